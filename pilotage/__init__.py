@@ -1,0 +1,1 @@
+"""The engine: plain typed Python that imports no Django."""

@@ -1,0 +1,71 @@
+"""Kubernetes objects as plain JSON, and their identity."""
+
+import json
+from typing import Any, NamedTuple, Self
+
+Manifest = dict[str, Any]
+FieldPath = tuple[str | int, ...]
+
+_POD_SPEC_PATHS: dict[tuple[str, str], tuple[str, ...]] = {
+    ("", "Pod"): ("spec",),
+    ("", "ReplicationController"): ("spec", "template", "spec"),
+    ("apps", "DaemonSet"): ("spec", "template", "spec"),
+    ("apps", "Deployment"): ("spec", "template", "spec"),
+    ("apps", "ReplicaSet"): ("spec", "template", "spec"),
+    ("apps", "StatefulSet"): ("spec", "template", "spec"),
+    ("batch", "CronJob"): ("spec", "jobTemplate", "spec", "template", "spec"),
+    ("batch", "Job"): ("spec", "template", "spec"),
+}
+
+NAMESPACE = ("", "Namespace")
+SECRET = ("", "Secret")
+CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+
+
+class ObjectKey(NamedTuple):
+    """An object's identity. It has no version, so moving to a newer API is an update, never a delete."""
+
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Self:
+        metadata = manifest["metadata"]
+        return cls(*group_kind(manifest), metadata.get("namespace") or "", metadata["name"])
+
+    @property
+    def group_kind(self) -> tuple[str, str]:
+        return self.group, self.kind
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+def group_kind(manifest: Manifest) -> tuple[str, str]:
+    return manifest["apiVersion"].rpartition("/")[0], manifest["kind"]
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """Return what lies at a path, or None where the path ends early or meets another shape."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def pod_spec(manifest: Manifest) -> Manifest | None:
+    """Return the pod spec inside a workload (not a copy), or None for a kind that has no pods."""
+    path = _POD_SPEC_PATHS.get(group_kind(manifest))
+    spec = dig(manifest, *path) if path else None
+    return spec if isinstance(spec, dict) else None
+
+
+def canonical(value: Any) -> bytes:
+    """Return the one JSON form of a value, for hashing and storing."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()

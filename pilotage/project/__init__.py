@@ -1,0 +1,1 @@
+"""The project format: reading, validating, resolving and editing a tree of project files."""

@@ -1,0 +1,1 @@
+"""From an instance and its files to Kubernetes objects."""

@@ -1,0 +1,1 @@
+"""Where trees of files come from."""
