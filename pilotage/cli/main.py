@@ -1,0 +1,34 @@
+"""The `pilotage` command. Each subcommand is imported when it is asked for, so that the quick ones start quickly."""
+
+import pkgutil
+from typing import Any
+
+import click
+
+from pilotage.errors import PilotageError
+
+COMMANDS = {
+    "validate": "pilotage.cli.validate:validate",
+    "render": "pilotage.cli.render:render",
+    "schema": "pilotage.cli.schema:schema",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return pkgutil.resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except PilotageError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pilotage")
+def main() -> None:
+    """A control plane for Kubernetes clusters: read one plan, then apply exactly that plan."""

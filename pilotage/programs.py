@@ -1,0 +1,135 @@
+"""Finds the outside programs that Pilotage runs.
+
+One on PATH is used when it is recent enough. Otherwise a pinned build is installed from conda-forge, once, so that a
+machine needs nothing but Python. Each package has a folder of its own, which appears whole or not at all.
+"""
+
+import asyncio
+import fcntl
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from pilotage.errors import PilotageError
+from pilotage.home import home_path
+
+
+class ProgramError(PilotageError):
+    """A program is not on PATH and could not be installed."""
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: str
+
+
+@dataclass(frozen=True)
+class Program:
+    package: Package
+    oldest: tuple[int, int]
+    version_arguments: tuple[str, ...] = ("--version",)
+
+
+_KUBERNETES_SERVER = Package("kubernetes-server", "1.34.3")
+
+PROGRAMS = {
+    "kustomize": Program(Package("kustomize", "5.8.1"), (5, 4), ("version",)),
+    "redis-server": Program(Package("redis-server", "8.8.0"), (6, 2)),
+    "etcd": Program(Package("etcd", "3.4.16"), (3, 4)),
+    "kube-apiserver": Program(_KUBERNETES_SERVER, (1, 32)),
+    "kube-controller-manager": Program(_KUBERNETES_SERVER, (1, 32)),
+    "kubectl": Program(Package("kubernetes-client", "1.34.3"), (1, 33), ("version", "--client")),
+}
+
+
+def programs_folder() -> Path:
+    """Return where programs are installed. Several homes may share one, as the demo's does with the real one."""
+    chosen = os.environ.get("PILOTAGE_PROGRAMS")
+    return Path(chosen).expanduser().absolute() if chosen else home_path() / "programs"
+
+
+@functools.cache
+def locate(name: str) -> Path:
+    """Return the absolute path of one of PROGRAMS, installing it first if need be."""
+    program = PROGRAMS[name]
+    found = shutil.which(name)
+    if found and _version_of(found, program) >= program.oldest:
+        return Path(found).absolute()
+    return install(program.package) / "bin" / name
+
+
+def install(package: Package) -> Path:
+    """Return the folder of a package, installing it unless that has been done."""
+    folder = programs_folder()
+    prefix = folder / f"{package.name}-{package.version}"
+    if prefix.is_dir():
+        return prefix
+    try:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
+        with (folder / "install.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not prefix.is_dir():
+                print(f"Installing {package.name} {package.version} into {folder} (once)", file=sys.stderr, flush=True)
+                with tempfile.TemporaryDirectory(prefix=".installing-", dir=folder) as scratch:
+                    asyncio.run(_download(package, Path(scratch), prefix)).rename(prefix)
+    except OSError as error:
+        raise ProgramError(
+            f"Cannot install {package.name} into {folder}: {error.strerror}. "
+            "Set PILOTAGE_PROGRAMS to a folder that you may write."
+        ) from error
+    return prefix
+
+
+def _version_of(path: str, program: Program) -> tuple[int, int]:
+    """Ask a program for its major and minor version. One that will not say counts as too old."""
+    try:
+        answer = subprocess.run(
+            [path, *program.version_arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return (0, 0)
+    match = re.search(rb"(\d+)\.(\d+)\.\d+", answer.stdout)
+    return (int(match[1]), int(match[2])) if match else (0, 0)
+
+
+async def _download(package: Package, scratch: Path, prefix: Path) -> Path:
+    """Unpack a package and its libraries under `scratch`, ready to be moved to `prefix`."""
+    # Imported here because most runs install nothing, and should not pay for loading a solver.
+    import rattler
+    from rattler import exceptions
+
+    channel = os.environ.get("PILOTAGE_CONDA_CHANNEL") or "conda-forge"
+    staged = scratch / "prefix"
+    try:
+        records = await rattler.solve(
+            [channel],
+            [f"{package.name} =={package.version}"],
+            gateway=rattler.Gateway(cache_dir=prefix.parent / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(
+            records,
+            staged,
+            alternative_target_prefix=prefix,
+            cache_dir=scratch / "packages",
+            show_progress=sys.stderr.isatty(),
+        )
+    except exceptions.SolverError as error:
+        raise ProgramError(
+            f"The channel has no build of {package.name} {package.version} for this machine. "
+            "Install it yourself and put it on PATH."
+        ) from error
+    except (exceptions.GatewayError, exceptions.InstallerError) as error:
+        raise ProgramError(
+            f"Could not download {package.name} {package.version}: {str(error).splitlines()[0]}. Check the network, "
+            "set PILOTAGE_CONDA_CHANNEL to a mirror of conda-forge, or install it yourself and put it on PATH."
+        ) from error
+    return staged
