@@ -1,0 +1,210 @@
+"""YAML as kubectl reads and writes it, which stock PyYAML does not.
+
+Values are built straight from libyaml's events. That skips the library's recursive composer, which deep nesting
+crashes, and lets a limit refuse a document before it has been expanded. No error quotes the text: it may be a Secret.
+"""
+
+import copy
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import yaml
+
+from pilotage.errors import PilotageError
+
+MAX_DEPTH = 100
+MAX_ALIASED = 2_000_000
+"""How much the aliases of one file may add to it, in characters, with each value counted as at least ten."""
+
+Scalar = str | int | float | bool | None
+
+_TAG = "tag:yaml.org,2002:"
+_TYPED_TAGS = {_TAG + name for name in ("bool", "float", "int", "null")}
+_WORDS: dict[str, Scalar] = {
+    **dict.fromkeys(["y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE"], True),
+    **dict.fromkeys(["n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"], False),
+    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
+}
+_INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO]?[0-7]+|0|[1-9][0-9]*)")
+_OCTAL = re.compile(r"[-+]?0[0-7]+")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_NOT_JSON = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+_VALUE_SIZE = 10
+_MERGE = object()
+
+
+class YamlError(PilotageError):
+    """Text that is not YAML, or is past a limit. `line` counts from 1, and `problem` is the message without it."""
+
+    def __init__(self, problem: str, line: int) -> None:
+        super().__init__(f"line {line}: {problem}")
+        self.problem = problem
+        self.line = line
+
+
+class Document(NamedTuple):
+    line: int
+    value: Any
+
+
+def plain(text: str) -> Scalar:
+    """Return the value of an unquoted scalar."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] not in "+-.0123456789" or text.startswith("._"):
+        return text
+    digits = text.replace("_", "")
+    if len(digits) < 70 and _INTEGER.fullmatch(digits):
+        integer = int(digits, 8 if _OCTAL.fullmatch(digits) else 0)
+        if -(2**63) <= integer < 2**63:
+            return integer
+    if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
+        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+    return text
+
+
+def load_all(source: str | bytes) -> list[Any]:
+    """Return the documents of a stream as JSON values, leaving out empty ones."""
+    return [document.value for document in documents(source)]
+
+
+def documents(source: str | bytes, read_plain: Callable[[str], Scalar] = plain) -> list[Document]:
+    """Return the documents that are not empty, each with its first line. `read_plain` types unquoted values."""
+    data = source.encode(errors="surrogatepass") if isinstance(source, str) else source
+    try:
+        return list(_Reader(data, read_plain).documents())
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        problem = f"this is not valid YAML ({error.problem}). Check the indentation and quotes on and above this line."
+        raise YamlError(problem, mark.line + 1 if mark else 1) from None
+    except yaml.reader.ReaderError as error:
+        problem = f"this is not UTF-8 text ({error.reason}). Save the file as UTF-8."
+        raise YamlError(problem, data.count(b"\n", 0, error.position) + 1) from None
+
+
+@dataclass(frozen=True)
+class _Anchored:
+    value: Any
+    size: int
+    height: int
+
+
+class _Reader:
+    def __init__(self, data: bytes, read_plain: Callable[[str], Scalar]) -> None:
+        self._next: Callable[[], Any] = yaml.CSafeLoader(data).get_event
+        self._read_plain = read_plain
+        self._anchors: dict[str, _Anchored] = {}
+        self._aliased = 0
+
+    def documents(self) -> Iterator[Document]:
+        while (event := self._next()) is not None:
+            if isinstance(event, yaml.NodeEvent) and (value := self._value(event, 0)) is not None:
+                yield Document(_line(event), value)
+
+    def _value(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        value: Any
+        if kind is yaml.ScalarEvent:
+            value = self._scalar(event)
+        elif kind is yaml.AliasEvent:
+            return self._alias(event, depth)
+        elif depth >= MAX_DEPTH:
+            raise _too_deep(event)
+        elif kind is yaml.MappingStartEvent:
+            value = self._mapping(depth + 1)
+        else:
+            value = []
+            while type(item := self._next()) is not yaml.SequenceEndEvent:
+                value.append(self._value(item, depth + 1))
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchored(value, *_measure(value))
+        return value
+
+    def _scalar(self, event: Any) -> Scalar:
+        text: str = event.value
+        if event.tag not in _TYPED_TAGS and (event.style or event.tag):
+            return text
+        if "." in text[:2] and _NOT_JSON.fullmatch(text):
+            raise YamlError("infinity and NaN have no JSON form. Put the value in quotes.", _line(event))
+        return self._read_plain(text)
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        anchored = self._anchors.get(event.anchor)
+        if anchored is None:
+            problem = "this alias has no anchor above it. Put text that starts with * in quotes."
+            raise YamlError(problem, _line(event))
+        if depth + anchored.height > MAX_DEPTH:
+            raise _too_deep(event)
+        self._aliased += anchored.size
+        if self._aliased > MAX_ALIASED:
+            problem = f"aliases add more than {MAX_ALIASED:,} characters. Use fewer, or split the file."
+            raise YamlError(problem, _line(event))
+        return copy.deepcopy(anchored.value)
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        while type(event := self._next()) is not yaml.MappingEndEvent:
+            key = self._key(event, depth)
+            value = self._value(self._next(), depth)
+            if key is _MERGE:
+                sources = value if isinstance(value, list) else [value]
+                if not all(isinstance(source, dict) for source in sources):
+                    raise YamlError("`<<` takes a map or a list of maps. Point it at one.", _line(event))
+                for source in reversed(sources):
+                    merged.update(source)
+            elif key in own:
+                raise YamlError("this key is already in the same map. Remove one of the two.", _line(event))
+            else:
+                own[key] = value
+        return merged | own if merged else own
+
+    def _key(self, event: Any, depth: int) -> Any:
+        key = self._value(event, depth)
+        if isinstance(key, str):
+            return _MERGE if key == "<<" and not getattr(event, "style", None) else key
+        if key is None or isinstance(key, list | dict):
+            problem = "a key must be text. Put it in quotes, as also any value that starts with {{."
+            raise YamlError(problem, _line(event))
+        return str(key).lower()
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+def _too_deep(event: Any) -> YamlError:
+    return YamlError(f"this is nested more than {MAX_DEPTH} levels deep. Flatten it.", _line(event))
+
+
+def _measure(value: Any) -> tuple[int, int]:
+    """Return a value's size, as MAX_ALIASED counts it, and how many levels of nesting it has."""
+    if not isinstance(value, dict | list):
+        return max(_VALUE_SIZE, len(value) if isinstance(value, str) else 0), 0
+    parts = [_measure(part) for part in ([*value, *value.values()] if isinstance(value, dict) else value)]
+    return _VALUE_SIZE + sum(size for size, _ in parts), 1 + max((height for _, height in parts), default=0)
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # PyYAML quotes what it would itself misread. Go also takes `y`, `1e3` and `089` for a boolean or a number.
+        style = "|" if "\n" in text else None if plain(text) is text else '"'
+        return self.represent_scalar(_TAG + "str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def dump_all(values: Iterable[Any]) -> str:
+    """Return a stream with sorted keys, text of several lines as literal blocks, and no line folded."""
+    return yaml.dump_all(values, Dumper=_Dumper, allow_unicode=True, width=-1)
+
+
+def dump(value: Any) -> str:
+    return dump_all([value])
