@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+
+pytest_plugins = [
+    "tests.support.lab",
+]
+
+
+@pytest.fixture(scope="session")
+def corpus(pytestconfig):
+    """The folder of real projects and recorded answers, for tests that carry the `corpus` marker."""
+    folder = Path(os.environ.get("PILOTAGE_TEST_CORPUS") or pytestconfig.rootpath.parent / "shared" / "corpus")
+    assert folder.is_dir(), f"There is no corpus at {folder}. Set PILOTAGE_TEST_CORPUS to its folder."
+    return folder
