@@ -1,0 +1,64 @@
+"""What is wrong with a project, by file and line."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from pilotage.errors import PilotageError
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`file` starts at the project's root. A problem with a whole file is on its line 1."""
+
+    severity: Severity
+    file: str
+    line: int
+    message: str
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.severity}: {self.message}"
+
+
+class InvalidProjectError(PilotageError):
+    """The project has at least one error. `problems` holds them all, and the warnings."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        errors = [str(problem) for problem in self.problems if problem.severity == "error"]
+        count = "1 error" if len(errors) == 1 else f"{len(errors)} errors"
+        return "\n".join([f"The project has {count}:", *errors])
+
+
+class Report:
+    """Collects problems. One that is found twice, as through a YAML alias, is kept once."""
+
+    def __init__(self) -> None:
+        self._problems: dict[Problem, None] = {}
+
+    def add(self, problem: Problem) -> None:
+        self._problems[problem] = None
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        return tuple(sorted(self._problems, key=lambda problem: (problem.file, problem.line)))
+
+    @property
+    def has_errors(self) -> bool:
+        return any(problem.severity == "error" for problem in self._problems)
+
+
+def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
+    """Return the next step for a name that is not known: the nearest known one if any is near, else `otherwise`."""
+    by_lower_case = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    return f"Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else otherwise

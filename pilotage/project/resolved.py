@@ -1,0 +1,145 @@
+"""A cluster with every default, merge and reference worked out: all that rendering and planning need.
+
+These models are stored in snapshots, so they survive a round trip through JSON, and say nothing of lines or files
+that would change when only a comment does.
+"""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pilotage import kyaml
+from pilotage.errors import PilotageError
+from pilotage.project.scalars import BOOLEANS, DNS_LABEL, DNS_LABEL_RULE, NUMBER
+from pilotage.project.schema.overlays import CommonMetadata, Image, Patch
+from pilotage.project.schema.scheduling import Scheduling
+from pilotage.project.schema.substitutions import PLAIN_TYPES, AsType
+from pilotage.project.schema.template import Auth, HealthCheck, HealthCheckExpr, RawReference, SubstituteMode
+from pilotage.secrets.masking import MASK
+
+Origin = Literal["override", "instance", "cluster", "default", "version", "store"]
+
+
+class InvalidValueError(PilotageError):
+    """A variable cannot take a value. The message never holds the value."""
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, defer_build=True)
+
+
+class Value(_Frozen):
+    """A variable's value, and where it came from.
+
+    `text` is None when a secret store or a plugin holds the value, or when something disabled has none.
+    `project_text` is what it would be without an override.
+    """
+
+    name: str
+    text: str | None = Field(repr=False)
+    origin: Origin = "default"
+    project_text: str | None = Field(default=None, repr=False)
+    type: str = "generic"
+    as_type: AsType | None = None
+    sensitive: bool = False
+
+    @property
+    def is_secret(self) -> bool:
+        return self.sensitive or self.type not in PLAIN_TYPES
+
+    @property
+    def shown(self) -> str:
+        """The text that a page or a response may hold."""
+        return MASK if self.is_secret else self.text or ""
+
+    def check(self, text: str) -> None:
+        """Raise InvalidValueError unless this variable can take `text`."""
+        if rule := self._broken_rule(text):
+            raise InvalidValueError(f"The value of '{self.name}' must be {rule}.")
+
+    def _broken_rule(self, text: str) -> str | None:
+        if "\0" in text:
+            return "text with no NUL character"
+        if "namespace" in (self.name, self.type) and not re.fullmatch(DNS_LABEL, text):
+            return f"a DNS label: {DNS_LABEL_RULE}"
+        if self.as_type == "number" and not NUMBER.fullmatch(text):
+            return "a number"
+        if self.as_type == "boolean" and text not in BOOLEANS:
+            return "true or false"
+        if self.as_type == "yaml" and not _is_one_document(text):
+            return "one valid YAML document"
+        return None
+
+
+def _is_one_document(text: str) -> bool:
+    try:
+        return len(kyaml.load_all(text)) <= 1
+    except kyaml.YamlError:
+        return False
+
+
+class KustomizationRef(_Frozen):
+    instance: str
+    kustomization: str
+
+    def __str__(self) -> str:
+        return f"{self.instance}/{self.kustomization}"
+
+
+class ResolvedKustomization(_Frozen):
+    """`path` and `components` start at the tree's root, which is `.`. Times are in seconds."""
+
+    name: str
+    enabled: bool = True
+    path: str
+    namespace: str = "default"
+    create_namespace: bool = True
+    force_namespace: bool = False
+    substitute: SubstituteMode = "flux"
+    values: dict[str, Value]
+    components: tuple[str, ...] = ()
+    patches: tuple[Patch, ...] = ()
+    images: tuple[Image, ...] = ()
+    common_metadata: CommonMetadata | None = None
+    scheduling: Scheduling | None = None
+    depends_on: tuple[KustomizationRef, ...] = ()
+    raw_depends_on: tuple[RawReference, ...] = ()
+    prune: bool = True
+    wait: bool = True
+    timeout: float = 300.0
+    retry_interval: float = 60.0
+    keep_kinds: tuple[str, ...] = ()
+    health_checks: tuple[HealthCheck, ...] = ()
+    health_check_exprs: tuple[HealthCheckExpr, ...] = ()
+    auth: Auth | None = None
+
+
+class ResolvedInstance(_Frozen):
+    """Its kustomizations come dependencies first, disabled ones included."""
+
+    name: str
+    template: str
+    enabled: bool = True
+    kustomizations: tuple[ResolvedKustomization, ...]
+
+    @property
+    def variables(self) -> dict[str, Value]:
+        """One value for each name. Where defaults differ, the first enabled kustomization's is given."""
+        variables: dict[str, Value] = {}
+        for kustomization in sorted(self.kustomizations, key=lambda each: not each.enabled):
+            for name, value in kustomization.values.items():
+                variables.setdefault(name, value)
+        return variables
+
+
+class ResolvedCluster(_Frozen):
+    """Its instances come dependencies first, disabled ones included.
+
+    `unsupported` names what a plan would need and Pilotage lacks; `notices`, what is declared and plans leave alone.
+    """
+
+    name: str
+    instances: tuple[ResolvedInstance, ...]
+    unsupported: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
