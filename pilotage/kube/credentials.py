@@ -144,10 +144,11 @@ def _parse(text: str) -> _Section:
     if len(text) > MAX_KUBECONFIG_SIZE:
         raise CredentialsError(f"The kubeconfig is larger than 2 MB. Use the output of `{_FLATTEN}`.")
     try:
-        documents = [document for document in kyaml.load_all(text) if document is not None]
+        documents = kyaml.load_all(text)
     except kyaml.YamlError as error:
-        where = f" at line {error.line}" if error.line else ""
-        raise CredentialsError(f"The kubeconfig is not valid YAML{where}. Use the output of `{_FLATTEN}`.") from None
+        raise CredentialsError(
+            f"The kubeconfig is not valid YAML at line {error.line}. Use the output of `{_FLATTEN}`."
+        ) from None
     if len(documents) > 1:
         raise CredentialsError("This holds several YAML documents. Give one kubeconfig at a time.")
     if not documents or not isinstance(documents[0], dict) or not _entries(documents[0], "context"):

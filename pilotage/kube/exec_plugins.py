@@ -146,7 +146,7 @@ class ExecPlugin(BaseModel):
             )
         except (OSError, ValueError):
             raise CredentialsError(
-                f"The exec plugin {program} could not be started. Install it wherever Pilotage's server and workers run."
+                f"The exec plugin {program} could not be started. Install it where Pilotage's server and workers run."
             ) from None
 
     def _last_words(self, complaint: str) -> str:
