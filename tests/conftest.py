@@ -5,6 +5,7 @@ import pytest
 
 pytest_plugins = [
     "tests.support.lab",
+    "tests.support.queue",
     "tests.support.proxy",
 ]
 

@@ -1,0 +1,1 @@
+"""People, their tokens, and what they may do."""

@@ -1,0 +1,1 @@
+"""What every app stands on: errors, keys, encrypted fields and blobs."""

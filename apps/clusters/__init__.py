@@ -1,0 +1,1 @@
+"""Environments, clusters, and the instances on them."""

@@ -1,0 +1,38 @@
+"""What a cluster should run: its project's current revision, with the overrides set in Pilotage."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from apps.base.errors import ConflictError
+from apps.base.installation import keyring
+from apps.clusters.models import Cluster, Override
+from apps.projects.contents import project_of, renderer_of
+from apps.projects.models import Revision
+from pilotage.project.resolved import ResolvedCluster, ResolvedInstance
+from pilotage.project.resolving import resolve_cluster
+
+
+@dataclass(frozen=True)
+class Inputs:
+    revision: Revision
+    cluster: ResolvedCluster
+
+    def digest(self, instance: ResolvedInstance) -> str:
+        """Return what an instance's `inputs_digest` should be."""
+        if not instance.enabled:
+            return ""
+        return keyring().fingerprint(renderer_of(self.revision).inputs_digest(instance).encode())
+
+
+def inputs_of(cluster: Cluster) -> Inputs:
+    revision = cluster.project.revision
+    if revision is None or cluster.orphaned:
+        raise ConflictError(
+            f"The cluster {cluster} is no longer in the project {cluster.project}. Add it to the project again.",
+            code="cluster_orphaned",
+        )
+    overrides: dict[str, dict[str, str]] = defaultdict(dict)
+    rows = Override.objects.filter(instance__cluster=cluster).values_list("instance__name", "variable", "value")
+    for instance, variable, value in rows:
+        overrides[instance][variable] = value
+    return Inputs(revision, resolve_cluster(project_of(revision), cluster.declared_name, overrides))

@@ -1,0 +1,233 @@
+"""Instance and node rows are an index of the project's current revision, with what was last applied and seen."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, F, OuterRef
+
+from apps.accounts.access import Place, ScopedQuerySet
+from apps.accounts.models import User
+from apps.base.fields import EncryptedJSONField
+from apps.projects.models import NAME_LENGTH, Project, Revision, Template
+
+
+class Health(models.TextChoices):
+    HEALTHY = "healthy"
+    PROGRESSING = "progressing"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
+class Drift(models.TextChoices):
+    NONE = "none"
+    DRIFTED = "drifted"
+    UNKNOWN = "unknown"
+
+
+class EnvironmentQuerySet(ScopedQuerySet["Environment"]):
+    project_lookup = "clusters__project"
+    environment_lookup = "pk"
+
+
+class Environment(models.Model):
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    description = models.TextField(blank=True)
+
+    objects = EnvironmentQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def place(self) -> Place:
+        return Place(environment_id=self.pk)
+
+
+class ClusterQuerySet(ScopedQuerySet["Cluster"]):
+    project_lookup = "project"
+    environment_lookup = "environment"
+
+    def with_pending(self) -> Self:
+        """Work out `pending` for every row in the same query."""
+        return self.annotate(any_pending=Exists(Instance.objects.filter(cluster=OuterRef("pk")).pending()))
+
+
+class Cluster(models.Model):
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="clusters")
+    declared_name = models.CharField(max_length=NAME_LENGTH, help_text="Its name in the project's files.")
+    orphaned = models.BooleanField(default=False, help_text="It has left its project. Nothing in it is deleted.")
+    environment = models.ForeignKey(Environment, models.PROTECT, null=True, blank=True, related_name="clusters")
+    declared_environment = models.CharField(
+        max_length=NAME_LENGTH, blank=True, help_text="What its file says. A change there waits for an admin."
+    )
+    description = models.TextField(blank=True)
+    region = models.TextField(blank=True)
+    timezone = models.TextField(blank=True)
+    labels = models.JSONField(default=dict, blank=True)
+
+    inputs_version = models.PositiveBigIntegerField(default=1, help_text="Raising it asks for a plan.")
+    planned_version = models.PositiveBigIntegerField(default=0, help_text="The last that a plan was requested for.")
+
+    health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
+    drift = models.CharField(max_length=16, choices=Drift, default=Drift.UNKNOWN)
+    checked_at = models.DateTimeField(null=True, blank=True, help_text="When the last check ended, well or not.")
+    check_error = models.TextField(blank=True)
+    check_due_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ClusterQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["project", "declared_name"], name="cluster_bound_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def place(self) -> Place:
+        return Place(self.project_id, self.environment_id)
+
+    @property
+    def pending(self) -> bool:
+        """Whether its inputs differ from what was applied."""
+        annotated: bool | None = getattr(self, "any_pending", None)
+        return self.instances.all().pending().exists() if annotated is None else annotated
+
+    @property
+    def connected(self) -> bool:
+        return hasattr(self, "connection")
+
+
+class Connection(models.Model):
+    """How a cluster is reached, which cluster that is, and how the last test of it went."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="connection")
+    credentials = EncryptedJSONField(editable=False)
+    server = models.TextField()
+    context = models.TextField(blank=True)
+    method = models.TextField(help_text="How Pilotage signs in, such as a token or a client certificate.")
+    identity = models.JSONField(null=True, help_text="Remembered on first contact; other clusters are then refused.")
+    version = models.TextField(blank=True)
+    username = models.TextField(blank=True)
+    missing_rights = models.JSONField(default=list)
+    error = models.TextField(blank=True)
+    tested_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.server
+
+
+class InstanceQuerySet(ScopedQuerySet["Instance"]):
+    project_lookup = "cluster__project"
+    environment_lookup = "cluster__environment"
+
+    def pending(self) -> Self:
+        return self.filter(cluster__orphaned=False).exclude(inputs_digest=F("applied_digest"))
+
+
+class Instance(models.Model):
+    """A template on a cluster. The row of a removed instance stays until nothing of it is left in the inventory."""
+
+    # What `applied_digest` holds from a plan's first write to its last, so that half an apply is always pending.
+    PARTLY_APPLIED = "partly"
+
+    class State(models.TextChoices):
+        ENABLED = "enabled"
+        DISABLED = "disabled"
+        REMOVED = "removed"
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="instances")
+    name = models.CharField(max_length=NAME_LENGTH)
+    template = models.ForeignKey(Template, models.SET_NULL, null=True, related_name="instances")
+    state = models.CharField(max_length=16, choices=State, default=State.ENABLED)
+    position = models.PositiveIntegerField(default=0, help_text="Dependencies come first.")
+    depends_on = models.JSONField(default=list, help_text="The names of other instances.")
+    inputs_digest = models.CharField(max_length=64, blank=True, help_text="Empty unless it is enabled.")
+
+    applied_snapshot = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="+")
+    applied_digest = models.CharField(max_length=64, blank=True)
+    applied_at = models.DateTimeField(null=True)
+    writes_version = models.PositiveBigIntegerField(default=0, help_text="Raised by each plan that writes to it.")
+
+    health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
+    health_message = models.TextField(blank=True)
+    drift = models.CharField(max_length=16, choices=Drift, default=Drift.UNKNOWN)
+
+    objects = InstanceQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["cluster_id", "position", "name"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="instance_name_in_cluster")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def place(self) -> Place:
+        return self.cluster.place
+
+    @property
+    def pending(self) -> bool:
+        return self.inputs_digest != self.applied_digest and not self.cluster.orphaned
+
+
+class Override(models.Model):
+    """A value set in Pilotage, above the project's own."""
+
+    instance = models.ForeignKey(Instance, models.CASCADE, related_name="overrides")
+    variable = models.CharField(max_length=NAME_LENGTH)
+    value = EncryptedJSONField(editable=False)
+    set_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    set_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["variable"]
+        constraints = [models.UniqueConstraint(fields=["instance", "variable"], name="one_override_for_a_variable")]
+
+    def __str__(self) -> str:
+        return self.variable
+
+
+class Node(models.Model):
+    """A node as the project declares it, with its profile merged in."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="nodes")
+    name = models.CharField(max_length=NAME_LENGTH)
+    role = models.CharField(max_length=32)
+    address = models.TextField()
+    profile = models.TextField(blank=True)
+    labels = models.JSONField(default=dict)
+    taints = models.JSONField(default=list)
+    annotations = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="node_name_in_cluster")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Snapshot(models.Model):
+    """The frozen inputs and rendered objects of an instance."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="snapshots")
+    instance_name = models.CharField(max_length=NAME_LENGTH)
+    inputs_digest = models.CharField(max_length=64)
+    revision = models.ForeignKey(Revision, models.RESTRICT, related_name="snapshots")
+    content = models.CharField(max_length=64, help_text="The blob that holds the inputs and names the objects' blobs.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["cluster", "instance_name", "inputs_digest"], name="one_snapshot_of_inputs")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.instance_name} at {self.inputs_digest[:10]}"

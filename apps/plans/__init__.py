@@ -1,0 +1,1 @@
+"""Planning, approving and applying changes, and the inventory of what was applied."""

@@ -1,0 +1,58 @@
+from functools import cached_property
+
+from django.db import models
+
+from apps.base.fields import EncryptedJSONField
+from apps.plans.models.named_object import NamedObject
+from apps.plans.models.plan import Plan
+from apps.plans.models.step import Step
+from pilotage.kube.diff import unified_diff
+
+
+class Change(NamedObject):
+    """What a plan would do to one object. Rows are in reading order: the most destructive first."""
+
+    class Action(models.TextChoices):
+        DELETE = "delete"
+        REPLACE = "replace"
+        ADOPT = "adopt"
+        UPDATE = "update"
+        CREATE = "create"
+        MOVE = "move"
+        KEEP = "keep"
+
+    class State(models.TextChoices):
+        """The journal: a change is `writing` from just before its request until the outcome is known."""
+
+        PENDING = "pending"
+        WRITING = "writing"
+        DELETING = "deleting"
+        DONE = "done"
+        FAILED = "failed"
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="changes")
+    step = models.ForeignKey(Step, models.CASCADE, related_name="changes")
+    action = models.CharField(max_length=16, choices=Action)
+    previous_instance = models.TextField(blank=True, help_text="The instance that it is moving from.")
+    sides = EncryptedJSONField(help_text="The object before and after, with secrets masked.")
+    intent = EncryptedJSONField(help_text="What to write, and the live state that approval binds to. Never shown.")
+    confirmation = models.TextField(blank=True, help_text="What an approver must confirm. Like changes share it.")
+    notes = models.JSONField(default=list, help_text="Sentences for the reviewer.")
+    warnings = models.JSONField(default=list, help_text="What the API server warned of.")
+    validated = models.BooleanField(default=True, help_text="False when the server can only check it during apply.")
+    restarts = models.BooleanField(default=False, help_text="Whether pods will restart.")
+
+    state = models.CharField(max_length=16, choices=State, default=State.PENDING)
+    message = models.TextField(blank=True, help_text="Why the write failed, or what was unusual about it.")
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def needs_confirmation(self) -> bool:
+        return bool(self.confirmation)
+
+    @cached_property
+    def diff(self) -> str:
+        """A unified diff of YAML, with no file header."""
+        return unified_diff(self.sides["before"], self.sides["after"])

@@ -1,0 +1,37 @@
+from django.db import models
+
+from apps.accounts.access import ScopedQuerySet
+from apps.base.fields import EncryptedJSONField
+from apps.clusters.models import Cluster, Health
+from apps.plans.models.named_object import NamedObject
+
+
+class InventoryQuerySet(ScopedQuerySet["InventoryItem"]):
+    project_lookup = "cluster__project"
+    environment_lookup = "cluster__environment"
+
+
+class InventoryItem(NamedObject):
+    """An object that Pilotage owns. It is recorded before it is written, and forgotten once it is confirmed gone."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="inventory")
+    uid = models.CharField(max_length=64, blank=True, help_text="Empty until its creation is confirmed.")
+    manifest = models.CharField(max_length=64, blank=True, help_text="The blob of the object as last applied.")
+    live_fingerprint = models.CharField(max_length=64, blank=True, help_text="Of our fields, as the apply left them.")
+    resource_version = models.CharField(max_length=64, blank=True)
+    config = models.JSONField(default=dict, help_text="Fingerprints of the ConfigMaps and Secrets that it is or reads.")
+
+    health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
+    health_message = models.TextField(blank=True)
+    drift = EncryptedJSONField(
+        null=True, help_text="Null, or a list of `field`, `applied`, `live` and `manager`, with secrets masked."
+    )
+
+    objects = InventoryQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["instance", "kustomization", "kind", "namespace", "name"]
+        indexes = [models.Index(fields=["cluster", "instance"])]
+        constraints = [
+            models.UniqueConstraint(fields=["cluster", "group", "kind", "namespace", "name"], name="object_owned_once")
+        ]

@@ -1,0 +1,103 @@
+from django.db import models
+
+from apps.accounts.access import Place, ScopedQuerySet
+from apps.accounts.models import User
+from apps.clusters.models import Cluster, Snapshot
+from apps.projects.models import NAME_LENGTH, Revision
+
+
+class PlanQuerySet(ScopedQuerySet["Plan"]):
+    project_lookup = "cluster__project"
+    environment_lookup = "cluster__environment"
+
+
+class Plan(models.Model):
+    """What would happen to one cluster, and then what did."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        PLANNING = "planning"
+        READY = "ready"
+        EMPTY = "empty"
+        BLOCKED = "blocked"
+        FAILED = "failed"
+        APPROVED = "approved"
+        APPLYING = "applying"
+        APPLIED = "applied"
+        STALE = "stale"
+        CANCELLED = "cancelled"
+        SUPERSEDED = "superseded"
+
+    WORKING = (Status.QUEUED, Status.PLANNING, Status.APPLYING)
+    UNAPPROVED = (Status.QUEUED, Status.PLANNING, Status.READY, Status.BLOCKED)
+    OPEN = (*UNAPPROVED, Status.APPROVED, Status.APPLYING)
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="plans")
+    status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
+    automatic = models.BooleanField(default=False, help_text="Pilotage made it because the inputs changed.")
+    instances = models.JSONField(default=list, help_text="The instances asked for. Empty means all.")
+    full = models.BooleanField(default=False, help_text="Dry-run every object, even those known to be unchanged.")
+    revision = models.ForeignKey(Revision, models.RESTRICT, null=True, related_name="plans")
+
+    headline = models.TextField(blank=True, help_text="Why it exists and what it will do, in one sentence.")
+    summary = models.JSONField(default=dict, help_text="A count for each action, and for `unchanged`.")
+    skipped = models.JSONField(default=list, help_text="Each `instance` that could not be planned, with its `cause`.")
+    notices = models.JSONField(default=list, help_text="What the project declares that this plan does not act on.")
+    error = models.TextField(blank=True)
+    waiting_for = models.TextField(blank=True, help_text="What holds the whole plan up. Steps say so for themselves.")
+
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    approved_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    applied_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    planned_at = models.DateTimeField(null=True)
+    approved_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True, help_text="When it passed the re-check and began to write.")
+    finished_at = models.DateTimeField(null=True)
+
+    cancel_requested = models.BooleanField(default=False)
+    due_at = models.DateTimeField(null=True, db_index=True, help_text="When a worker should next look at it.")
+    attempts = models.PositiveIntegerField(default=0, help_text="How often a worker has started to plan it.")
+
+    objects = PlanQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["status", "-id"]), models.Index(fields=["cluster", "-id"])]
+
+    def __str__(self) -> str:
+        return f"plan {self.pk}"
+
+    @property
+    def place(self) -> Place:
+        return self.cluster.place
+
+
+class PlannedInstance(models.Model):
+    """An instance's part in a plan. With no snapshot, the plan takes the instance off the cluster."""
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="planned_instances")
+    name = models.CharField(max_length=NAME_LENGTH)
+    snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="+")
+    writes_version = models.PositiveBigIntegerField(help_text="The instance's, when the plan was made.")
+    changed = models.BooleanField(help_text="Whether the plan has changes to objects that are, or were, its own.")
+    value_changes = models.JSONField(default=list, help_text="Each `variable`, with `before` and `after` as shown.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["plan", "name"], name="instance_planned_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Lease(models.Model):
+    """The right to write to a cluster. A plan has it from start to end, and a worker for one turn at a time."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="lease")
+    plan = models.ForeignKey(Plan, models.SET_NULL, null=True, related_name="+")
+    holder = models.CharField(max_length=32, blank=True)
+    expires_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"lease on {self.cluster}"

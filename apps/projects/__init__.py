@@ -1,0 +1,1 @@
+"""Projects, their revisions, and the index of their templates."""

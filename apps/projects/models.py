@@ -1,0 +1,118 @@
+"""Template and version-entry rows are an index of the project's current revision; the files are the truth."""
+
+from django.db import models
+
+from apps.accounts.access import Place, ScopedQuerySet
+from apps.accounts.models import User
+
+NAME_LENGTH = 253
+
+
+class ProjectQuerySet(ScopedQuerySet["Project"]):
+    project_lookup = "pk"
+    environment_lookup = "clusters__environment"
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    description = models.TextField(blank=True)
+    revision = models.ForeignKey("Revision", models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ProjectQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def place(self) -> Place:
+        return Place(project_id=self.pk)
+
+
+class RevisionQuerySet(ScopedQuerySet["Revision"]):
+    project_lookup = "project"
+    environment_lookup = "project__clusters__environment"
+
+
+class Revision(models.Model):
+    """The files of a project at one moment. `number` orders a project's history, in which content may return."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="revisions")
+    number = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64, help_text="Names the content: the blob that lists the files.")
+    message = models.TextField(blank=True)
+    warnings = models.JSONField(default=list)
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = RevisionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="revision_number_in_project")]
+
+    def __str__(self) -> str:
+        return self.digest[:10]
+
+
+class TemplateQuerySet(ScopedQuerySet["Template"]):
+    project_lookup = "project"
+    environment_lookup = "project__clusters__environment"
+
+
+class Template(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="templates")
+    name = models.CharField(max_length=NAME_LENGTH)
+    folder = models.TextField()
+    kustomizations = models.JSONField(default=list, help_text="Their names.")
+
+    objects = TemplateQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name", "id"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="template_name_in_project")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def place(self) -> Place:
+        return Place(project_id=self.project_id)
+
+
+class VersionEntry(models.Model):
+    """A variable that follows an image or a chart."""
+
+    class Kind(models.TextChoices):
+        IMAGE = "image"
+        CHART = "chart"
+
+    template = models.ForeignKey(Template, models.CASCADE, related_name="version_entries")
+    name = models.CharField(max_length=NAME_LENGTH)
+    kind = models.CharField(max_length=8, choices=Kind)
+    follows = models.TextField(blank=True, help_text="The image, or the chart with its repository.")
+    default = models.TextField(blank=True)
+    constraint = models.TextField(blank=True)
+    tag_pattern = models.TextField(blank=True)
+    exclude_prerelease = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name_plural = "version entries"
+        constraints = [models.UniqueConstraint(fields=["template", "name"], name="version_entry_name_in_template")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Build(models.Model):
+    """What kustomize gave for one input, shared by every worker and cluster."""
+
+    key = models.CharField(primary_key=True, max_length=64)
+    output = models.CharField(max_length=64, help_text="A blob's name.")
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,147 @@
+"""Settings, from the environment variables that docs/install.md lists."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import django_stubs_ext
+from django.core.exceptions import ImproperlyConfigured
+
+from pilotage import assets
+from pilotage.home import home
+from pilotage.secrets.keyring import derive, master_key_from
+
+django_stubs_ext.monkeypatch()
+
+SHORTEST_SECRET_KEY = 32
+
+PILOTAGE_SECRET_KEY = os.environ.get("PILOTAGE_SECRET_KEY") or master_key_from(home() / "secret.key")
+if len(PILOTAGE_SECRET_KEY) < SHORTEST_SECRET_KEY:
+    raise ImproperlyConfigured(
+        f"PILOTAGE_SECRET_KEY needs at least {SHORTEST_SECRET_KEY} characters. Make one with `openssl rand -hex 32`."
+    )
+PILOTAGE_URL = os.environ.get("PILOTAGE_URL", "").rstrip("/")
+PILOTAGE_LEASE_SECONDS = float(os.environ.get("PILOTAGE_LEASE_SECONDS") or 30)
+PILOTAGE_CHECK_SECONDS = float(os.environ.get("PILOTAGE_CHECK_SECONDS") or 300)
+REDIS_URL = os.environ.get("REDIS_URL", "")
+
+SECRET_KEY = derive(PILOTAGE_SECRET_KEY, "django").hex()
+DEBUG = False
+
+_public = urlsplit(PILOTAGE_URL)
+_hosts = [_public.hostname or "", *os.environ.get("PILOTAGE_ALLOWED_HOSTS", "").split(",")]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *(host.strip() for host in _hosts if host.strip())]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PILOTAGE_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_NAME = "pilotage_session"
+CSRF_COOKIE_NAME = "pilotage_csrf"
+
+INSTALLED_APPS = [
+    "apps.base",
+    "apps.accounts",
+    "apps.activity",
+    "apps.projects",
+    "apps.clusters",
+    "apps.plans",
+    "apps.site",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_filters",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+ROOT_URLCONF = "apps.site.urls"
+WSGI_APPLICATION = "apps.site.wsgi.application"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [assets.folder("templates")],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+# Files are served from where they are installed, so there is nothing to collect.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [assets.folder("static")]
+WHITENOISE_USE_FINDERS = True
+
+
+def _database(url: str | None, default: Path) -> dict[str, Any]:
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": default}
+    if url:
+        config = dict(dj_database_url.parse(url))
+    if config["ENGINE"].endswith("sqlite3"):
+        # IMMEDIATE makes writers queue for the lock, where the default lets one fail halfway through.
+        config["OPTIONS"] = {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL",
+        }
+    return {**config, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+
+
+DATABASES = {"default": _database(os.environ.get("DATABASE_URL"), home() / "pilotage.sqlite3")}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "/accounts/login/"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = LOGIN_URL
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# The database holds the truth and messages hold only ids, so Redis may lose any of them: the sweep sends them again.
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_ACCEPT_CONTENT = ["json"]
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "default"
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULE = {"sweep": {"task": "plans.sweep", "schedule": 2, "options": {"expires": 2}}}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"apps": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+}
