@@ -62,12 +62,11 @@ def locate(name: str) -> Path:
     found = shutil.which(name)
     if found and _version_of(found, program) >= program.oldest:
         return Path(found).absolute()
-    return install(program.package) / "bin" / name
+    return install(program.package, programs_folder()) / "bin" / name
 
 
-def install(package: Package) -> Path:
-    """Return the folder of a package, installing it unless that has been done."""
-    folder = programs_folder()
+def install(package: Package, folder: Path) -> Path:
+    """Return where a package is under `folder`, installing it unless that has been done."""
     prefix = folder / f"{package.name}-{package.version}"
     if prefix.is_dir():
         return prefix

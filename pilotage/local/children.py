@@ -14,8 +14,9 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import NoReturn, Self
 
 from pilotage.errors import PilotageError
 from pilotage.local import reaper
@@ -30,21 +31,26 @@ class ChildError(PilotageError):
     """A child process ended, or never became ready."""
 
 
+@dataclass
 class Child:
-    def __init__(self, name: str, command: Sequence[str | Path], environment: Mapping[str, str], log: Path) -> None:
-        self.name = name
-        self.log = log
-        self.restarted_at: deque[float] = deque(maxlen=MAX_RESTARTS)
-        self._command = command
-        self._environment = environment
+    """One program. With no `log` it shares its parent's output, and with no `cwd` its working folder."""
+
+    name: str
+    command: Sequence[str | Path]
+    environment: Mapping[str, str] = field(repr=False)
+    log: Path | None = None
+    cwd: Path | None = None
+
+    def __post_init__(self) -> None:
+        self._restarted_at: deque[float] = deque(maxlen=MAX_RESTARTS)
         self.process = self._spawn()
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        with self.log.open("ab") as log:
+        with self.log.open("ab") if self.log else contextlib.nullcontext() as log:
             return subprocess.Popen(
-                self._command,
-                env=self._environment,
-                cwd=self.log.parent,
+                self.command,
+                env=self.environment,
+                cwd=self.cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -53,11 +59,11 @@ class Child:
 
     def restart(self) -> None:
         self.kill()
-        self.restarted_at.append(time.monotonic())
+        self._restarted_at.append(time.monotonic())
         self.process = self._spawn()
 
     def keeps_dying(self) -> bool:
-        return len(self.restarted_at) == MAX_RESTARTS and time.monotonic() - self.restarted_at[0] < RESTART_WINDOW
+        return len(self._restarted_at) == MAX_RESTARTS and time.monotonic() - self._restarted_at[0] < RESTART_WINDOW
 
     def kill(self) -> None:
         """End the child and everything it started."""
@@ -66,13 +72,15 @@ class Child:
         self.process.wait()
 
     def failure(self, what: str) -> ChildError:
+        if not self.log:
+            return ChildError(f"{self.name} {what}. Its output is above.")
         with self.log.open(errors="replace") as lines:
             tail = "".join(deque(lines, maxlen=TAIL_LINES)).rstrip()
         return ChildError(f"{self.name} {what}. The end of {self.log}:\n{tail}")
 
 
 class Children:
-    """Processes that stop together. They run in `folder` and log there, and have `grace` seconds to stop cleanly."""
+    """Processes that stop together. They log to `folder`, and have `grace` seconds to stop cleanly."""
 
     def __init__(self, folder: Path, *, grace: float = 0) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -97,11 +105,19 @@ class Children:
                 child.kill()
             self._reaper.dismiss()
 
-    def start(self, name: str, command: Sequence[str | Path], environment: Mapping[str, str]) -> Child:
-        log = self.folder / f"{name}.log"
-        if log.exists():
-            log.replace(self.folder / f"{name}.previous.log")
-        child = Child(name, command, environment, log)
+    def start(
+        self,
+        name: str,
+        command: Sequence[str | Path],
+        environment: Mapping[str, str],
+        *,
+        cwd: Path | None = None,
+        logged: bool = True,
+    ) -> Child:
+        log = self.folder / f"{name}.log" if logged else None
+        if log and log.exists():
+            log.replace(log.with_suffix(".previous.log"))
+        child = Child(name, command, environment, log, cwd)
         self._children.append(child)
         self._tell_reaper()
         return child
@@ -116,21 +132,45 @@ class Children:
                 raise child.failure(f"was not ready after {START_TIMEOUT} seconds")
             time.sleep(0.1)
 
-    def revive(self) -> list[Child]:
-        """Restart the children that have ended and return them, or fail if one cannot stay up."""
-        ended = self._ended()
-        for child in ended:
+    def revive(self) -> None:
+        """Restart the children that have ended, or fail if one cannot stay up."""
+        for child in self._ended():
             if child.keeps_dying():
                 raise child.failure(f"keeps ending, last with status {child.process.returncode}")
+            print(f"{child.name} ended with status {child.process.returncode}; starting it again.", file=sys.stderr)
             child.restart()
             self._tell_reaper()
-        return ended
 
     def _ended(self) -> list[Child]:
         return [child for child in self._children if child.process.poll() is not None]
 
     def _tell_reaper(self) -> None:
         self._reaper.watch(groups=[child.process.pid for child in self._children])
+
+
+def supervise(*groups: Children) -> NoReturn:
+    """Keep children running until this process is interrupted."""
+    while True:
+        for children in groups:
+            children.revive()
+        time.sleep(0.5)
+
+
+@contextlib.contextmanager
+def until_stopped() -> Iterator[None]:
+    """End the block quietly on Ctrl-C, SIGTERM or SIGHUP, unwinding it so that its children are stopped."""
+    # SIGINT is set too, because a shell starts a background job with it ignored. Under nohup, SIGHUP stays ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt):
+        yield
+
+
+def python_module(name: str, *arguments: str) -> list[str]:
+    """Return the command that runs a module with this Python, whatever files lie in the working folder."""
+    return [sys.executable, "-P", "-m", name, *arguments]
 
 
 @contextlib.contextmanager

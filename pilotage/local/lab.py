@@ -9,14 +9,13 @@ import json
 import os
 import secrets
 import ssl
-import sys
 from pathlib import Path
 
 import httpx
 
 from pilotage import programs
 from pilotage.local.certificates import write_certificates
-from pilotage.local.children import Child, Children
+from pilotage.local.children import Child, Children, python_module
 from pilotage.local.ports import LOOPBACK, free_ports
 
 LAB_PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager")
@@ -46,7 +45,7 @@ class Lab:
 
     def start_controllers(self, *, pod_delay: float = 0) -> None:
         """Make workloads roll out, with each pod reported ready `pod_delay` seconds after it appears."""
-        pods = [sys.executable, "-m", "pilotage.local.pods", str(self.kubeconfig_path), str(pod_delay)]
+        pods = python_module("pilotage.local.pods", str(self.kubeconfig_path), str(pod_delay))
         self._children.start("pods", pods, os.environ)
         manager = self._start(
             "kube-controller-manager",
@@ -118,7 +117,7 @@ class Lab:
 
     def _start(self, program: str, *arguments: str, **environment: str) -> Child:
         # Nothing is inherited: the user's KUBECONFIG, proxy or ETCD_* settings must not reach a lab.
-        return self._children.start(program, [programs.locate(program), *arguments], environment)
+        return self._children.start(program, [programs.locate(program), *arguments], environment, cwd=self.folder)
 
     def _wait_for(self, child: Child, path: str) -> None:
         def found() -> bool:

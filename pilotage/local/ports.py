@@ -1,6 +1,7 @@
 """Ports for local servers to listen on."""
 
 import contextlib
+import errno
 import os
 import socket
 
@@ -15,9 +16,13 @@ def free_ports(count: int) -> list[int]:
         return [stack.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1] for _ in range(count)]
 
 
+def bracketed(host: str) -> str:
+    """Return a host as it is written in a URL."""
+    return f"[{host}]" if ":" in host else host
+
+
 def authority(host: str, port: int) -> str:
-    """Return `host:port` as it is written in a URL."""
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return f"{bracketed(host)}:{port}"
 
 
 def require_free(host: str, port: int) -> None:
@@ -27,6 +32,5 @@ def require_free(host: str, port: int) -> None:
         socket.create_server(address, family=family).close()
     except OSError as error:
         cause = error.strerror if isinstance(error, socket.gaierror) else os.strerror(error.errno or 0)
-        raise PilotageError(
-            f"Cannot listen on {authority(host, port)}: {cause}. Choose another address with --port or --host."
-        ) from error
+        remedy = "port with --port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "address with --host"
+        raise PilotageError(f"Cannot listen on {authority(host, port)}: {cause}. Choose another {remedy}.") from error

@@ -5,6 +5,7 @@ import secrets
 import redis
 
 from pilotage import programs
+from pilotage.errors import PilotageError
 from pilotage.local.children import Children
 from pilotage.local.ports import LOOPBACK, free_ports
 
@@ -20,15 +21,24 @@ def start_redis(children: Children) -> str:
     configuration = children.folder / "redis.conf"
     configuration.touch(mode=0o600)
     configuration.write_text(f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\nappendonly no\n')
-    child = children.start("redis", [programs.locate("redis-server"), configuration], {})
+    child = children.start("redis", [programs.locate("redis-server"), configuration], {}, cwd=children.folder)
     url = f"redis://:{password}@{LOOPBACK}:{port}/0"
-    children.wait_for(child, lambda: answers(url))
+    children.wait_for(child, lambda: _refusal(url) is None)
     return url
 
 
-def answers(url: str) -> bool:
+def require_answer(url: str) -> None:
+    if refusal := _refusal(url):
+        raise PilotageError(f"Redis does not answer: {refusal}. Check REDIS_URL, or unset it to use the embedded one.")
+
+
+def _refusal(url: str) -> str | None:
     try:
         with redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as client:
-            return bool(client.ping())
-    except redis.RedisError:
-        return False
+            client.ping()
+    except redis.RedisError as error:
+        return str(error).rstrip(".")
+    except ValueError:
+        # The parser's own message may quote a piece of the password.
+        return "its address is not of the form redis://:PASSWORD@HOST:PORT/0"
+    return None
