@@ -2,10 +2,13 @@
 
 import posixpath
 from dataclasses import dataclass
+from functools import cached_property
 
 from pilotage.errors import PilotageError
+from pilotage.project.declarations import declared_values
 from pilotage.project.places import Place
 from pilotage.project.problems import Problem, suggest
+from pilotage.project.resolved import Value
 from pilotage.project.schema.cluster import ClusterDocument, Instance
 from pilotage.project.schema.nodes import Role, Ssh, Taint
 from pilotage.project.schema.project import ProjectDocument
@@ -50,6 +53,20 @@ class Template(_Declared):
     @property
     def kustomizations(self) -> tuple[Kustomization, ...]:
         return self.document.spec.kustomizations
+
+    @cached_property
+    def declared(self) -> dict[str, dict[str, Value]]:
+        """The template's own values, by kustomization and then by name."""
+        return declared_values(self.document.spec)
+
+    @cached_property
+    def variables(self) -> dict[str, Value]:
+        """The first declaration of each name."""
+        variables: dict[str, Value] = {}
+        for values in self.declared.values():
+            for name, value in values.items():
+                variables.setdefault(name, value)
+        return variables
 
     def placed_kustomizations(self) -> list[tuple[Kustomization, Place]]:
         return self.place.at("spec", "kustomizations").each(self.kustomizations)

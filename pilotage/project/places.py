@@ -27,6 +27,7 @@ class Items(list[Any]):
 
     def __init__(self) -> None:
         self.lines: list[int] = []
+        self.lost_items = False
         self.damaged = False
 
 
@@ -43,7 +44,8 @@ class Place:
         line, data, was_cut = self.line, self.data, self.was_cut
         for step in path:
             if isinstance(data, Fields) and isinstance(step, str):
-                line, data, was_cut = data.lines.get(step, line), data.get(step), step in data.cut
+                was_cut = was_cut or step in data.cut
+                line, data = data.lines.get(step, line), data.get(step)
             elif isinstance(data, Items) and isinstance(step, int) and step < len(data):
                 line, data = data.lines[step], data[step]
             else:
@@ -58,6 +60,11 @@ class Place:
     def damaged(self) -> bool:
         """Whether this part, or anything in it, was cut."""
         return self.was_cut or (isinstance(self.data, Fields | Items) and self.data.damaged)
+
+    @property
+    def lost_items(self) -> bool:
+        """Whether this list, or a whole item of it, was cut."""
+        return self.was_cut or (isinstance(self.data, Items) and self.data.lost_items)
 
     def error(self, message: str) -> Problem:
         return Problem("error", self.file, self.line, message)

@@ -40,21 +40,23 @@ class InvalidProjectError(PilotageError):
 
 
 class Report:
-    """Collects problems. One that is found twice, as through a YAML alias, is kept once."""
+    """Collects problems. One that is found twice, as through a YAML alias, is counted twice and kept once."""
 
     def __init__(self) -> None:
         self._problems: dict[Problem, None] = {}
+        self.error_count = 0
 
     def add(self, problem: Problem) -> None:
         self._problems[problem] = None
+        self.error_count += problem.severity == "error"
+
+    def extend(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            self.add(problem)
 
     @property
     def problems(self) -> tuple[Problem, ...]:
         return tuple(sorted(self._problems, key=lambda problem: (problem.file, problem.line)))
-
-    @property
-    def has_errors(self) -> bool:
-        return any(problem.severity == "error" for problem in self._problems)
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:

@@ -11,7 +11,7 @@ from pilotage.project.schema.nodes import NodeDefaults
 from pilotage.project.schema.overlays import Overlay
 from pilotage.project.schema.project import Defaults
 from pilotage.project.schema.scheduling import Scheduling
-from pilotage.project.schema.template import PreservationMode
+from pilotage.project.schema.template import Kustomization, PreservationMode
 
 
 class PreservationOverride(Model):
@@ -32,6 +32,9 @@ class KustomizationOverride(Overlay):
     """What stays when it is removed or disabled."""
     scheduling: Scheduling | None = None
     """Merged over the instance's scheduling."""
+
+
+_FLAG_FORMS = {flag: KustomizationOverride(enabled=flag) for flag in (None, True, False)}
 
 
 def _override_form(value: Any) -> str:
@@ -67,7 +70,11 @@ class Instance(Model):
     def override(self, kustomization: str) -> KustomizationOverride:
         """Return the changes to a kustomization, in whichever form they are written, if at all."""
         written = self.kustomizations.get(kustomization)
-        return written if isinstance(written, KustomizationOverride) else KustomizationOverride(enabled=written)
+        return written if isinstance(written, KustomizationOverride) else _FLAG_FORMS[written]
+
+    def deploys(self, kustomization: Kustomization) -> bool:
+        enabled = self.override(kustomization.name).enabled
+        return self.enabled and (kustomization.enabled if enabled is None else enabled)
 
 
 class Plugin(Model):

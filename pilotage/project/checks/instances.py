@@ -1,0 +1,150 @@
+"""Rules between a cluster's instances and the templates that they use."""
+
+from collections.abc import Iterator, Sequence
+
+from pilotage.project.checks.common import Catalogue, check_folder, check_value
+from pilotage.project.checks.templates import NOTHING_KEPT
+from pilotage.project.declarations import is_required
+from pilotage.project.merging import keep_kinds, merge_overlay
+from pilotage.project.model import Cluster, Template, locate
+from pilotage.project.places import Place
+from pilotage.project.problems import Problem, suggest
+from pilotage.project.schema.cluster import Instance
+from pilotage.project.schema.project import TemplateSource
+from pilotage.project.schema.template import Kustomization
+from pilotage.sources.tree import Tree
+
+NO_SOURCES = "this version of Pilotage has no template sources"
+
+
+def check_instances(
+    tree: Tree, cluster: Cluster, templates: Catalogue[Template], sources: Sequence[TemplateSource]
+) -> Iterator[Problem]:
+    for instance, place in cluster.placed_instances():
+        if place.at("template").damaged:
+            continue
+        if template := templates.found.get(instance.template_name):
+            yield from _check_overrides(tree, instance, place, template)
+            yield from _check_values(cluster, instance, place, template)
+        elif not templates.may_be_unreadable(instance.template_name):
+            at = place.at("template" if instance.template else "name")
+            yield at.error(_unknown_template(instance.template_name, templates, sources))
+    yield from _check_cluster_values(cluster, templates)
+    yield from _check_flux_names(cluster, templates)
+
+
+def check_requirements(cluster: Cluster, templates: Catalogue[Template]) -> Iterator[Problem]:
+    for instance, place in cluster.placed_instances():
+        template = templates.found.get(instance.template_name)
+        if template is None or not instance.enabled or _is_in_doubt(place):
+            continue
+        for need in template.document.spec.requirements:
+            labelled = [node.labels[need.key] for node in cluster.nodes if need.key in node.labels]
+            count = sum(need.value in (None, value) for value in labelled)
+            if count < need.at_least:
+                label = need.key if need.value is None else f"{need.key}={need.value}"
+                nodes = "a node" if need.at_least == 1 else f"{need.at_least} nodes"
+                yield place.error(
+                    f"The template '{template.name}' requires {nodes} with the label {label}, and this cluster "
+                    f"declares {count}. Add the label to a node or its profile, or remove the instance."
+                )
+
+
+def _is_in_doubt(instance: Place) -> bool:
+    """Whether a fault leaves it unknown what an instance deploys."""
+    return any(instance.at(key).damaged for key in ("template", "enabled", "kustomizations"))
+
+
+def _unknown_template(name: str, templates: Catalogue[Template], sources: Sequence[TemplateSource]) -> str:
+    if not sources:
+        advice = suggest(name, templates.found, f"Add it as templates/{name}/template.yaml, or remove the instance.")
+        return f"Unknown template '{name}'. {advice}"
+    names = " or ".join(f"'{source.name}'" for source in sources)
+    return (
+        f"The template '{name}' is not in the project, and the source {names} cannot be fetched, because "
+        f"{NO_SOURCES}. Copy the template into templates/. {suggest(name, templates.found, '')}"
+    ).rstrip()
+
+
+def _check_overrides(tree: Tree, instance: Instance, place: Place, template: Template) -> Iterator[Problem]:
+    kustomizations = {each.name: each for each in template.kustomizations}
+    for name in instance.kustomizations:
+        at = place.at("kustomizations", name)
+        if name in kustomizations:
+            yield from _check_override(tree, instance, at, template, kustomizations[name])
+        elif not template.place.at("spec", "kustomizations").lost_items:
+            advice = suggest(name, kustomizations, f"It has: {', '.join(kustomizations)}.")
+            yield at.error(f"The template '{template.name}' has no kustomization '{name}'. {advice}")
+
+
+def _check_override(
+    tree: Tree, instance: Instance, place: Place, template: Template, own: Kustomization
+) -> Iterator[Problem]:
+    override = instance.override(own.name)
+    preservation = override.preservation
+    if preservation and preservation.mode == "custom" and not keep_kinds(own.preservation, preservation):
+        yield place.at("preservation").warning(NOTHING_KEPT)
+    if override.path:
+        yield from check_folder(tree, template.folder, override.path, place.at("path"))
+    folder = locate(template.folder, override.path or own.path)
+    if (override.path or override.components) and tree.is_folder(folder) and not place.at("path").damaged:
+        for component, at in place.at("components").each(merge_overlay(own, override).components or ()):
+            yield from check_folder(tree, folder, component, at, "component")
+
+
+def _check_values(cluster: Cluster, instance: Instance, place: Place, template: Template) -> Iterator[Problem]:
+    shared, shared_place = cluster.document.spec.values, cluster.place.at("spec", "values")
+    if not template.place.damaged:
+        for name in (name for name in instance.values if name not in template.variables):
+            advice = suggest(name, template.variables, "Declare it under `substitutions`, or remove it.")
+            message = f"The template '{template.name}' declares no variable '{name}', so it has no effect. {advice}"
+            yield place.at("values", name).warning(message)
+    for kustomization in template.kustomizations:
+        for name, variable in template.declared[kustomization.name].items():
+            if name in instance.values:
+                yield from check_value(variable, instance.values[name], place.at("values", name))
+            elif name in shared:
+                yield from check_value(variable, shared[name], shared_place.at(name))
+            elif is_required(variable) and instance.deploys(kustomization):
+                may_be_given = place.at("values", name).damaged or shared_place.at(name).damaged
+                if not (may_be_given or _is_in_doubt(place) or _may_have_default(template, kustomization, name)):
+                    yield place.error(
+                        f"The instance '{instance.name}' is missing a value for '{name}', which has no default. "
+                        "Set it under the `values` of the instance or the cluster."
+                    )
+
+
+def _may_have_default(template: Template, kustomization: Kustomization, name: str) -> bool:
+    """Whether a fault in the template may have hidden a variable's default, or that it is not needed."""
+    place = next(at for each, at in template.placed_kustomizations() if each is kustomization)
+    declarations = place.at("substitutions").each(kustomization.substitutions)
+    parts = [template.place.at("spec", "versions"), place.at("enabled"), place.at("namespace")]
+    return any(part.damaged for part in [*parts, *(at for each, at in declarations if each.name == name)])
+
+
+def _check_cluster_values(cluster: Cluster, templates: Catalogue[Template]) -> Iterator[Problem]:
+    declared: set[str] = set()
+    for instance in cluster.instances:
+        template = templates.found.get(instance.template_name)
+        if template is None or template.place.damaged:
+            return
+        declared.update(template.variables)
+    if cluster.place.at("spec", "templates").damaged:
+        return
+    for name in (name for name in cluster.document.spec.values if name not in declared):
+        advice = suggest(name, sorted(declared), "Declare it under a template's `substitutions`, or remove it.")
+        message = f"No template on this cluster declares a variable '{name}', so it has no effect. {advice}"
+        yield cluster.place.at("spec", "values", name).warning(message)
+
+
+def _check_flux_names(cluster: Cluster, templates: Catalogue[Template]) -> Iterator[Problem]:
+    owners: dict[str, str] = {}
+    for instance, place in cluster.placed_instances():
+        template = templates.found.get(instance.template_name)
+        for kustomization in filter(instance.deploys, template.kustomizations if template else ()):
+            flux_name, owner = f"{instance.name}-{kustomization.name}", f"{instance.name}/{kustomization.name}"
+            if owners.setdefault(flux_name, owner) != owner:
+                yield place.warning(
+                    f"{owner} and {owners[flux_name]} collide: Flux would call both '{flux_name}'. "
+                    "Rename one before exporting to Flux."
+                )

@@ -1,0 +1,157 @@
+"""From a valid project to one cluster with every value, default and reference worked out."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from pilotage.project.declarations import NAMESPACE
+from pilotage.project.dependencies import InstanceIndex, split, walk
+from pilotage.project.merging import keep_kinds, lay_over, merge_overlay, merge_scheduling
+from pilotage.project.model import Cluster, Project, Template, locate
+from pilotage.project.resolved import (
+    KustomizationRef,
+    Origin,
+    ResolvedCluster,
+    ResolvedInstance,
+    ResolvedKustomization,
+    Value,
+)
+from pilotage.project.scalars import seconds
+from pilotage.project.schema.cluster import Instance
+from pilotage.project.schema.cluster_secrets import SecretStores
+from pilotage.project.schema.template import Kustomization, RawDependency
+
+Overrides = Mapping[str, Mapping[str, str]]
+
+
+def resolve_cluster(
+    project: Project, cluster_name: str, overrides: Overrides = MappingProxyType({})
+) -> ResolvedCluster:
+    """Resolve the cluster of that name or code. `overrides` holds values by instance, then by variable."""
+    cluster = project.cluster(cluster_name)
+    resolver = _Resolver(project, cluster, overrides)
+    instances = {instance.name: resolver.instance(instance) for instance in cluster.instances}
+    # Two instances may each need a part of the other. Then only their kustomizations have an order.
+    order, _ = walk(
+        {
+            name: [ref.instance for each in instance.kustomizations for ref in each.depends_on]
+            for name, instance in instances.items()
+        }
+    )
+    ordered = tuple(instances[name] for name in order)
+    return ResolvedCluster(
+        name=cluster.name, instances=ordered, unsupported=_unsupported(cluster), notices=_notices(cluster, ordered)
+    )
+
+
+class _Resolver:
+    def __init__(self, project: Project, cluster: Cluster, overrides: Overrides) -> None:
+        self._templates = project.templates
+        self._spec = cluster.document.spec
+        self._overrides = overrides
+        self._defaults = lay_over(project.document.spec.defaults, self._spec.defaults)
+        self._index = InstanceIndex(cluster.instances)
+
+    def instance(self, instance: Instance) -> ResolvedInstance:
+        template = self._templates[instance.template_name]
+        resolved = {each.name: self._kustomization(instance, template, each) for each in template.kustomizations}
+        order, _ = walk(
+            {
+                name: [ref.kustomization for ref in each.depends_on if ref.instance == instance.name]
+                for name, each in resolved.items()
+            }
+        )
+        return ResolvedInstance(
+            name=instance.name,
+            template=template.name,
+            enabled=instance.enabled,
+            kustomizations=tuple(resolved[name] for name in order),
+        )
+
+    def _kustomization(self, instance: Instance, template: Template, own: Kustomization) -> ResolvedKustomization:
+        override = instance.override(own.name)
+        overlay = merge_overlay(own, override)
+        path = locate(template.folder, override.path or own.path)
+        values = {name: self._value(instance, value) for name, value in template.declared[own.name].items()}
+        namespace = values[NAMESPACE].text or "default"
+        return ResolvedKustomization(
+            name=own.name,
+            enabled=instance.deploys(own),
+            path=path,
+            namespace=namespace,
+            create_namespace=own.namespace.create if own.namespace else True,
+            force_namespace=own.namespace.force if own.namespace else False,
+            substitute=own.substitute,
+            values=values,
+            components=tuple(locate(path, component) for component in overlay.components or ()),
+            patches=overlay.patches or (),
+            images=overlay.images or (),
+            common_metadata=overlay.common_metadata,
+            scheduling=merge_scheduling(self._spec.scheduling, instance.scheduling, override.scheduling),
+            depends_on=self._depends_on(instance, own),
+            raw_depends_on=tuple(each.raw for each in own.depends_on if isinstance(each, RawDependency)),
+            prune=own.prune,
+            wait=own.wait,
+            timeout=seconds(own.timeout or self._defaults.flux_reconciliation_timeout),
+            retry_interval=seconds(own.retry_interval or self._defaults.flux_reconciliation_retry_interval),
+            keep_kinds=keep_kinds(own.preservation, override.preservation),
+            health_checks=tuple(
+                check.model_copy(update={"namespace": check.namespace or namespace}) for check in own.health_checks
+            ),
+            health_check_exprs=own.health_check_exprs,
+            auth=own.auth,
+        )
+
+    def _value(self, instance: Instance, declared: Value) -> Value:
+        value, name = declared, declared.name
+        levels: tuple[tuple[Origin, Mapping[str, str]], ...] = (
+            ("cluster", self._spec.values),
+            ("instance", instance.values),
+        )
+        for origin, given in levels:
+            if name in given:
+                value = value.model_copy(update={"text": given[name], "project_text": given[name], "origin": origin})
+        overrides = self._overrides.get(instance.name, {})
+        return value.model_copy(update={"text": overrides[name], "origin": "override"}) if name in overrides else value
+
+    def _depends_on(self, instance: Instance, kustomization: Kustomization) -> tuple[KustomizationRef, ...]:
+        """Something disabled may depend on what the cluster lacks. That dependency is left out."""
+        refs = []
+        for owner, name in (split(each) for each in kustomization.depends_on if isinstance(each, str)):
+            targets = self._index.candidates(owner) if owner else [instance]
+            if len(targets) == 1 and name in self._templates[targets[0].template_name].declared:
+                refs.append(KustomizationRef(instance=targets[0].name, kustomization=name))
+        return tuple(dict.fromkeys(refs))
+
+
+def _unsupported(cluster: Cluster) -> tuple[str, ...]:
+    secrets = cluster.document.spec.secrets
+    if isinstance(secrets, SecretStores):
+        token = secrets.doppler.cluster_secret if secrets.doppler else None
+        wanted = [("secrets.doppler.cluster_secret", token.namespace, token.name)] if token and token.enabled else []
+    else:
+        wanted = [("secrets", secret.namespace, secret.name) for secret in secrets]
+    return tuple(
+        f"`spec.{field}` in {cluster.file} asks for the Secret {namespace}/{name}, and this version of Pilotage "
+        "cannot make a cluster's own Secrets. Create it in the cluster yourself, and remove the entry."
+        for field, namespace, name in wanted
+    )
+
+
+def _notices(cluster: Cluster, instances: tuple[ResolvedInstance, ...]) -> tuple[str, ...]:
+    spec = cluster.document.spec
+    notices = []
+    if any(node.labels or node.taints or node.annotations for node in cluster.nodes):
+        notices.append("Plans do not set the labels, taints and annotations that are declared for nodes.")
+    with_auth = [
+        f"{instance.name}/{each.name}"
+        for instance in instances
+        for each in instance.kustomizations
+        if each.enabled and each.auth
+    ]
+    if with_auth:
+        notices.append(f"Plans do not configure an identity provider from the `auth` of {', '.join(with_auth)}.")
+    if spec.plugins:
+        notices.append(f"Plans do not run the cluster's plugins: {', '.join(each.name for each in spec.plugins)}.")
+    if spec.flux and spec.flux.controllers:
+        notices.append("Plans do not apply the settings for Flux's controllers in `flux.controllers`.")
+    return tuple(notices)
