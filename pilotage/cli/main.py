@@ -8,9 +8,17 @@ import click
 from pilotage.errors import PilotageError
 
 COMMANDS = {
+    "demo": "pilotage.cli.demo:demo",
+    "up": "pilotage.cli.server:up",
+    "upload": "pilotage.cli.upload:upload",
     "validate": "pilotage.cli.validate:validate",
     "render": "pilotage.cli.render:render",
     "schema": "pilotage.cli.schema:schema",
+    "web": "pilotage.cli.server:web",
+    "worker": "pilotage.cli.server:worker",
+    "beat": "pilotage.cli.server:beat",
+    "manage": "pilotage.cli.server:manage",
+    "programs": "pilotage.cli.programs:programs",
 }
 
 

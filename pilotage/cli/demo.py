@@ -1,0 +1,123 @@
+"""`pilotage demo`: a throwaway server with two lab clusters and a plan waiting for each.
+
+It sets itself up through the REST API, as a user's script would, so nothing in the server knows of a demo.
+"""
+
+import contextlib
+import os
+import secrets
+import time
+from collections.abc import Mapping
+
+import click
+
+from pilotage import assets, programs
+from pilotage.cli.api import Api
+from pilotage.cli.server import DEFAULT_PORT, PORT
+from pilotage.errors import PilotageError
+from pilotage.local.children import Children, scratch_folder, supervise, until_stopped
+from pilotage.local.lab import LAB_PROGRAMS, Lab
+from pilotage.local.ports import LOOPBACK, free_ports, require_free
+from pilotage.local.server import Server, running_server
+from pilotage.sources.folder import read_folder
+
+PROJECT = "demo"
+CLUSTERS = ("staging", "production")
+POD_DELAY = 2  # Seconds before a pod is reported ready: long enough to watch an apply wait for it.
+
+# Whatever could point the demo at a real installation or cluster, and the few settings that cannot.
+_IGNORED = ("PILOTAGE_", "DATABASE_URL", "REDIS_URL", "CELERY_", "KUBECONFIG", "KUBERNETES_SERVICE_")
+_HONOURED = ("PILOTAGE_BOOTSTRAP_PASSWORD", "PILOTAGE_BOOTSTRAP_TOKEN", "PILOTAGE_OUTBOUND_HOSTS")
+
+
+@click.command()
+@click.option("--port", type=PORT, help=f"The port to listen on. By default {DEFAULT_PORT}, or any free one.")
+def demo(port: int | None) -> None:
+    """Try Pilotage on two throwaway local clusters, until Ctrl-C."""
+    if port:
+        require_free(LOOPBACK, port)
+    environment = _environment()
+    with until_stopped(), contextlib.ExitStack() as stack:
+        _step(1, "Finding kustomize, Redis and Kubernetes")
+        for name in ("kustomize", "redis-server", *LAB_PROGRAMS):
+            programs.locate(name)
+        folder = stack.enter_context(scratch_folder("pilotage-demo-"))
+
+        _step(2, "Starting two Kubernetes control planes")
+        processes = {name: stack.enter_context(Children(folder / name)) for name in CLUSTERS}
+        labs = {name: Lab(children) for name, children in processes.items()}
+
+        _step(3, "Starting Pilotage")
+        server = stack.enter_context(running_server(folder, LOOPBACK, port or _any_port(), environment, quiet=True))
+        for lab in labs.values():
+            lab.wait_ready()
+            lab.start_controllers(pod_delay=POD_DELAY)
+
+        _step(4, "Loading the example project and planning both clusters")
+        with Api(server.url, environment["PILOTAGE_BOOTSTRAP_TOKEN"]) as api:
+            api.upload(PROJECT, read_folder(assets.folder("examples") / PROJECT), message="The example project")
+            plans = [_request_plan(api, name, lab) for name, lab in labs.items()]
+            for plan in plans:
+                _wait_until_ready(api, plan, server)
+
+        click.echo(_welcome(server, environment, labs))
+        supervise(*server.children, *processes.values())
+
+
+def _environment() -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(_IGNORED) or (name in _HONOURED and value)
+    }
+    return {
+        "PILOTAGE_BOOTSTRAP_PASSWORD": secrets.token_hex(8),
+        "PILOTAGE_BOOTSTRAP_TOKEN": secrets.token_hex(20),
+        **inherited,
+        "PILOTAGE_PROGRAMS": str(programs.programs_folder()),
+    }
+
+
+def _any_port() -> int:
+    try:
+        require_free(LOOPBACK, DEFAULT_PORT)
+    except PilotageError:
+        return free_ports(1)[0]
+    return DEFAULT_PORT
+
+
+def _step(number: int, text: str) -> None:
+    click.echo(f"{click.style(f'[{number}/4]', dim=True)} {text}", err=True)
+
+
+def _request_plan(api: Api, cluster: str, lab: Lab) -> str:
+    """Connect a cluster and ask for its plan. Return the plan's path in the API."""
+    api.call("PUT", f"clusters/{cluster}/credentials/", json={"kubeconfig": lab.kubeconfig})
+    return f"plans/{api.call('POST', 'plans/', json={'cluster': cluster})['id']}/"
+
+
+def _wait_until_ready(api: Api, path: str, server: Server) -> None:
+    while (plan := api.call("GET", path))["status"] in ("queued", "planning"):
+        for children in server.children:
+            children.revive()
+        time.sleep(0.2)
+    if plan["status"] != "ready":
+        raise PilotageError(f"The example's first plan is {plan['status']}, not ready. {plan['error']}")
+
+
+def _welcome(server: Server, environment: Mapping[str, str], labs: Mapping[str, Lab]) -> str:
+    kubeconfigs = "\n".join(f"  {name + ':':<12}{lab.kubeconfig_path}" for name, lab in labs.items())
+    return f"""
+The demo is ready, with a plan waiting for each cluster.
+
+  Address:    {click.style(server.url, bold=True)}
+  User:       admin
+  Password:   {click.style(environment["PILOTAGE_BOOTSTRAP_PASSWORD"], bold=True)}
+  API token:  {environment["PILOTAGE_BOOTSTRAP_TOKEN"]}
+
+The clusters are real Kubernetes control planes, but no containers run: pods are only reported ready.
+To look inside one, pass its file to kubectl --kubeconfig:
+
+{kubeconfigs}
+
+Your own kubeconfig and data are not used. Ctrl-C stops everything and deletes the demo's data."""

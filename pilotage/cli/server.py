@@ -1,0 +1,150 @@
+"""The commands that run the server. They are the engine's only way into Django, which they import when they run."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from pilotage import programs
+from pilotage.errors import PilotageError
+from pilotage.home import home
+from pilotage.local.children import Children, supervise, until_stopped
+from pilotage.local.ports import LOOPBACK, authority, require_free
+from pilotage.local.server import STOP_GRACE, WORKERS, running_server, start_workers
+
+DEFAULT_PORT = 8000
+PORT = click.IntRange(1, 65535)
+WEB_THREADS = 8
+WORKER_THREADS = 8
+
+_host_option = click.option("--host", default=LOOPBACK, show_default=True, help="The address to listen on.")
+_port_option = click.option("--port", type=PORT, default=DEFAULT_PORT, show_default=True, help="The port to listen on.")
+
+
+@click.command()
+@_host_option
+@_port_option
+def up(host: str, port: int) -> None:
+    """Run the whole server on this machine, until Ctrl-C."""
+    with until_stopped():
+        folder = home()
+        programs.locate("kustomize")  # Now, where progress and failure are seen, rather than during the first plan.
+        click.echo(f"Starting Pilotage on {folder}", err=True)
+        with running_server(folder, host, port, os.environ) as server:
+            click.echo(f"Pilotage is running at {server.url}")
+            click.echo(f"Logs are in {folder / 'logs'}. Ctrl-C stops it.", err=True)
+            supervise(*server.children)
+
+
+@click.command()
+@_host_option
+@_port_option
+@click.option("--processes", type=click.IntRange(1), default=2, show_default=True, help="How many serve requests.")
+@click.option("--prepare/--no-prepare", default=True, help="Migrate the database and make the first user at the start.")
+def web(host: str, port: int, processes: int, prepare: bool) -> None:
+    """Serve the dashboard and the API."""
+    _require_redis_url()
+    require_free(host, port)
+    _load_settings()
+    from django.db import connections
+
+    from apps.site.wsgi import application
+    from pilotage.cli.gunicorn import serve
+
+    if prepare:
+        _run_django("prepare")
+    connections.close_all()  # The processes about to be forked must not share one.
+    sys.stdout.flush()
+    serve(application, authority(host, port), processes=processes, threads=WEB_THREADS, grace=STOP_GRACE)
+
+
+def _known_queues(_context: click.Context, _option: click.Parameter, queues: str | None) -> str | None:
+    known = sorted(",".join(WORKERS.values()).split(","))
+    if queues is not None and (unknown := sorted(set(queues.split(",")) - set(known))):
+        raise click.BadParameter(f"there is no queue {unknown[0]!r}. Choose from {','.join(known)}.")
+    return queues
+
+
+@click.command()
+@click.option(
+    "--queues",
+    metavar="NAME,...",
+    callback=_known_queues,
+    help="Serve only these of plan, apply, check and default, in one process.",
+)
+def worker(queues: str | None) -> None:
+    """Plan, apply and check clusters. Applies get a process of their own."""
+    _require_redis_url()
+    if queues is None:
+        with until_stopped(), Children(home() / "logs", grace=STOP_GRACE) as children:
+            start_workers(children, os.environ, logged=False)
+            supervise(children)
+        return
+    _run_celery(
+        "worker",
+        f"--queues={queues}",
+        f"--hostname={queues.replace(',', '-')}@%h",
+        "--pool=threads",
+        f"--concurrency={WORKER_THREADS}",
+        # Workers share nothing but the database, and looking for each other only slows their start.
+        "--without-mingle",
+        "--without-gossip",
+        "--without-heartbeat",
+    )
+
+
+@click.command()
+def beat() -> None:
+    """Queue the periodic work. An installation runs one."""
+    _require_redis_url()
+    from celery.signals import after_task_publish
+
+    # For a health check: this file stays fresh for as long as work reaches Redis.
+    alive = home() / "beat.alive"
+    after_task_publish.connect(lambda **_: alive.touch(), weak=False)
+    _run_celery("beat", "--scheduler=celery.beat:Scheduler")  # The database knows what is due, so it needs no file.
+
+
+@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def manage(arguments: tuple[str, ...]) -> None:
+    """Run one of Django's commands, such as changepassword."""
+    _load_settings()
+    _run_django(*arguments)
+
+
+def _require_redis_url() -> None:
+    if not os.environ.get("REDIS_URL"):
+        raise PilotageError(
+            "REDIS_URL is not set. Point web, worker and beat at one Redis, or run `pilotage up`, which starts its own."
+        )
+
+
+def _load_settings() -> None:
+    # Not a default: a value left in the shell by another Django project must not apply here.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "apps.site.settings"
+    from django.core.exceptions import ImproperlyConfigured
+
+    try:
+        importlib.import_module("apps.site.settings")
+    except ImproperlyConfigured as error:
+        raise PilotageError(str(error)) from error
+
+
+def _run_django(*arguments: str) -> None:
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    try:
+        execute_from_command_line(["pilotage manage", *arguments])
+    except OperationalError as error:
+        cause = str(error).partition("\n")[0]
+        raise PilotageError(f"The database cannot be used: {cause}. Check DATABASE_URL.") from error
+
+
+def _run_celery(*arguments: str) -> None:
+    _load_settings()
+    from apps.site.celery import app
+
+    app.start(["--quiet", *arguments])
