@@ -32,6 +32,7 @@ _INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO]?[0-7]+|0|[1-9][
 _OCTAL = re.compile(r"[-+]?0[0-7]+")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_JSON = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}\b")
 _VALUE_SIZE = 10
 _MERGE = object()
 
@@ -43,6 +44,10 @@ class YamlError(PilotageError):
         super().__init__(f"line {line}: {problem}")
         self.problem = problem
         self.line = line
+
+
+class Unquoted(str):
+    """The text of a number or a boolean as it was typed, which is dumped without quotes again."""
 
 
 class Document(NamedTuple):
@@ -64,6 +69,12 @@ def plain(text: str) -> Scalar:
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
         return int(number) if number.is_integer() and abs(number) < 2**63 else number
     return text
+
+
+def as_typed(text: str) -> Scalar:
+    """Return an unquoted scalar with its spelling kept, for YAML that another program will give types to."""
+    value = plain(text)
+    return value if value is None or value is text else Unquoted(text)
 
 
 def load_all(source: str | bytes) -> list[Any]:
@@ -165,7 +176,7 @@ class _Reader:
     def _key(self, event: Any, depth: int) -> Any:
         key = self._value(event, depth)
         if isinstance(key, str):
-            return _MERGE if key == "<<" and not getattr(event, "style", None) else key
+            return _MERGE if key == "<<" and not getattr(event, "style", None) else str(key)
         if key is None or isinstance(key, list | dict):
             problem = "a key must be text. Put it in quotes, as also any value that starts with {{."
             raise YamlError(problem, _line(event))
@@ -193,12 +204,18 @@ class _Dumper(yaml.CSafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        # PyYAML quotes what it would itself misread. Go also takes `y`, `1e3` and `089` for a boolean or a number.
-        style = "|" if "\n" in text else None if plain(text) is text else '"'
+        # PyYAML quotes what it would itself misread. Go also misreads `y`, `1e3`, `089` and `2024-1-1`.
+        style = "|" if "\n" in text else None if plain(text) is text and not _DATE.match(text) else '"'
         return self.represent_scalar(_TAG + "str", text, style)
+
+    def represent_unquoted(self, text: Unquoted) -> yaml.ScalarNode:
+        # A scalar is written bare when its tag is the one that PyYAML would give it.
+        tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+        return self.represent_scalar(tag, str(text))
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(Unquoted, _Dumper.represent_unquoted)
 
 
 def dump_all(values: Iterable[Any]) -> str:

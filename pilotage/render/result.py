@@ -8,7 +8,19 @@ from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization
 
 
 class RenderError(PilotageError):
-    """The project's files or values do not give valid objects."""
+    """The project's files or values do not give valid objects. The message includes the file and line, if known."""
+
+    def __init__(self, problem: str, file: str | None = None, line: int | None = None) -> None:
+        place = f"{file}:{line}" if file and line else file
+        super().__init__(f"{place}: {problem}" if place else problem)
+        self.file = file
+        self.line = line
+
+    def within(self, context: str) -> "RenderError":
+        """Return a copy that starts by saying what was being rendered."""
+        error = RenderError(f"{context}: {self}")
+        error.file, error.line = self.file, self.line
+        return error
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,41 @@
+"""`pilotage render`: a cluster's objects, from the files alone."""
+
+import json
+from pathlib import Path
+
+import click
+
+from pilotage import kyaml
+from pilotage.errors import PilotageError
+from pilotage.project.loading import load_project
+from pilotage.project.resolving import resolve_cluster
+from pilotage.render.cluster import render_cluster
+from pilotage.render.renderer import MemoryCache, Renderer
+from pilotage.secrets.masking import mask_secret
+from pilotage.sources.folder import read_folder
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--cluster", "cluster_name", metavar="NAME", required=True, help="The cluster's name, or its code.")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["yaml", "json", "flux"]),
+    default="yaml",
+    show_default=True,
+    help="A YAML stream, or one JSON array. flux is not available in this version.",
+)
+def render(folder: Path, cluster_name: str, output_format: str) -> None:
+    """Print the objects that a cluster would be given, with secrets masked."""
+    if output_format == "flux":
+        raise PilotageError("--format flux is not available in this version. Use --format yaml or --format json.")
+    project = load_project(read_folder(folder))
+    cluster = resolve_cluster(project, project.cluster(cluster_name).name)
+    objects = [mask_secret(manifest) for manifest in render_cluster(Renderer(project.tree, MemoryCache()), cluster)]
+    for note in (*project.warnings, *cluster.unsupported):
+        click.echo(note, err=True)
+    if output_format == "json":
+        click.echo(json.dumps(objects, indent=2, sort_keys=True, ensure_ascii=False).encode())
+    else:
+        click.echo(kyaml.dump_all(objects).encode(), nl=False)

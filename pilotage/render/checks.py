@@ -1,0 +1,78 @@
+"""Checks of a finished object that cannot be left to the API server.
+
+Everything after a render relies on an object's identity and metadata. And the server's answer about a Secret is never
+shown, as it may quote a value, so a Secret's faults are found here.
+"""
+
+import base64
+import re
+from typing import Any
+
+from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.render.result import RenderError
+from pilotage.secrets.masking import MASK
+
+_API_VERSION = re.compile(r"([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9-]*")
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
+_NAME = re.compile(r"(?!\.\.?$)[^/%\x00-\x1f]+")
+_NAMESPACE = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?")
+_SECRET_KEY = re.compile(r"[A-Za-z0-9._-]{1,253}")
+
+
+def field_error(manifest: Manifest, path: FieldPath, problem: str) -> RenderError:
+    """Return an error that names an object and one of its fields."""
+    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+    name = dig(manifest, "metadata", "name") or "with no name"
+    return RenderError(f"{manifest.get('kind')} {name}, {field}: {problem}")
+
+
+def check_metadata(manifest: Manifest) -> None:
+    for path, pattern, wanted in (
+        (("apiVersion",), _API_VERSION, "a version or group/version, such as apps/v1"),
+        (("kind",), _KIND, "the name of a kind, such as Deployment"),
+        (("metadata", "name"), _NAME, "text that is not empty and has no / or %"),
+        (("metadata", "namespace"), _NAMESPACE, "at most 63 lower-case letters, digits and hyphens"),
+    ):
+        value = dig(manifest, *path)
+        if isinstance(value, int | float):
+            raise field_error(manifest, path, "this must be text. Put it in quotes.")
+        if not isinstance(value, str | None) or not pattern.fullmatch(value or ""):
+            raise field_error(manifest, path, f"this must be {wanted}. Correct it, or the value that gives it.")
+    _strings(manifest, "metadata", "labels")
+    _strings(manifest, "metadata", "annotations")
+
+
+def encode_secret(secret: Manifest) -> None:
+    """Move `stringData` into `data`. The server does too, but then never removes a key that a later apply omits."""
+    for field in ("data", "stringData"):
+        # A bad key is not named: a missing space or colon makes the value part of it.
+        if isinstance(secret.get(field), dict) and not all(map(_SECRET_KEY.fullmatch, secret[field])):
+            raise field_error(secret, (field,), "a key may hold only letters, digits, `.`, `-` and `_`. Rename it.")
+    data, string_data = _strings(secret, "data"), _strings(secret, "stringData")
+    for key, value in data.items():
+        if key not in string_data and MASK not in value and not _is_base64(value):
+            raise field_error(secret, ("data", key), "this is not base64. Encode it, or move it to `stringData`.")
+    data |= {key: base64.b64encode(value.encode()).decode() for key, value in string_data.items()}
+    secret.pop("stringData", None)
+    if data:
+        secret["data"] = data
+
+
+def _strings(manifest: Manifest, *path: str) -> dict[str, str]:
+    values: Any = dig(manifest, *path)
+    if values is None:
+        return {}
+    if not isinstance(values, dict):
+        raise field_error(manifest, path, "this must be a map. Write one `key: value` on each line.")
+    for key, value in values.items():
+        if not isinstance(value, str):
+            raise field_error(manifest, (*path, key), "this must be text. Put it in quotes.")
+    return values
+
+
+def _is_base64(text: str) -> bool:
+    try:
+        base64.b64decode(text.replace("\n", "").replace("\r", ""), validate=True)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,27 @@
+"""Everything that a cluster would be given, worked out without asking the cluster."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from pilotage.objects import Manifest
+from pilotage.project.resolved import ResolvedCluster
+from pilotage.render.kinds import Kinds
+from pilotage.render.namespaces import implied_namespaces, namespace_manifest, place
+from pilotage.render.renderer import Renderer, refuse_duplicates
+
+_PARALLEL_BUILDS = 4
+
+
+def render_cluster(renderer: Renderer, cluster: ResolvedCluster) -> list[Manifest]:
+    """Return the Namespaces that Pilotage adds, then each instance's objects, dependencies first. None is masked."""
+    with ThreadPoolExecutor(_PARALLEL_BUILDS) as pool:
+        instances = list(pool.map(renderer.render, cluster.instances))
+    kinds = Kinds(obj.manifest for instance in instances for each in instance.kustomizations for obj in each.objects)
+    owned = []
+    for instance in instances:
+        for kustomization in instance.kustomizations:
+            for obj in kustomization.objects:
+                manifest = kinds.settled(obj).manifest
+                place(manifest, kustomization.spec.namespace, kinds)
+                owned.append((f"{instance.spec.name}/{kustomization.spec.name}", manifest))
+    refuse_duplicates(owned)
+    return [*map(namespace_manifest, implied_namespaces(instances)), *(manifest for _, manifest in owned)]

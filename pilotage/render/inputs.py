@@ -1,0 +1,283 @@
+"""Works out everything that one kustomize build reads, by following each field that can name a file.
+
+The result is both the cache's key and the whole of what kustomize will find on disk. Every reference is checked and
+written anew. Flux lets a kustomization read a file outside its folder; here such a file is copied in, so that
+kustomize's own restriction to the folder can stay on behind these checks.
+"""
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+from pilotage import kyaml
+from pilotage.objects import canonical, dig
+from pilotage.render.manifests import read_documents, read_objects
+from pilotage.render.result import RenderError
+from pilotage.sources.tree import Tree
+
+COPIED_IN = ".copied-in"
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
+_REMOTE = re.compile(r"(git::)?([a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|(github|gitlab)\.com[:/])", re.IGNORECASE)
+_EACH = "*"
+
+
+class Role(Enum):
+    OBJECTS = "objects"
+    YAML = "yaml"
+    DATA = "data"
+    SECRET_DATA = "secret data"
+
+
+@dataclass(frozen=True)
+class BuildInput:
+    """A build of `folder`. `kustomizations` are by path; `files` gives the source and role of each other path."""
+
+    tree: Tree
+    folder: str
+    kustomizations: dict[str, dict[str, Any]]
+    files: dict[str, tuple[str, Role]]
+
+    @cached_property
+    def digest(self) -> str:
+        kustomizations = {path: kyaml.dump(document) for path, document in self.kustomizations.items()}
+        files = {path: hashlib.sha256(self.tree[source]).hexdigest() for path, (source, _) in self.files.items()}
+        return hashlib.sha256(canonical([self.folder, kustomizations, files])).hexdigest()
+
+    def contents(self) -> Iterator[tuple[str, bytes]]:
+        """Yield what to write at each path. This parses every manifest, which the digest does not."""
+        for path, document in self.kustomizations.items():
+            yield path, kyaml.dump(document).encode()
+        for path, (source, role) in self.files.items():
+            content = self.tree[source]
+            if role is Role.OBJECTS:
+                content = kyaml.dump_all(read_objects(content, source)).encode()
+            elif role is Role.YAML:
+                content = kyaml.dump_all(value for _, value in read_documents(content, source)).encode()
+            yield path, content
+
+
+def collect(tree: Tree, folder: str, amend: Callable[[dict[str, Any]], None]) -> BuildInput:
+    """Return the input of a folder's build. `amend` may change the folder's own kustomization first."""
+    if not tree.is_folder(folder):
+        raise RenderError(f"{folder} is not a folder of the project. Correct the kustomization's `path`.")
+    build = BuildInput(tree, folder, {}, {})
+    pending, seen = [folder], {folder}
+    while pending:
+        current = pending.pop()
+        file = _kustomization_file(tree, current)
+        document = _read_kustomization(tree, file) if file else {"resources": _scan(tree, current)}
+        if current == folder:
+            amend(document)
+        references = _References(build, current, file or current)
+        references.follow(document)
+        build.kustomizations[_join(current, KUSTOMIZATION_NAMES[0])] = document
+        pending += sorted(references.folders - seen)
+        seen |= references.folders
+    return build
+
+
+def _join(folder: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, path))
+
+
+def _relative(path: str, folder: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{folder}")
+
+
+def _kustomization_file(tree: Tree, folder: str) -> str | None:
+    found = [path for name in KUSTOMIZATION_NAMES if (path := _join(folder, name)) in tree]
+    if len(found) > 1:
+        raise RenderError(f"{' and '.join(found)} are in one folder. Keep one of them.")
+    return found[0] if found else None
+
+
+def _read_kustomization(tree: Tree, file: str) -> dict[str, Any]:
+    documents = [value for _, value in read_documents(tree[file], file)] or [{}]
+    if len(documents) > 1 or not isinstance(documents[0], dict):
+        raise RenderError("a kustomization is a single YAML map. Move anything else to a file of its own.", file)
+    # kustomize refuses a kustomization that sets nothing at all.
+    return {"resources": []} | {key: value for key, value in documents[0].items() if value is not None}
+
+
+def _scan(tree: Tree, folder: str) -> list[str]:
+    """List a folder that has no kustomization as Flux does: its YAML files, and the subfolders that have one."""
+    resources: dict[str, bool] = {}
+    for path in tree.under(folder):
+        steps = _relative(path, folder).split("/")
+        if any(step.startswith(".") for step in steps):
+            continue
+        for subfolder in ("/".join(steps[:end]) for end in range(1, len(steps))):
+            if subfolder in resources:
+                break
+            if file := _kustomization_file(tree, _join(folder, subfolder)):
+                resources[subfolder] = _read_kustomization(tree, file).get("kind") != "Component"
+                break
+        else:
+            resources["/".join(steps)] = path.lower().endswith((".yaml", ".yml"))
+    return [resource for resource, wanted in resources.items() if wanted]
+
+
+def _rewrite(node: Any, path: tuple[str, ...], change: Callable[[str], Any]) -> Any:
+    """Change each string at a path. Go matches keys whatever their case. Other shapes are kustomize's to refuse."""
+    if not path:
+        return change(node) if isinstance(node, str) and node else node
+    if isinstance(node, list) and path[0] == _EACH:
+        node[:] = [_rewrite(item, path[1:], change) for item in node]
+    elif isinstance(node, dict):
+        for key in node:
+            if key.casefold() == path[0].casefold():
+                node[key] = _rewrite(node[key], path[1:], change)
+    return node
+
+
+def _is_inline(entry: str) -> bool:
+    return "\n" in entry or entry.lstrip().startswith("{")
+
+
+class _References:
+    """Follows the references of the kustomization in one folder."""
+
+    def __init__(self, build: BuildInput, folder: str, file: str) -> None:
+        self._build = build
+        self._tree = build.tree
+        self._folder = folder
+        self._file = file
+        self.folders: set[str] = set()
+
+    def follow(self, kustomization: dict[str, Any]) -> None:
+        for key, value in kustomization.items():
+            if key.casefold() in ("helmcharts", "helmchartinflationgenerator") and value:
+                raise self._helm_error(key)
+            if key.casefold() in ("generators", "transformers", "validators") and isinstance(value, list):
+                # kustomize runs inline configurations before those in files.
+                entries = sorted(map(str, value), key=lambda entry: not _is_inline(entry))
+                configs = [config for entry in entries for config in self._configs(entry, self._folder, ())]
+                kustomization[key] = [kyaml.dump(self._builtin(config)) for config in configs]
+        for path, change in {
+            ("resources", _EACH): self._resource,
+            ("bases", _EACH): self._resource,
+            ("components", _EACH): self._subfolder,
+            ("crds", _EACH): self._data,
+            ("openapi", "path"): self._data,
+            ("configurations", _EACH): self._yaml,
+            ("replacements", _EACH, "path"): self._yaml,
+            ("patches", _EACH, "path"): self._yaml,
+            ("patches", _EACH, "patch"): self._inline,
+            ("patchesJson6902", _EACH, "path"): self._yaml,
+            ("patchesJson6902", _EACH, "patch"): self._inline,
+            ("patchesStrategicMerge", _EACH): self._inline_or_yaml,
+        }.items():
+            _rewrite(kustomization, path, change)
+        self._generator(kustomization, ("configMapGenerator", _EACH), Role.DATA)
+        self._generator(kustomization, ("secretGenerator", _EACH), Role.SECRET_DATA)
+
+    def _generator(self, node: dict[str, Any], at: tuple[str, ...], role: Role) -> None:
+        def keyed_file(entry: str) -> str:
+            key, equals, reference = entry.partition("=")
+            return f"{key}={self._add(reference, role)}" if equals and "/" not in key else self._add(entry, role)
+
+        _rewrite(node, (*at, "files", _EACH), keyed_file)
+        _rewrite(node, (*at, "envs", _EACH), lambda reference: self._add(reference, role))
+        _rewrite(node, (*at, "env"), lambda reference: self._add(reference, role))
+
+    def _configs(self, entry: str, folder: str, above: tuple[str, ...]) -> list[dict[str, Any]]:
+        """Return the generator or transformer configurations that an entry gives."""
+        if _is_inline(entry):
+            return read_objects(self._inline(entry), self._file)
+        path = self._locate(entry, folder)
+        if path in self._tree:
+            return read_objects(self._tree[path], path)
+        file = self._required_kustomization(path)
+        kustomization = _read_kustomization(self._tree, file)
+        resources = kustomization["resources"]
+        # A patch could put any path or URL into a configuration after it has been checked.
+        if set(kustomization) - {"apiVersion", "kind", "metadata", "resources"} or not isinstance(resources, list):
+            raise RenderError("a folder of generators or transformers may only list `resources`.", file)
+        if path in above or len(above) > 3:
+            raise RenderError("folders of generators or transformers nest too deep. List the files here.", file)
+        entries = dict.fromkeys(self._locate(str(resource), path) for resource in resources)
+        return [config for entry in entries for config in self._configs(entry, ".", (*above, path))]
+
+    def _builtin(self, config: dict[str, Any]) -> dict[str, Any]:
+        kind = config["kind"]
+        if config["apiVersion"] != "builtin":
+            problem = (
+                f"{kind} {dig(config, 'metadata', 'name')} is an exec or container plugin, and Pilotage runs none. "
+                "Use kustomize's built-in generators and transformers, or commit the plugin's output."
+            )
+            raise RenderError(problem, self._file)
+        if kind == "HelmChartInflationGenerator":
+            raise self._helm_error(kind)
+        _rewrite(config, ("path",), self._yaml)
+        _rewrite(config, ("paths", _EACH), self._inline_or_yaml)
+        _rewrite(config, ("replacements", _EACH, "path"), self._yaml)
+        _rewrite(config, ("targetFilePath",), self._yaml)
+        self._generator(config, (), Role.SECRET_DATA if kind == "SecretGenerator" else Role.DATA)
+        return config
+
+    def _helm_error(self, field: str) -> RenderError:
+        problem = f"`{field}` is not supported. Render the chart with `helm template` and commit the result."
+        return RenderError(problem, self._file)
+
+    def _resource(self, reference: str) -> str:
+        is_file = self._locate(reference, self._folder) in self._tree
+        return self._add(reference, Role.OBJECTS) if is_file else self._subfolder(reference)
+
+    def _subfolder(self, reference: str) -> str:
+        path = self._locate(reference, self._folder)
+        self._required_kustomization(path)
+        self.folders.add(path)
+        return f"./{_relative(path, self._folder)}"
+
+    def _required_kustomization(self, folder: str) -> str:
+        if file := _kustomization_file(self._tree, folder):
+            return file
+        raise RenderError(f"{folder} is not a folder with a kustomization.yaml. Add one, or list files.", self._file)
+
+    def _data(self, reference: str) -> str:
+        return self._add(reference, Role.DATA)
+
+    def _yaml(self, reference: str) -> str:
+        return self._add(reference, Role.YAML)
+
+    def _inline_or_yaml(self, entry: str) -> str:
+        return self._inline(entry) if _is_inline(entry) else self._yaml(entry)
+
+    def _inline(self, text: str) -> str:
+        try:
+            return kyaml.dump_all(value for _, value in kyaml.documents(str(text), kyaml.as_typed))
+        except kyaml.YamlError as error:
+            raise RenderError(f"in an inline patch or configuration, {error}", self._file) from None
+
+    def _add(self, reference: str, role: Role) -> str:
+        source = self._locate(reference, self._folder)
+        if source not in self._tree:
+            raise RenderError(f"{source} is a folder, where a file is needed. Name the file.", self._file)
+        relative = _relative(source, self._folder)
+        path = _join(self._folder, relative)
+        # One file may be both a manifest and a ConfigMap's content, and a kustomization's own file is rewritten.
+        in_use = self._build.files.get(path, (source, role)) != (source, role)
+        if relative.startswith(("../", COPIED_IN)) or in_use or posixpath.basename(source) in KUSTOMIZATION_NAMES:
+            relative = f"{COPIED_IN}/{role.name.lower()}/{source}"
+        self._build.files[_join(self._folder, relative)] = source, role
+        return f"./{relative}"
+
+    def _locate(self, reference: str, folder: str) -> str:
+        """Return the file or folder of the tree that a reference names."""
+        path = _join(folder, reference)
+        if path in self._tree or self._tree.is_folder(path):
+            return path
+        if _REMOTE.match(reference) or "?ref=" in reference or ".git/" in reference:
+            address = re.sub(r"[^/]*@|\?.*", "", reference)
+            problem = f"{address} is remote, and a render has no network. Copy its files into the project."
+        elif path.split("/")[0] in ("", ".."):
+            problem = f"{reference} is outside the project. Copy it in, and name it by a relative path."
+        else:
+            problem = f"{path} does not exist. Add it, or correct the reference."
+        raise RenderError(problem, self._file)

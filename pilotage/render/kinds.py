@@ -1,0 +1,107 @@
+"""What is known about a kind without asking a cluster: its scope, and the types of its fields.
+
+Built-in kinds come from a table that scripts/generate_builtin_kinds.py writes. A type there is a scalar's name, `any`,
+a model's name, or one of those after `[]` (a list) or `{}` (a map). Custom kinds come from their CRDs.
+"""
+
+import copy
+import functools
+import json
+from collections.abc import Iterable
+from importlib import resources
+from typing import Any
+
+from pilotage.objects import CRD, FieldPath, Manifest, dig, group_kind
+from pilotage.render.result import RenderedObject
+
+ANY = "any"
+METADATA = "V1ObjectMeta"
+
+# Maps of strings by convention, in whatever kind they are found.
+_STRING_MAPS = {"annotations", "labels", "matchLabels", "nodeSelector", "podAnnotations", "podLabels"}
+
+
+@functools.cache
+def _table() -> dict[str, Any]:
+    table: dict[str, Any] = json.loads((resources.files(__package__) / "builtin_kinds.json").read_bytes())
+    return table
+
+
+def _builtin(manifest: Manifest) -> dict[str, Any] | None:
+    entry: dict[str, Any] | None = _table()["kinds"].get("/".join(group_kind(manifest)))
+    return entry
+
+
+def model_of(manifest: Manifest) -> str:
+    """Return the type of a whole object: ANY, unless it is of a built-in kind and a known version."""
+    return dig(_builtin(manifest), "versions", manifest["apiVersion"].rpartition("/")[2]) or ANY
+
+
+def child_type(parent: str, step: str | int) -> str:
+    """Return the type of a field, a map's entry or a list's item."""
+    if parent.startswith("[]" if isinstance(step, int) else "{}"):
+        return parent[2:]
+    fields: dict[str | int, str] = _table()["models"].get(parent, {})
+    return fields.get(step, ANY)
+
+
+def field_type(model: str, path: FieldPath) -> str:
+    """Return the type of the field at a path in an object of a model."""
+    found = METADATA if path[0] == "metadata" else child_type(model, path[0])
+    for step in path[1:]:
+        found = child_type(found, step)
+    if found == ANY and len(path) > 2:
+        in_string_map = path[-2] in _STRING_MAPS and isinstance(path[-1], str)
+        if in_string_map or (path[-3] == "env" and isinstance(path[-2], int) and path[-1] == "value"):
+            return "string"
+    return found
+
+
+class Kinds:
+    """The built-in kinds, and those that the CRDs among some objects define."""
+
+    def __init__(self, manifests: Iterable[Manifest]) -> None:
+        self._custom = {
+            (str(dig(manifest, "spec", "group")), str(dig(manifest, "spec", "names", "kind"))): manifest
+            for manifest in manifests
+            if manifest["kind"] == CRD[1] and group_kind(manifest) == CRD
+        }
+
+    def is_cluster_scoped(self, manifest: Manifest) -> bool:
+        """An unknown kind counts as namespaced: only a cluster can say otherwise."""
+        if builtin := _builtin(manifest):
+            return not builtin["namespaced"]
+        return bool(dig(self._custom.get(group_kind(manifest)), "spec", "scope") == "Cluster")
+
+    def settled(self, obj: RenderedObject) -> RenderedObject:
+        """Return an object with no guesses left if its CRD is here, and else as it is."""
+        if obj.guesses:
+            versions = dig(self._custom.get(group_kind(obj.manifest)), "spec", "versions")
+            for version in versions if isinstance(versions, list) else ():
+                if dig(version, "name") == obj.manifest["apiVersion"].rpartition("/")[2]:
+                    return RenderedObject(settle(obj, dig(version, "schema", "openAPIV3Schema")))
+        return obj
+
+
+def settle(obj: RenderedObject, schema: dict[str, Any] | None) -> Manifest:
+    """Return the manifest with each guess put back to its text where the kind's OpenAPI v3 schema wants a string."""
+    wrong = [guess for guess in obj.guesses if _wants_text(_schema_at(schema, guess.path), obj.manifest, guess.path)]
+    manifest = copy.deepcopy(obj.manifest) if wrong else obj.manifest
+    for guess in wrong:
+        dig(manifest, *guess.path[:-1])[guess.path[-1]] = guess.text
+    return manifest
+
+
+def _schema_at(schema: Any, path: FieldPath) -> Any:
+    for step in path:
+        if isinstance(step, int):
+            schema = dig(schema, "items")
+        else:
+            schema = dig(schema, "properties", step) or dig(schema, "additionalProperties")
+    return schema
+
+
+def _wants_text(schema: Any, manifest: Manifest, path: FieldPath) -> bool:
+    if dig(schema, "x-kubernetes-int-or-string"):
+        return isinstance(dig(manifest, *path), bool | float)
+    return bool(dig(schema, "type") == "string")

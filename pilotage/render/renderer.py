@@ -1,0 +1,126 @@
+"""From an instance to its objects: build, substitute, schedule, and place in a namespace.
+
+Only the build is slow, and it depends on no value, so it is cached and shared. The rest is done on every render.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import partial
+
+from pilotage.objects import SECRET, Manifest, ObjectKey, canonical, group_kind
+from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization, Value
+from pilotage.project.schema.scheduling import Scheduling
+from pilotage.project.schema.substitutions import PLAIN_TYPES
+from pilotage.render import overlay
+from pilotage.render.cache import BuildCache, MemoryCache, cached_build
+from pilotage.render.checks import check_metadata, encode_secret
+from pilotage.render.inputs import BuildInput, collect
+from pilotage.render.kinds import Kinds
+from pilotage.render.namespaces import place
+from pilotage.render.result import RenderedInstance, RenderedKustomization, RenderedObject, RenderError
+from pilotage.render.scheduling import schedule
+from pilotage.render.substitution import Substitution
+from pilotage.sources.tree import Tree
+
+__all__ = ["BuildCache", "MemoryCache", "Renderer", "refuse_duplicates"]
+
+_PROVENANCE = {"kustomizations": {"__all__": {"values": {"__all__": {"origin", "project_text"}}}}}
+
+
+class Renderer:
+    """Renders the instances of one revision. Threads may share it."""
+
+    def __init__(self, tree: Tree, cache: BuildCache) -> None:
+        self._tree = tree
+        self._cache = cache
+        self._inputs: dict[tuple[object, ...], BuildInput] = {}
+
+    def inputs_digest(self, instance: ResolvedInstance) -> str:
+        """Name what an instance renders from: its settings, and the files that it reads. This runs no kustomize."""
+        builds = []
+        for spec in _enabled(instance):
+            try:
+                builds.append(self._input(spec).digest)
+            except RenderError as error:
+                builds.append(str(error))
+        return hashlib.sha256(canonical([instance.model_dump(mode="json", exclude=_PROVENANCE), builds])).hexdigest()
+
+    def render(self, instance: ResolvedInstance) -> RenderedInstance:
+        rendered = []
+        secrets: dict[str, Value] = {}
+        for spec in _enabled(instance):
+            substitution = Substitution(spec)
+            try:
+                rendered.append((spec, self._objects(spec, substitution)))
+            except RenderError as error:
+                raise error.within(f"Cannot render {instance.name}/{spec.name}") from None
+            secrets |= substitution.secrets_used
+        # One kustomization often holds the CRDs of another's objects.
+        kinds = Kinds(obj.manifest for _, objects in rendered for obj in objects)
+        for spec, objects in rendered:
+            for obj in objects:
+                place(obj.manifest, spec.namespace, kinds)
+        refuse_duplicates((f"{instance.name}/{spec.name}", obj.manifest) for spec, objs in rendered for obj in objs)
+        return RenderedInstance(
+            instance,
+            tuple(RenderedKustomization(spec, tuple(map(kinds.settled, objects))) for spec, objects in rendered),
+            tuple(_unsupported(instance, value) for value in secrets.values()),
+        )
+
+    def _input(self, spec: ResolvedKustomization) -> BuildInput:
+        settings = overlay.build_settings(spec)
+        if settings not in self._inputs:
+            self._inputs[settings] = collect(self._tree, spec.path, partial(overlay.amend, spec=spec))
+        return self._inputs[settings]
+
+    def _objects(self, spec: ResolvedKustomization, substitution: Substitution) -> list[RenderedObject]:
+        built = cached_build(self._input(spec), self._cache).decode()
+        if spec.force_namespace:
+            built = built.replace(overlay.FORCED_NAMESPACE, spec.namespace)
+        scheduling = _scheduling(spec, substitution)
+        objects = []
+        for line in built.splitlines():
+            manifest = json.loads(line)
+            if spec.common_metadata:
+                overlay.add_common_metadata(manifest, spec.common_metadata)
+            objects.append(
+                substitution.apply(manifest) if "$" in line or spec.common_metadata else RenderedObject(manifest)
+            )
+            check_metadata(manifest)
+            if group_kind(manifest) == SECRET:
+                encode_secret(manifest)
+            if scheduling:
+                schedule(manifest, scheduling)
+        return objects
+
+
+def refuse_duplicates(objects: Iterable[tuple[str, Manifest]]) -> None:
+    """Raise if two of the objects are one to the cluster. Each comes with the name of its kustomization."""
+    owners: dict[ObjectKey, str] = {}
+    for owner, manifest in objects:
+        key = ObjectKey.of(manifest)
+        if key in owners:
+            who = f"{owner} gives {key} twice" if owners[key] == owner else f"{owners[key]} and {owner} both give {key}"
+            raise RenderError(f"{who}. Give one of them another name or namespace, or remove it.")
+        owners[key] = owner
+
+
+def _enabled(instance: ResolvedInstance) -> list[ResolvedKustomization]:
+    return [spec for spec in instance.kustomizations if instance.enabled and spec.enabled]
+
+
+def _scheduling(spec: ResolvedKustomization, substitution: Substitution) -> Scheduling | None:
+    if spec.scheduling is None or spec.scheduling.disabled:
+        return None
+    return Scheduling.model_validate(substitution.strings(spec.scheduling.model_dump(mode="json"), "scheduling"))
+
+
+def _unsupported(instance: ResolvedInstance, value: Value) -> str:
+    what, way_out = "marked `sensitive`", "remove the mark"
+    if value.type not in PLAIN_TYPES:
+        what, way_out = f"of type {value.type}", "make it a plain variable"
+    return (
+        f"{instance.name} uses the variable {value.name}, which is {what}, and this version of Pilotage cannot apply "
+        f"secret values. Refer to a Secret that is already in the cluster, or {way_out}."
+    )

@@ -1,0 +1,207 @@
+"""Puts values into parsed objects, so that a value can change a scalar but never the structure around it.
+
+Flux substitutes into YAML text and parses the result, and kustomize has dropped the quotes around `"${v}"` by then.
+So a result gets the type that Flux would give it, except where the field or the declaration says otherwise.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pilotage import kyaml
+from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.project.resolved import ResolvedKustomization, Value
+from pilotage.render import envsubst
+from pilotage.render.checks import field_error
+from pilotage.render.envsubst import Parts, Reference, SubstitutionError, UnsetVariableError
+from pilotage.render.kinds import ANY, field_type, model_of
+from pilotage.render.result import Guess, RenderedObject, RenderError
+from pilotage.render.tidying import drop_nulls
+from pilotage.secrets.masking import MASK
+
+EXEMPTION = "kustomize.toolkit.fluxcd.io/substitute"
+MAX_SUBSTITUTED = 64_000_000
+
+# Text that YAML cannot write bare. Flux substitutes between its quotes, so the result is a string.
+_NEEDS_QUOTES = re.compile(r"""^[\s,\[\]{}#&*!|>'"%@`]|^[-?:] |: | #|[\n\t]|[:\s]$""")
+_QUOTED = re.compile(r"""'(?:[^'\n]|'')*+'|"(?:[^"\\\n]|\\.)*+\"""")
+_SCALAR_FIELDS: dict[str, tuple[tuple[type, ...], str]] = {
+    "integer": ((int,), "a whole number"),
+    "number": ((int, float), "a number"),
+    "boolean": ((bool,), "true or false"),
+}
+_OTHER_WAYS_OUT = (
+    "If the text is not meant for Pilotage, write `$${` in place of `${`, set `substitute: declared` on the "
+    f"kustomization, or annotate the object with `{EXEMPTION}: disabled`."
+)
+
+
+class Substitution:
+    """The values of one kustomization. `secrets_used` gathers the secret ones that were asked for, and masked."""
+
+    def __init__(self, spec: ResolvedKustomization) -> None:
+        self._mode = spec.substitute
+        self._values: Mapping[str, Value] = spec.values
+        self._length = 0
+        self.secrets_used: dict[str, Value] = {}
+
+    def apply(self, manifest: Manifest) -> RenderedObject:
+        exempt = "disabled" in (dig(manifest, "metadata", field, EXEMPTION) for field in ("annotations", "labels"))
+        return RenderedObject(manifest) if exempt or self._mode == "none" else _Walk(self, manifest).run()
+
+    def strings(self, settings: Any, title: str) -> Any:
+        """Substitute into settings whose every field is text."""
+        if isinstance(settings, dict):
+            return {self.strings(key, title): self.strings(value, title) for key, value in settings.items()}
+        if isinstance(settings, list):
+            return [self.strings(item, title) for item in settings]
+        if not isinstance(settings, str) or self._mode == "none":
+            return settings
+        try:
+            return "".join(self.expand(self.parse(settings)))
+        except SubstitutionError as error:
+            raise RenderError(f"in `{title}`, {error}. Declare it in `substitutions`, or correct it.") from None
+
+    def parse(self, text: str) -> Parts:
+        return envsubst.parse(text) if self._mode == "flux" else envsubst.parse_declared(text, self._values)
+
+    def expand(self, parts: Parts) -> list[str]:
+        pieces = envsubst.expand(parts, self._lookup)
+        self._length += sum(map(len, pieces))
+        if self._length > MAX_SUBSTITUTED:
+            raise RenderError(f"values add more than {MAX_SUBSTITUTED:,} characters. Make them shorter.")
+        return pieces
+
+    def declared_type(self, parts: Parts) -> str | None:
+        """Return the `as:` that governs a scalar: that of its only part, or `string` if any part is one."""
+        values = [self._values.get(part.name) for part in parts if isinstance(part, Reference)]
+        types = ["string" if value.is_secret else value.as_type for value in values if value]
+        if len(parts) == 1 and types:
+            return types[0]
+        return "string" if "string" in types else None
+
+    def _lookup(self, name: str) -> str | None:
+        value = self._values.get(name)
+        if value and value.is_secret:
+            self.secrets_used[name] = value
+            return MASK
+        return value.text if value else None
+
+
+class _Walk:
+    """Substitutes into one object, in place."""
+
+    def __init__(self, substitution: Substitution, manifest: Manifest) -> None:
+        self._substitution = substitution
+        self._manifest = manifest
+        self._model = ANY
+        self._guesses: list[Guess] = []
+        self._may_hold_nulls = False
+
+    def run(self) -> RenderedObject:
+        manifest = self._manifest
+        for field in ("apiVersion", "kind"):
+            if "$" in manifest[field]:
+                manifest[field] = self._text(manifest[field], (field,))
+        self._model = model_of(manifest)
+        self._visit(manifest, ())
+        if self._may_hold_nulls:
+            drop_nulls(manifest)
+        return RenderedObject(manifest, tuple(self._guesses))
+
+    def _visit(self, node: Any, path: FieldPath) -> None:
+        if type(node) is dict and "$" in "".join(node):
+            self._rename_keys(node, path)
+        for step, value in node.items() if type(node) is dict else enumerate(node):
+            if type(value) is str:
+                if "$" in value and (path or step not in ("apiVersion", "kind")):
+                    node[step] = self._scalar(value, (*path, step))
+            elif type(value) in (dict, list):
+                self._visit(value, (*path, step))
+
+    def _rename_keys(self, node: dict[str, Any], path: FieldPath) -> None:
+        originals: dict[str, str] = {}
+        for key in node:
+            renamed = self._text(key, (*path, key)) if "$" in key else key
+            if originals.setdefault(renamed, key) != key:
+                problem = f"this key and `{originals[renamed]}` become the same. Rename one, or change the value."
+                raise field_error(self._manifest, (*path, key), problem)
+        entries = {renamed: node[key] for renamed, key in originals.items()}
+        node.clear()
+        node.update(entries)
+
+    def _expand(self, source: str, path: FieldPath) -> tuple[Parts, list[str]]:
+        try:
+            parts = self._substitution.parse(source)
+            return parts, self._substitution.expand(parts)
+        except UnsetVariableError as error:
+            problem = f"{error}. Declare it in `substitutions`, or give it a default: `${{{error.name}:=text}}`."
+        except SubstitutionError as error:
+            problem = f"{error}. Correct the reference."
+        raise field_error(self._manifest, path, f"{problem} {_OTHER_WAYS_OUT}")
+
+    def _text(self, source: str, path: FieldPath) -> str:
+        parts, pieces = self._expand(source, path)
+        quoted = _between_quotes(source, parts, pieces, literal=self._substitution.declared_type(parts) == "string")
+        return "".join(pieces) if quoted is None else quoted
+
+    def _scalar(self, source: str, path: FieldPath) -> Any:
+        parts, pieces = self._expand(source, path)
+        text = "".join(pieces)
+        names = [part.name for part in parts if isinstance(part, Reference)]
+        if not names:
+            return text
+        declared, wanted = self._substitution.declared_type(parts), field_type(self._model, path)
+        if declared == "yaml" and wanted != "string":
+            return self._yaml(text, path)
+        quoted = _between_quotes(source, parts, pieces, literal=declared == "string")
+        if "string" in (declared, wanted):
+            return text if quoted is None else quoted
+        value = quoted if quoted is not None else text if _NEEDS_QUOTES.search(source) else _typed(text)
+        self._may_hold_nulls |= value is None
+        if wanted == "int-or-string":
+            return text if isinstance(value, bool | float) else value
+        if wanted != ANY:
+            self._check(value, wanted, path, names)
+        elif declared is None and not isinstance(value, str):
+            self._guesses.append(Guess(path, text))
+        return value
+
+    def _yaml(self, text: str, path: FieldPath) -> Any:
+        self._may_hold_nulls = True
+        try:
+            return next(iter(kyaml.load_all(text)), None)
+        except kyaml.YamlError as error:
+            raise field_error(self._manifest, path, f"in the value, {error}") from None
+
+    def _check(self, value: kyaml.Scalar, wanted: str, path: FieldPath, names: list[str]) -> None:
+        types, description = _SCALAR_FIELDS.get(wanted, ((), ""))
+        if value is None or type(value) in types:
+            return
+        variables = " and ".join(dict.fromkeys(names))
+        if types:
+            problem = f"this must be {description}, and the value of {variables} is not. Change the value."
+        else:
+            shape = "list" if wanted.startswith("[]") else "map"
+            problem = f"this must be a {shape}. Declare {variables} with `as: yaml`, and use it alone."
+        raise field_error(self._manifest, path, problem)
+
+
+def _typed(text: str) -> kyaml.Scalar:
+    value = kyaml.plain(text.strip())
+    return text if isinstance(value, str) else value
+
+
+def _between_quotes(source: str, parts: Parts, pieces: list[str], *, literal: bool) -> str | None:
+    """Return the string inside quotes that substitution brought in, as with `${quote}1${quote}` or `${v:="1"}`."""
+    text = "".join(pieces)
+    if not text.startswith(("'", '"')) or _NEEDS_QUOTES.search(source):
+        return None
+    if len(parts) > 1 and pieces[0] == pieces[-1] == text[0]:
+        return text[1:-1]
+    if literal or not _QUOTED.fullmatch(text):
+        return None
+    try:
+        return str(kyaml.load_all(text)[0])
+    except kyaml.YamlError:
+        return None
