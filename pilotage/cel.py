@@ -30,13 +30,14 @@ def holds(expression: str, variables: Mapping[str, Any]) -> bool:
     program = _compile(expression)
     try:
         result = program.eval(_environment().Activation(dict(variables)))
+        kind, value = result.type(), result.value()
     except RuntimeError as error:
         raise CelError(_plain(error)) from None
-    if result.type() == cel.Type.ERROR:
-        raise CelError(_plain(result.value()))
-    if result.type() != cel.Type.BOOL:
+    if kind == cel.Type.ERROR:
+        raise CelError(_plain(value))
+    if not isinstance(value, bool):
         raise CelError("the result is neither true nor false")
-    return result.value() is True
+    return value
 
 
 @functools.cache

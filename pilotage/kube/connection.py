@@ -66,20 +66,31 @@ class Connection:
 
 def probe(client: KubeClient) -> Connection:
     """Test a connection. Nothing is stored in the cluster: the reviews that are posted are questions."""
-    version = client.request("GET", "/version").get("gitVersion")
-    if not isinstance(version, str):
-        raise UnreachableError(f"{client.credentials.server} is not a Kubernetes API. Check the kubeconfig's server.")
-    return Connection(version, _user(client), identify(client), _missing_rights(client))
+    return Connection(_version(client), _user(client), identify(client), _missing_rights(client))
 
 
 def identify(client: KubeClient) -> Identity:
     try:
         uid = dig(client.get(NAMESPACES, "", "kube-system"), "metadata", "uid") or ""
+        if not uid:  # Under a mistyped path the right server answers 404 to everything, as if it were empty.
+            _version(client)
     except ForbiddenError:
         uid = ""
     credentials = client.credentials
     ca = fingerprint(credentials.ca) if credentials.ca else hashlib.sha256(credentials.server.encode()).hexdigest()
     return Identity(uid, ca)
+
+
+def _version(client: KubeClient) -> str:
+    try:
+        version = client.request("GET", "/version").get("gitVersion")
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        version = None
+    if not isinstance(version, str):
+        raise UnreachableError(f"There is no Kubernetes API at {client.credentials.server}. Check the address.")
+    return version
 
 
 def _user(client: KubeClient) -> str:

@@ -6,6 +6,7 @@ a kubeconfig names, and leaves keys in temporary files. No message here quotes a
 
 import base64
 import os
+import re
 import shlex
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -24,6 +25,7 @@ MAX_KUBECONFIG_SIZE = 2_000_000
 
 _SERVICE_ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 _TOKEN_FILE_AGE = timedelta(minutes=1)
+_HOST = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[\da-f:.]*:[\da-f:.]*", re.ASCII)
 _FLATTEN = "kubectl config view --flatten --minify"
 _USE_A_TOKEN = "Use a service account's token, a client certificate or an exec plugin."
 _IMPERSONATES = f"acts as another user, which Pilotage does not do. {_USE_A_TOKEN}"
@@ -35,6 +37,7 @@ _REFUSED_USER_FIELDS = {
     "as-groups": _IMPERSONATES,
     "as-user-extra": _IMPERSONATES,
 }
+_SHAPES: dict[type, str] = {list: "a list", dict: "a mapping", str: "text"}
 
 _Section = dict[str, Any]
 
@@ -103,7 +106,7 @@ def read_kubeconfig(text: str, context: str | None = None) -> Credentials:
         context=name,
         namespace=_text(chosen, "namespace"),
         ca=_pem(cluster, "certificate-authority-data"),
-        tls_server_name=_text(cluster, "tls-server-name"),
+        tls_server_name=_tls_server_name(cluster),
         proxy_url=_proxy_url(cluster),
         token=token,
         certificate=certificate,
@@ -185,8 +188,7 @@ def _field(section: _Section, name: str, shape: type) -> Any:
     if value is None:
         return shape()
     if not isinstance(value, shape):
-        expected = {list: "a list", dict: "a mapping", str: "text"}[shape]
-        raise CredentialsError(f"In the kubeconfig, `{name}` is not {expected}. Use the output of `{_FLATTEN}`.")
+        raise CredentialsError(f"In the kubeconfig, `{name}` is not {_SHAPES[shape]}. Use the output of `{_FLATTEN}`.")
     return value
 
 
@@ -221,11 +223,10 @@ def _refuse_unsafe(cluster: _Section, user: _Section) -> None:
 def _is_address(url: str, *schemes: str) -> bool:
     try:
         parts = urlsplit(url)
-        (parts.hostname or "").encode("idna")
-        well_formed = bool(parts.hostname) and parts.port != 0 and not parts.query and not parts.fragment
+        well_formed = bool(_HOST.fullmatch(parts.hostname or "")) and parts.port != 0
     except ValueError:
         return False
-    return well_formed and parts.scheme in schemes and url.isprintable() and " " not in url
+    return well_formed and parts.scheme in schemes and not re.search(r"[\s?#\\]", url)
 
 
 def _server(cluster: _Section) -> str:
@@ -238,6 +239,13 @@ def _server(cluster: _Section) -> str:
     if not _is_address(server, "https") or "@" in server:
         raise CredentialsError("The kubeconfig's server is not an address such as https://host:6443. Correct it.")
     return server.rstrip("/")
+
+
+def _tls_server_name(cluster: _Section) -> str:
+    name = _text(cluster, "tls-server-name")
+    if name and not _HOST.fullmatch(name):
+        raise CredentialsError("The kubeconfig's tls-server-name is not a host name. Correct it.")
+    return name
 
 
 def _proxy_url(cluster: _Section) -> str:

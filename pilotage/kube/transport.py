@@ -62,6 +62,7 @@ class Transport:
         self._path_prefix = urlsplit(credentials.server).path
         self._lock = threading.Lock()
         self._session: _Session | None = None
+        self._login_failure: CredentialsError | None = None
 
     def close(self) -> None:
         with self._lock:
@@ -104,16 +105,20 @@ class Transport:
             sleep(pause)
 
     def _current_session(self, refused: _Session | None = None) -> _Session:
-        """Return the session to use. Of many threads that had the same one refused, only the first signs in again."""
+        """Return the session to use. Of many threads that need a new one, the first signs in, or fails, for all."""
+        earlier_failure = self._login_failure
         with self._lock:
             old = self._session
             if old and old is not refused and not old.is_due:
                 return old
+            if self._login_failure is not earlier_failure:
+                raise UnauthorizedError(str(self._login_failure))
             try:
                 login = self._credentials.login()
                 same_certificate = old and old.login.certificate == login.certificate
                 pool = old.pool if old and same_certificate else _connect(self._credentials, login)
             except CredentialsError as error:
+                self._login_failure = error
                 raise UnauthorizedError(str(error)) from None
             self._session = _Session(login, pool)
             return self._session
