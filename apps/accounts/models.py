@@ -18,6 +18,9 @@ class User(AbstractUser):
         """Read once for each request, however many rights are checked."""
         return list(self.grants.all())
 
+    def forget_grants(self) -> None:
+        self.__dict__.pop("held_grants", None)
+
 
 class Grant(models.Model):
     """A role for one project, for one environment or, with neither, for everything."""
@@ -41,7 +44,13 @@ class Grant(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.user} is {self.role} of {self.project or self.environment or 'everything'}"
+        return f"{self.user} is {self.role} of {self.scope}"
+
+    @property
+    def scope(self) -> str:
+        if self.project:
+            return f"the project {self.project}"
+        return f"the environment {self.environment}" if self.environment else "everything"
 
 
 class Token(models.Model):

@@ -7,8 +7,12 @@ from django.db.models import Exists, F, OuterRef
 
 from apps.accounts.access import Place, ScopedQuerySet
 from apps.accounts.models import User
+from apps.base.errors import ConflictError
 from apps.base.fields import EncryptedJSONField
 from apps.projects.models import NAME_LENGTH, Project, Revision, Template
+
+# The status of a plan that may be writing. Plans lie in the layer above, so their own constant is out of reach.
+APPLYING = "applying"
 
 
 class Health(models.TextChoices):
@@ -68,6 +72,7 @@ class Cluster(models.Model):
     region = models.TextField(blank=True)
     timezone = models.TextField(blank=True)
     labels = models.JSONField(default=dict, blank=True)
+    identity = models.JSONField(null=True, help_text="Remembered on first contact; other clusters are then refused.")
 
     inputs_version = models.PositiveBigIntegerField(default=1, help_text="Raising it asks for a plan.")
     planned_version = models.PositiveBigIntegerField(default=0, help_text="The last that a plan was requested for.")
@@ -102,16 +107,30 @@ class Cluster(models.Model):
     def connected(self) -> bool:
         return hasattr(self, "connection")
 
+    @property
+    def environment_differs(self) -> bool:
+        """Whether its file names another environment than the one that it is in."""
+        return self.declared_environment != (self.environment.name if self.environment else "")
+
+    def ask_for_plan(self) -> None:
+        """Call this in the transaction that changes the inputs."""
+        Cluster.objects.filter(pk=self.pk).update(inputs_version=F("inputs_version") + 1)
+
+    def require_no_apply(self) -> None:
+        if Cluster.objects.filter(pk=self.pk, plans__status=APPLYING).exists():
+            raise ConflictError(
+                f"A plan is being applied to {self}. Wait for it to end, or cancel it.", code="cluster_busy"
+            )
+
 
 class Connection(models.Model):
-    """How a cluster is reached, which cluster that is, and how the last test of it went."""
+    """How a cluster is reached, and how the last test of it went."""
 
     cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="connection")
     credentials = EncryptedJSONField(editable=False)
     server = models.TextField()
     context = models.TextField(blank=True)
     method = models.TextField(help_text="How Pilotage signs in, such as a token or a client certificate.")
-    identity = models.JSONField(null=True, help_text="Remembered on first contact; other clusters are then refused.")
     version = models.TextField(blank=True)
     username = models.TextField(blank=True)
     missing_rights = models.JSONField(default=list)

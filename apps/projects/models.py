@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from apps.accounts.access import Place, ScopedQuerySet
+from apps.accounts.access import Place, Reach, ScopedQuerySet
 from apps.accounts.models import User
 
 NAME_LENGTH = 253
@@ -33,8 +33,9 @@ class Project(models.Model):
 
 
 class RevisionQuerySet(ScopedQuerySet["Revision"]):
-    project_lookup = "project"
-    environment_lookup = "project__clusters__environment"
+    def _within(self, held: Reach) -> models.Q:
+        """A project's history speaks of all its clusters, so a grant for an environment does not reach it."""
+        return models.Q(project__in=held.projects)
 
 
 class Revision(models.Model):

@@ -1,0 +1,27 @@
+"""Everything that a person can do to environments, clusters and instances."""
+
+from apps.clusters.actions.clusters import create_cluster, edit_cluster, forget_cluster, remove_cluster
+from apps.clusters.actions.credentials import check_connection, remove_credentials, set_credentials, use_service_account
+from apps.clusters.actions.environments import create_environment, delete_environment, edit_environment, set_environment
+from apps.clusters.actions.instances import edit_instance, put_instance, remove_instance
+from apps.clusters.actions.overrides import clear_override, set_override
+
+__all__ = [
+    "check_connection",
+    "clear_override",
+    "create_cluster",
+    "create_environment",
+    "delete_environment",
+    "edit_cluster",
+    "edit_environment",
+    "edit_instance",
+    "forget_cluster",
+    "put_instance",
+    "remove_cluster",
+    "remove_credentials",
+    "remove_instance",
+    "set_credentials",
+    "set_environment",
+    "set_override",
+    "use_service_account",
+]

@@ -1,0 +1,57 @@
+"""Environments decide whose grants reach a cluster, so only an admin of everything changes them."""
+
+from django.db import transaction
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.activity.actions import record
+from apps.base.errors import ConflictError
+from apps.base.names import require_name
+from apps.clusters.actions.locking import locked
+from apps.clusters.events import record_on
+from apps.clusters.models import Cluster, Environment
+
+
+def create_environment(user: User, name: str, description: str = "") -> Environment:
+    require(user, Right.ADMINISTER)
+    require_name("environment", name)
+    with transaction.atomic():
+        environment, created = Environment.objects.get_or_create(name=name, defaults={"description": description})
+        if not created:
+            raise ConflictError(f"There is already an environment {name}. Choose another name.", code="name_taken")
+        record(user, "environment.created", f"created the environment {environment}")
+    return environment
+
+
+def edit_environment(user: User, environment: Environment, *, description: str) -> None:
+    require(user, Right.ADMINISTER)
+    environment.description = description
+    with transaction.atomic():
+        environment.save(update_fields=["description"])
+        record(user, "environment.edited", f"edited the environment {environment}", after={"description": description})
+
+
+def delete_environment(user: User, environment: Environment) -> None:
+    """The grants for it go too."""
+    require(user, Right.ADMINISTER)
+    with transaction.atomic():
+        if clusters := list(environment.clusters.values_list("name", flat=True)):
+            raise ConflictError(
+                f"The environment {environment} holds {', '.join(clusters)}. Move them to another first.",
+                code="environment_in_use",
+            )
+        Environment.objects.filter(pk=environment.pk).delete()
+        record(user, "environment.deleted", f"deleted the environment {environment}, with its grants")
+
+
+def set_environment(user: User, cluster: Cluster, environment: Environment | None) -> None:
+    require(user, Right.ADMINISTER)
+    with locked(cluster):
+        previous = cluster.environment
+        if previous == environment:
+            return
+        cluster.environment = environment
+        cluster.save(update_fields=["environment"])
+        where = f"to the environment {environment}" if environment else f"out of the environment {previous}"
+        before, after = ({"environment": each.name if each else None} for each in (previous, environment))
+        record_on(cluster, user, "cluster.environment_set", f"moved {cluster} {where}", before=before, after=after)

@@ -1,0 +1,104 @@
+"""Adding, editing and removing instances. Each is an edit of the cluster's file, which the index then follows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.base.errors import ConflictError
+from apps.base.names import require_name
+from apps.clusters.actions.locking import locked_files
+from apps.clusters.events import record_on
+from apps.clusters.models import Cluster, Instance
+from apps.clusters.values import masked, unmasked
+from apps.projects.revisions import commit_edit, current_files
+from pilotage.project import editing, model
+from pilotage.project.schema import cluster as schema
+
+
+class InstanceRemovedError(ConflictError):
+    code = "instance_removed"
+
+    def __init__(self, instance: Instance) -> None:
+        super().__init__(f"The instance {instance} has been removed from {instance.cluster}. Add it again first.")
+
+
+def put_instance(
+    user: User,
+    cluster: Cluster,
+    name: str,
+    template: str,
+    values: Mapping[str, str] | None = None,
+    enabled: bool = True,
+    *,
+    replace: bool = True,
+) -> Instance:
+    """Put a template, by name, on a cluster. `values` replaces the instance's own, and None keeps them.
+
+    Without `replace`, the name must be new.
+    """
+    require(user, Right.OPERATE, cluster)
+    require_name("instance", name)
+    with locked_files(cluster) as files:
+        before = _declared(files, cluster, name)
+        if before and not replace:
+            raise ConflictError(f"{cluster} already has an instance {name}. Choose another name.", code="name_taken")
+        if before and values:
+            values = unmasked(values, before.values)
+        tree = editing.put_instance(files, cluster.declared_name, name, template, values, enabled)
+        message = f"{'Edit' if before else 'Add'} the instance {name} on {cluster.declared_name}"
+        if commit_edit(user, cluster.project, tree, message):
+            done = "edited" if before else "added"
+            record_on(
+                cluster,
+                user,
+                f"instance.{done}",
+                f"{done} the instance {name} on {cluster}",
+                before=_described(files, cluster, name),
+                after=_described(current_files(cluster.project), cluster, name),
+            )
+        return cluster.instances.get(name=name)
+
+
+def edit_instance(
+    user: User,
+    instance: Instance,
+    *,
+    template: str | None = None,
+    values: Mapping[str, str | None] | None = None,
+    enabled: bool | None = None,
+) -> Instance:
+    """Change only what is given. `values` is merged into the instance's own, and None there removes a value."""
+    cluster = instance.cluster
+    require(user, Right.OPERATE, cluster)
+    with locked_files(cluster) as files:
+        current = _declared(files, cluster, instance.name)
+        if current is None:
+            raise InstanceRemovedError(instance)
+        merged = {name: text for name, text in {**current.values, **(values or {})}.items() if text is not None}
+        enabled = current.enabled if enabled is None else enabled
+        return put_instance(user, cluster, instance.name, template or current.template_name, merged, enabled)
+
+
+def remove_instance(user: User, instance: Instance) -> None:
+    """Take an instance out of the cluster's file. Its objects go only through a plan."""
+    cluster = instance.cluster
+    require(user, Right.OPERATE, cluster)
+    with locked_files(cluster) as files:
+        if before := _described(files, cluster, instance.name):
+            tree = editing.remove_instance(files, cluster.declared_name, instance.name)
+            commit_edit(user, cluster.project, tree, f"Remove the instance {instance} from {cluster.declared_name}")
+            message = f"removed the instance {instance} from {cluster}"
+            record_on(cluster, user, "instance.removed", message, before=before)
+
+
+def _declared(files: model.Project, cluster: Cluster, name: str) -> schema.Instance | None:
+    return next((each for each in files.clusters[cluster.declared_name].instances if each.name == name), None)
+
+
+def _described(files: model.Project, cluster: Cluster, name: str) -> dict[str, Any] | None:
+    declared = _declared(files, cluster, name)
+    if declared is None:
+        return None
+    values = masked(declared.values, [files.templates[declared.template_name]])
+    return {"template": declared.template_name, "enabled": declared.enabled, "values": values}

@@ -1,0 +1,36 @@
+"""Locks are taken in one order: the project, then the cluster, then its instances."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from apps.base.errors import ConflictError
+from apps.clusters.models import Cluster
+from apps.projects import revisions
+from pilotage.project import model
+
+
+@contextmanager
+def locked(cluster: Cluster) -> Iterator[None]:
+    """Hold a transaction in which `cluster` is up to date, and nobody else changes its row."""
+    with transaction.atomic():
+        project = cluster.project
+        try:
+            cluster.refresh_from_db(from_queryset=Cluster.objects.select_for_update(no_key=True))
+        except Cluster.DoesNotExist:
+            raise ConflictError(f"The cluster {cluster} has just been forgotten.") from None
+        cluster.project = project
+        yield
+
+
+@contextmanager
+def locked_files(cluster: Cluster) -> Iterator[model.Project]:
+    """Lock a cluster with its project, and give the files that declare it."""
+    with revisions.locked(cluster.project), locked(cluster):
+        if cluster.orphaned:
+            raise ConflictError(
+                f"The cluster {cluster} is no longer in the project {cluster.project}. Add it to the project again.",
+                code="cluster_orphaned",
+            )
+        yield revisions.current_files(cluster.project)

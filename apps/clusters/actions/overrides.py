@@ -1,0 +1,57 @@
+"""Values set in Pilotage. They change a cluster's inputs and leave the project's files alone."""
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.base.errors import ActionError
+from apps.clusters.actions.instances import InstanceRemovedError
+from apps.clusters.actions.locking import locked_files
+from apps.clusters.events import record_on
+from apps.clusters.indexing import index_instances
+from apps.clusters.models import Instance, Override
+from apps.clusters.values import resolved, values_named
+from pilotage.project.problems import suggest
+from pilotage.secrets.masking import MASK
+
+
+def set_override(user: User, instance: Instance, variable: str, value: str) -> None:
+    """Setting the project's own value leaves no override."""
+    cluster = instance.cluster
+    require(user, Right.OPERATE, cluster)
+    with locked_files(cluster):
+        current = resolved(instance)
+        if current is None or not cluster.instances.filter(pk=instance.pk).exists():
+            raise InstanceRemovedError(instance)
+        declared = values_named(current, variable)
+        if not declared:
+            hint = suggest(variable, current.variables, f"It has: {', '.join(current.variables)}.")
+            raise ActionError(f"The instance {instance} has no variable {variable}. {hint}", code="unknown_variable")
+        secret = any(each.is_secret for each in declared)
+        if secret and value == MASK:
+            raise ActionError(f"That is the mask that hides the value of {variable}. Give the value itself.")
+        for each in declared:
+            each.check(value)
+        if all(each.text == value for each in declared):
+            return
+        Override.objects.update_or_create(
+            instance=instance, variable=variable, defaults={"value": value, "set_by": user}
+        )
+        record_on(
+            cluster,
+            user,
+            "override.set",
+            f"overrode {variable} in {instance} on {cluster}",
+            before={variable: MASK if secret else current.variables[variable].shown},
+            after={variable: MASK if secret else value},
+        )
+        index_instances(cluster)
+
+
+def clear_override(user: User, instance: Instance, variable: str) -> None:
+    cluster = instance.cluster
+    require(user, Right.OPERATE, cluster)
+    with locked_files(cluster):
+        deleted, _ = instance.overrides.filter(variable=variable).delete()
+        if deleted:
+            message = f"cleared the override of {variable} in {instance} on {cluster}"
+            record_on(cluster, user, "override.cleared", message)
+            index_instances(cluster)

@@ -1,0 +1,46 @@
+"""The values of clusters and instances, as people may see them."""
+
+from collections.abc import Iterable, Mapping
+
+from apps.clusters.inputs import inputs_of
+from apps.clusters.models import Cluster, Instance
+from apps.projects.revisions import current_files
+from pilotage.project import model
+from pilotage.project.resolved import ResolvedInstance, Value
+from pilotage.project.schema.substitutions import PLAIN_TYPES
+from pilotage.project.variables import template_variables
+from pilotage.secrets.masking import MASK
+
+
+def resolved(instance: Instance) -> ResolvedInstance | None:
+    """Return an instance with its overrides in place, or None once it or its cluster has left the project."""
+    if instance.cluster.orphaned:
+        return None
+    return next((each for each in inputs_of(instance.cluster).cluster.instances if each.name == instance.name), None)
+
+
+def values_named(instance: ResolvedInstance, variable: str) -> list[Value]:
+    """Each kustomization declares a variable for itself, so one name may have several defaults and types."""
+    return [each.values[variable] for each in instance.kustomizations if variable in each.values]
+
+
+def cluster_values(cluster: Cluster) -> dict[str, str]:
+    """Return the values that a cluster's file gives to all its instances, masked."""
+    files = current_files(cluster.project)
+    declared = files.clusters.get(cluster.declared_name)
+    return masked(declared.document.spec.values, files.templates.values()) if declared else {}
+
+
+def masked(values: Mapping[str, str], templates: Iterable[model.Template]) -> dict[str, str]:
+    """Mask the values that a template holds secret, and those that none declares: one may be a misspelt secret."""
+    plain, secret = {"namespace"}, set()
+    for template in templates:
+        for variable in template_variables(template):
+            (secret if variable.sensitive or variable.type not in PLAIN_TYPES else plain).add(variable.name)
+    shown = plain - secret
+    return {name: text if name in shown else MASK for name, text in values.items()}
+
+
+def unmasked(given: Mapping[str, str], current: Mapping[str, str]) -> dict[str, str]:
+    """A mask that is sent back stands for the value that it hid."""
+    return {name: current.get(name, text) if text == MASK else text for name, text in given.items()}
