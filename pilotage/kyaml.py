@@ -33,6 +33,8 @@ _OCTAL = re.compile(r"[-+]?0[0-7]+")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_JSON = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}\b")
+_RARE_BREAK = re.compile(r"[\x85\u2028\u2029]")
+_MAX_SLOW_DUMP = 200_000
 _VALUE_SIZE = 10
 _MERGE = object()
 
@@ -199,29 +201,47 @@ def _measure(value: Any) -> tuple[int, int]:
     return _VALUE_SIZE + sum(size for size, _ in parts), 1 + max((height for _, height in parts), default=0)
 
 
-class _Dumper(yaml.CSafeDumper):
+def _represent_text(dumper: Any, text: str) -> Any:
+    # PyYAML quotes what it would itself misread. Go also misreads `y`, `1e3`, `089` and `2024-1-1`.
+    style = "|" if "\n" in text else None if plain(text) is text and not _DATE.match(text) else '"'
+    return dumper.represent_scalar(_TAG + "str", text, '"' if _RARE_BREAK.search(text) else style)
+
+
+def _represent_unquoted(dumper: Any, text: Unquoted) -> Any:
+    # A scalar is written bare when its tag is the one that PyYAML would give it.
+    return dumper.represent_scalar(dumper.resolve(yaml.ScalarNode, text, (True, False)), str(text))
+
+
+class _Representer(yaml.representer.SafeRepresenter):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        # PyYAML quotes what it would itself misread. Go also misreads `y`, `1e3`, `089` and `2024-1-1`.
-        style = "|" if "\n" in text else None if plain(text) is text and not _DATE.match(text) else '"'
-        return self.represent_scalar(_TAG + "str", text, style)
 
-    def represent_unquoted(self, text: Unquoted) -> yaml.ScalarNode:
-        # A scalar is written bare when its tag is the one that PyYAML would give it.
-        tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
-        return self.represent_scalar(tag, str(text))
+_Representer.add_representer(str, _represent_text)
+_Representer.add_representer(Unquoted, _represent_unquoted)
 
 
-_Dumper.add_representer(str, _Dumper.represent_text)
-_Dumper.add_representer(Unquoted, _Dumper.represent_unquoted)
+class _FastDumper(_Representer, yaml.CSafeDumper):
+    pass
+
+
+class _BlockDumper(_Representer, yaml.SafeDumper):
+    """Slower, but keeps a block that has a tab, an emoji or a space at a line's end, which libyaml puts on one line."""
+
+    def analyze_scalar(self, scalar: str) -> Any:
+        analysis = super().analyze_scalar(scalar)  # type: ignore[no-untyped-call]
+        analysis.allow_block |= not scalar.startswith("\t") and re.sub("[\n\t]", "", scalar).isprintable()
+        return analysis
 
 
 def dump_all(values: Iterable[Any]) -> str:
     """Return a stream with sorted keys, text of several lines as literal blocks, and no line folded."""
-    return yaml.dump_all(values, Dumper=_Dumper, allow_unicode=True, width=-1)
+    return yaml.dump_all(values, Dumper=_FastDumper, allow_unicode=True, width=-1)
 
 
 def dump(value: Any) -> str:
-    return dump_all([value])
+    """Return one document, for a diff: this tries harder than dump_all to keep each line of a text on its own."""
+    text = dump_all([value])
+    if "\\n" in text and len(text) < _MAX_SLOW_DUMP:
+        return yaml.dump(value, Dumper=_BlockDumper, allow_unicode=True, width=math.inf)
+    return text

@@ -21,12 +21,12 @@ _IN_FOLDER = re.compile(r"recursed (?:accumulation of (?:path|component)|merging
 _IN_FILE = re.compile(r"accumulation err='\w+ resources from '([^']*)': (.*)': must build at directory")
 _QUOTATIONS = (
     (r"(?s) with config: `.*`:", ":"),
-    (r"(?s)\[patch: .*\]", "an inline patch"),
+    (r"(?s)\[patch: .*\]", "(inline)"),
     (r"(?s)literal sources \[.*", "each of a generator's `literals` must be key=value"),
     (r"(?s)(env source files: \[[^\]]*\]).*", r"\1 must be UTF-8 text with one KEY=value on each line"),
     (r"(?s)map\[.*[\]}]", "…"),
     (r"(!!\w+) `[^`]*`", r"\1"),
-    (r"(?s)(node contents:|for value |: bad patch|Unable to parse).*", r"\1…"),
+    (r"(?s)(: node contents:| for value ).*", ""),
     (r"(?s)\n\n?goroutine .*", ""),
 )
 

@@ -16,15 +16,16 @@ from typing import Any
 
 from pilotage import kyaml
 from pilotage.objects import canonical, dig
+from pilotage.render.folders import KUSTOMIZATION_NAMES, join, kustomization_file, read_kustomization, relative_to, scan
 from pilotage.render.manifests import read_documents, read_objects
 from pilotage.render.result import RenderError
 from pilotage.sources.tree import Tree
 
 COPIED_IN = ".copied-in"
-KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 _REMOTE = re.compile(r"(git::)?([a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|(github|gitlab)\.com[:/])", re.IGNORECASE)
 _EACH = "*"
+_MAX_CONFIG_DEPTH = 10
 
 
 class Role(Enum):
@@ -46,8 +47,9 @@ class BuildInput:
     @cached_property
     def digest(self) -> str:
         kustomizations = {path: kyaml.dump(document) for path, document in self.kustomizations.items()}
-        files = {path: hashlib.sha256(self.tree[source]).hexdigest() for path, (source, _) in self.files.items()}
-        return hashlib.sha256(canonical([self.folder, kustomizations, files])).hexdigest()
+        sources = {source for source, _ in self.files.values()}
+        contents = {source: hashlib.sha256(self.tree[source]).hexdigest() for source in sources}
+        return hashlib.sha256(canonical([self.folder, kustomizations, contents])).hexdigest()
 
     def contents(self) -> Iterator[tuple[str, bytes]]:
         """Yield what to write at each path. This parses every manifest, which the digest does not."""
@@ -70,57 +72,16 @@ def collect(tree: Tree, folder: str, amend: Callable[[dict[str, Any]], None]) ->
     pending, seen = [folder], {folder}
     while pending:
         current = pending.pop()
-        file = _kustomization_file(tree, current)
-        document = _read_kustomization(tree, file) if file else {"resources": _scan(tree, current)}
+        file = kustomization_file(tree, current)
+        document = read_kustomization(tree, file) if file else {"resources": scan(tree, current)}
         if current == folder:
             amend(document)
         references = _References(build, current, file or current)
         references.follow(document)
-        build.kustomizations[_join(current, KUSTOMIZATION_NAMES[0])] = document
+        build.kustomizations[join(current, KUSTOMIZATION_NAMES[0])] = document
         pending += sorted(references.folders - seen)
         seen |= references.folders
     return build
-
-
-def _join(folder: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, path))
-
-
-def _relative(path: str, folder: str) -> str:
-    return posixpath.relpath(f"/{path}", f"/{folder}")
-
-
-def _kustomization_file(tree: Tree, folder: str) -> str | None:
-    found = [path for name in KUSTOMIZATION_NAMES if (path := _join(folder, name)) in tree]
-    if len(found) > 1:
-        raise RenderError(f"{' and '.join(found)} are in one folder. Keep one of them.")
-    return found[0] if found else None
-
-
-def _read_kustomization(tree: Tree, file: str) -> dict[str, Any]:
-    documents = [value for _, value in read_documents(tree[file], file)] or [{}]
-    if len(documents) > 1 or not isinstance(documents[0], dict):
-        raise RenderError("a kustomization is a single YAML map. Move anything else to a file of its own.", file)
-    # kustomize refuses a kustomization that sets nothing at all.
-    return {"resources": []} | {key: value for key, value in documents[0].items() if value is not None}
-
-
-def _scan(tree: Tree, folder: str) -> list[str]:
-    """List a folder that has no kustomization as Flux does: its YAML files, and the subfolders that have one."""
-    resources: dict[str, bool] = {}
-    for path in tree.under(folder):
-        steps = _relative(path, folder).split("/")
-        if any(step.startswith(".") for step in steps):
-            continue
-        for subfolder in ("/".join(steps[:end]) for end in range(1, len(steps))):
-            if subfolder in resources:
-                break
-            if file := _kustomization_file(tree, _join(folder, subfolder)):
-                resources[subfolder] = _read_kustomization(tree, file).get("kind") != "Component"
-                break
-        else:
-            resources["/".join(steps)] = path.lower().endswith((".yaml", ".yml"))
-    return [resource for resource, wanted in resources.items() if wanted]
 
 
 def _rewrite(node: Any, path: tuple[str, ...], change: Callable[[str], Any]) -> Any:
@@ -137,7 +98,12 @@ def _rewrite(node: Any, path: tuple[str, ...], change: Callable[[str], Any]) -> 
 
 
 def _is_inline(entry: str) -> bool:
-    return "\n" in entry or entry.lstrip().startswith("{")
+    return "\n" in entry or ": " in entry or entry.lstrip().startswith("{")
+
+
+def _inline_text(documents: list[Any]) -> str:
+    """kustomize takes inline text that it cannot use for a path or a URL. With this first line it can be neither."""
+    return "---\n" + kyaml.dump_all(documents)
 
 
 class _References:
@@ -157,8 +123,9 @@ class _References:
             if key.casefold() in ("generators", "transformers", "validators") and isinstance(value, list):
                 # kustomize runs inline configurations before those in files.
                 entries = sorted(map(str, value), key=lambda entry: not _is_inline(entry))
-                configs = [config for entry in entries for config in self._configs(entry, self._folder, ())]
-                kustomization[key] = [kyaml.dump(self._builtin(config)) for config in configs]
+                seen: set[str] = set()
+                configs = [config for entry in entries for config in self._configs(entry, self._folder, seen)]
+                kustomization[key] = [_inline_text([self._builtin(config)]) for config in configs]
         for path, change in {
             ("resources", _EACH): self._resource,
             ("bases", _EACH): self._resource,
@@ -186,23 +153,23 @@ class _References:
         _rewrite(node, (*at, "envs", _EACH), lambda reference: self._add(reference, role))
         _rewrite(node, (*at, "env"), lambda reference: self._add(reference, role))
 
-    def _configs(self, entry: str, folder: str, above: tuple[str, ...]) -> list[dict[str, Any]]:
+    def _configs(self, entry: str, folder: str, seen: set[str], depth: int = 0) -> list[dict[str, Any]]:
         """Return the generator or transformer configurations that an entry gives."""
         if _is_inline(entry):
             return read_objects(self._inline(entry), self._file)
         path = self._locate(entry, folder)
+        if path in seen or depth > _MAX_CONFIG_DEPTH:
+            raise RenderError(f"{path} is listed twice or nested too deep. List its files here, once.", self._file)
+        seen.add(path)
         if path in self._tree:
             return read_objects(self._tree[path], path)
         file = self._required_kustomization(path)
-        kustomization = _read_kustomization(self._tree, file)
+        kustomization = read_kustomization(self._tree, file)
         resources = kustomization["resources"]
         # A patch could put any path or URL into a configuration after it has been checked.
         if set(kustomization) - {"apiVersion", "kind", "metadata", "resources"} or not isinstance(resources, list):
             raise RenderError("a folder of generators or transformers may only list `resources`.", file)
-        if path in above or len(above) > 3:
-            raise RenderError("folders of generators or transformers nest too deep. List the files here.", file)
-        entries = dict.fromkeys(self._locate(str(resource), path) for resource in resources)
-        return [config for entry in entries for config in self._configs(entry, ".", (*above, path))]
+        return [config for resource in resources for config in self._configs(str(resource), path, seen, depth + 1)]
 
     def _builtin(self, config: dict[str, Any]) -> dict[str, Any]:
         kind = config["kind"]
@@ -214,7 +181,11 @@ class _References:
             raise RenderError(problem, self._file)
         if kind == "HelmChartInflationGenerator":
             raise self._helm_error(kind)
+        # kustomize writes a configuration out and reads it again, which turns this key into a merge.
+        if b'"<<":' in canonical(config):
+            raise RenderError(f"a {kind} has a key called `<<`. Remove the quotes around it.", self._file)
         _rewrite(config, ("path",), self._yaml)
+        _rewrite(config, ("patch",), self._inline)
         _rewrite(config, ("paths", _EACH), self._inline_or_yaml)
         _rewrite(config, ("replacements", _EACH, "path"), self._yaml)
         _rewrite(config, ("targetFilePath",), self._yaml)
@@ -233,10 +204,10 @@ class _References:
         path = self._locate(reference, self._folder)
         self._required_kustomization(path)
         self.folders.add(path)
-        return f"./{_relative(path, self._folder)}"
+        return f"./{relative_to(path, self._folder)}"
 
     def _required_kustomization(self, folder: str) -> str:
-        if file := _kustomization_file(self._tree, folder):
+        if file := kustomization_file(self._tree, folder):
             return file
         raise RenderError(f"{folder} is not a folder with a kustomization.yaml. Add one, or list files.", self._file)
 
@@ -251,7 +222,7 @@ class _References:
 
     def _inline(self, text: str) -> str:
         try:
-            return kyaml.dump_all(value for _, value in kyaml.documents(str(text), kyaml.as_typed))
+            return _inline_text([value for _, value in kyaml.documents(str(text), kyaml.as_typed)])
         except kyaml.YamlError as error:
             raise RenderError(f"in an inline patch or configuration, {error}", self._file) from None
 
@@ -259,18 +230,18 @@ class _References:
         source = self._locate(reference, self._folder)
         if source not in self._tree:
             raise RenderError(f"{source} is a folder, where a file is needed. Name the file.", self._file)
-        relative = _relative(source, self._folder)
-        path = _join(self._folder, relative)
+        relative = relative_to(source, self._folder)
+        path = join(self._folder, relative)
         # One file may be both a manifest and a ConfigMap's content, and a kustomization's own file is rewritten.
         in_use = self._build.files.get(path, (source, role)) != (source, role)
         if relative.startswith(("../", COPIED_IN)) or in_use or posixpath.basename(source) in KUSTOMIZATION_NAMES:
             relative = f"{COPIED_IN}/{role.name.lower()}/{source}"
-        self._build.files[_join(self._folder, relative)] = source, role
+        self._build.files[join(self._folder, relative)] = source, role
         return f"./{relative}"
 
     def _locate(self, reference: str, folder: str) -> str:
         """Return the file or folder of the tree that a reference names."""
-        path = _join(folder, reference)
+        path = join(folder, reference)
         if path in self._tree or self._tree.is_folder(path):
             return path
         if _REMOTE.match(reference) or "?ref=" in reference or ".git/" in reference:

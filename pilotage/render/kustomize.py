@@ -21,10 +21,13 @@ from pilotage.render.inputs import BuildInput
 from pilotage.render.result import RenderError
 
 TIME_LIMIT = 120.0
+MAX_INPUT = 64 * 2**20
 MAX_OUTPUT = 64 * 2**20
 MAX_MEMORY = 4 * 2**30
 
+_SPLIT = "Split it into several kustomizations."
 _MAX_MESSAGE = 2**20
+# There is no such port, so nothing is dialled.
 _NO_NETWORK = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://127.0.0.1:65536")
 
 
@@ -37,17 +40,25 @@ def build(source: BuildInput) -> list[Manifest]:
     with tempfile.TemporaryDirectory(prefix="pilotage-render-") as name:
         private = Path(name).resolve()
         root = private / "tree"
-        for path, content in source.contents():
-            try:
-                (root / path).parent.mkdir(parents=True, exist_ok=True)
-                (root / path).write_bytes(content)
-            except OSError as error:
-                raise RenderError(f"cannot write it to a temporary folder ({error.strerror}).", path) from error
+        _write(source, root)
         output = _run(source, root, private)
     try:
         return kyaml.load_all(output)
     except kyaml.YamlError as error:
         raise RenderError(f"in what kustomize built, {error.problem}", source.folder) from None
+
+
+def _write(source: BuildInput, root: Path) -> None:
+    written = 0
+    for path, content in source.contents():
+        try:
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            written += (root / path).write_bytes(content)
+        except OSError as error:
+            problem = f"cannot copy it to a temporary folder ({error.strerror}). Check its name, and the disk."
+            raise RenderError(problem, path) from error
+        if written > MAX_INPUT:
+            raise RenderError(f"the build reads more than {MAX_INPUT // 2**20} MiB. {_SPLIT}", source.folder)
 
 
 def _run(source: BuildInput, root: Path, private: Path) -> bytes:
@@ -65,28 +76,25 @@ def _run(source: BuildInput, root: Path, private: Path) -> bytes:
         ) as process,
     ):
         assert process.stdout is not None
-        if sys.platform == "linux":
-            _limit_memory(process.pid)
+        _limit_memory(process.pid)
         timer = threading.Timer(TIME_LIMIT, process.kill)
         timer.start()
         try:
             output = process.stdout.read(MAX_OUTPUT + 1)
             if len(output) > MAX_OUTPUT:
-                problem = f"the build gives more than {MAX_OUTPUT // 2**20} MiB. Split it into several kustomizations."
-                raise RenderError(problem, source.folder)
+                raise RenderError(f"the build gives more than {MAX_OUTPUT // 2**20} MiB. {_SPLIT}", source.folder)
             if process.wait() == 0:
                 return output
         finally:
             timer.cancel()
             process.kill()
         if time.monotonic() >= deadline:
-            problem = f"kustomize was stopped after {TIME_LIMIT:g} seconds. Split this into several kustomizations."
-            raise RenderError(problem, source.folder)
+            raise RenderError(f"the build was stopped after {TIME_LIMIT:g} seconds. {_SPLIT}", source.folder)
         messages.seek(0)
         raise explain(messages.read(_MAX_MESSAGE).decode(errors="replace"), source, str(root))
 
 
 def _limit_memory(pid: int) -> None:
     inherited = resource.getrlimit(resource.RLIMIT_DATA)[0]
-    if inherited == resource.RLIM_INFINITY or inherited > MAX_MEMORY:
+    if sys.platform == "linux" and (inherited == resource.RLIM_INFINITY or inherited > MAX_MEMORY):
         resource.prlimit(pid, resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))

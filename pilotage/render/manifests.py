@@ -29,7 +29,7 @@ def read_objects(source: str | bytes, file: str) -> list[Manifest]:
         for manifest in _flatten(document):
             if str(dig(manifest, "apiVersion")).startswith(_PROJECT_API):
                 continue
-            if problem := _identity_problem(manifest):
+            if problem := _identity_problem(manifest) or _metadata_problem(manifest):
                 raise RenderError(problem, file, line)
             objects.append(manifest)
     return objects
@@ -62,3 +62,15 @@ def _identity_problem(manifest: Any) -> str | None:
             "Give it a `metadata.name`."
         )
     return f"this {manifest['kind']} has no `metadata.name`. Give it one."
+
+
+def _metadata_problem(manifest: Manifest) -> str | None:
+    """kustomize would crash on these, or empty them without a word."""
+    for field in ("annotations", "labels"):
+        entries = manifest["metadata"].get(field) or {}
+        if not isinstance(entries, dict):
+            return f"`metadata.{field}` must be a map. Write one `key: value` on each line."
+        for key, value in entries.items():
+            if isinstance(value, dict | list):
+                return f"`metadata.{field}.{key}` must be text. Put it in quotes."
+    return None

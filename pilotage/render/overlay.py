@@ -1,6 +1,5 @@
 """What a template or an instance lays over a kustomization's folder, with the meanings that Flux gives these fields."""
 
-import posixpath
 from typing import Any
 
 from pydantic import BaseModel
@@ -9,6 +8,7 @@ from pydantic.alias_generators import to_camel
 from pilotage.objects import Manifest, dig
 from pilotage.project.resolved import ResolvedKustomization
 from pilotage.project.schema.overlays import CommonMetadata
+from pilotage.render.folders import relative_to
 from pilotage.render.result import RenderError
 
 # A forced namespace is kustomize's to set, as it also follows references, such as a RoleBinding's subjects. It sets
@@ -23,7 +23,7 @@ def build_settings(spec: ResolvedKustomization) -> tuple[object, ...]:
 
 def amend(kustomization: dict[str, Any], spec: ResolvedKustomization) -> None:
     """Add to the folder's own kustomization. An overlay on top would see names only after `namePrefix`."""
-    components = [posixpath.relpath(f"/{component}", f"/{spec.path}") for component in spec.components]
+    components = [relative_to(component, spec.path) for component in spec.components]
     replaced = [image.name for image in spec.images]
     for field, additions in (("components", components), ("patches", spec.patches), ("images", spec.images)):
         if additions:
