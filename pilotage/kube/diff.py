@@ -5,9 +5,8 @@ from itertools import islice
 
 from pilotage import kyaml
 from pilotage.objects import SECRET, Manifest, group_kind
-from pilotage.secrets.masking import MASK
+from pilotage.secrets.masking import LAST_APPLIED, MASK
 
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 CONTEXT_LINES = 4
 
 

@@ -82,6 +82,7 @@ class PlannedInstance(models.Model):
     writes_version = models.PositiveBigIntegerField(help_text="The instance's, when the plan was made.")
     changed = models.BooleanField(help_text="Whether the plan has changes to objects that are, or were, its own.")
     value_changes = models.JSONField(default=list, help_text="Each `variable`, with `before` and `after` as shown.")
+    applied = models.BooleanField(default=False, help_text="Whether all of its changes were written.")
 
     class Meta:
         ordering = ["id"]

@@ -1,0 +1,89 @@
+"""The record of writes. A change is marked, and its object put in the inventory, before its request is sent."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from apps.plans import instances, inventory
+from apps.plans.lease import HeldLease
+from apps.plans.models import Change, Plan
+from pilotage.kube import managers
+from pilotage.kube.apply import Outcome
+from pilotage.kube.intent import Action, Intent
+from pilotage.kube.ownership import Installation
+from pilotage.objects import Manifest
+from pilotage.plan.model import Confirmed, Owned
+from pilotage.project.resolved import KustomizationRef
+
+State = Change.State
+
+
+@dataclass(eq=False)
+class Write:
+    """A change that is not done yet. `resumed` says that a request for it may have been sent before."""
+
+    change: Change
+    intent: Intent
+    resumed: bool
+    outcome: Outcome | None = None
+
+    @property
+    def entry(self) -> Owned:
+        owner = KustomizationRef(instance=self.change.instance, kustomization=self.change.kustomization)
+        return Owned(self.intent.key, self.intent.api_version, owner)
+
+    @property
+    def removes(self) -> bool:
+        return self.intent.action in (Action.DELETE, Action.KEEP)
+
+
+@dataclass(frozen=True)
+class Journal:
+    plan: Plan
+    lease: HeldLease
+    installation: Installation
+
+    def unfinished(self, step_ids: Collection[int] | None = None) -> list[Write]:
+        changes = self.plan.changes.exclude(state=State.DONE).defer("sides", "notes", "warnings")
+        if step_ids is not None:
+            changes = changes.filter(step__in=step_ids)
+        return [Write(row, Intent.model_validate(row.intent), resumed=row.state != State.PENDING) for row in changes]
+
+    def begin(self, writes: Collection[Write]) -> None:
+        fresh = [write for write in writes if not write.resumed]
+        with self.lease.transaction():
+            if fresh:
+                Change.objects.filter(pk__in=[write.change.pk for write in fresh]).update(state=State.WRITING)
+                inventory.claim(self.plan.cluster, [write.entry for write in fresh if not write.removes])
+                names = {name for write in fresh for name in (write.change.instance, write.change.previous_instance)}
+                instances.note_writes(self.plan, names - {""})
+
+    def record(self, writes: Collection[Write]) -> None:
+        """Store each write's state and message and, for those that are done, what the inventory should now say."""
+        by_result = defaultdict(list)
+        for write in writes:
+            by_result[write.change.state, write.change.message].append(write.change.pk)
+        done = [write for write in writes if write.change.state == State.DONE]
+        moved = [write.entry for write in done if write.intent.action is Action.MOVE]
+        written = [
+            self._confirmed(write, write.outcome.live)
+            for write in done
+            if write.outcome and write.outcome.live and not write.removes and write.intent.action is not Action.MOVE
+        ]
+        with self.lease.transaction():
+            for (state, message), ids in by_result.items():
+                Change.objects.filter(pk__in=ids).update(state=state, message=message)
+            inventory.confirm(self.plan.cluster, written)
+            inventory.reassign(self.plan.cluster, moved)
+            inventory.forget(self.plan.cluster, [write.intent.key for write in done if write.removes])
+
+    def _confirmed(self, write: Write, live: Manifest) -> Confirmed:
+        entry = replace(
+            write.entry,
+            uid=live["metadata"]["uid"],
+            manifest_name=self.installation.name(write.intent.manifest),
+            live_fingerprint=self.installation.fingerprint(live, managers.our_fields(live)),
+            resource_version=live["metadata"]["resourceVersion"],
+            config=write.intent.config,
+        )
+        return Confirmed(entry, write.intent.manifest)

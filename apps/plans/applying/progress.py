@@ -1,0 +1,155 @@
+"""Moving a plan's steps on as far as they will go without waiting. Independent steps move side by side."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from django.utils import timezone
+
+from apps.plans.applying.journal import Journal, State, Write
+from apps.plans.applying.writer import Writer
+from apps.plans.headline import listed
+from apps.plans.models import Plan, Step
+from pilotage.kube.client import KubeClient
+from pilotage.kube.health import Health
+from pilotage.objects import ObjectKey
+from pilotage.plan.gates import Gate, Watch
+from pilotage.plan.steps import wave
+
+BATCH = 250
+
+_SAVED = ["state", "message", "started_at", "written_at", "finished_at"]
+
+
+class Progress:
+    def __init__(self, client: KubeClient, journal: Journal, writer: Writer) -> None:
+        self._client, self._journal, self._writer = client, journal, writer
+        self._steps = list(journal.plan.steps.all())
+        self._gates = {step: Gate.model_validate(step.gate) for step in self._steps if step.state not in Step.ENDED}
+        self._writes: dict[Step, list[Write]] = {}
+        self._held: set[Step] = set()  # They are waiting for something, and get no second look in this turn.
+        self._altered: set[Step] = set()
+
+    def run(self) -> bool:
+        """Return whether the plan has come to its end."""
+        while not self._writer.mismatched:
+            if Plan.objects.filter(pk=self._journal.plan.pk, cancel_requested=True).exists():
+                self._settle()
+                return True
+            self._start()
+            moved = self._write() or self._await_health()
+            self._save()
+            if not moved:
+                return all(step.state in Step.ENDED for step in self._steps)
+        return True
+
+    def _start(self) -> None:
+        for step in self._in(Step.State.PENDING):
+            before = [self._steps[position] for position in step.after]
+            if stopped := next(
+                (each for each in before if each.state in (Step.State.FAILED, Step.State.SKIPPED)), None
+            ):
+                self._end(step, Step.State.SKIPPED, f"It follows {stopped}, which did not succeed.")
+            elif all(each.state == Step.State.DONE for each in before):
+                step.state, step.message, step.started_at = Step.State.WRITING, "", timezone.now()
+                self._altered.add(step)
+        self._save()
+
+    def _write(self) -> bool:
+        self._load([step for step in self._in(Step.State.WRITING) if step not in self._writes])
+        batch: dict[Step, list[Write]] = {}
+        room, moved = BATCH, False
+        for step in self._in(Step.State.WRITING):
+            if not (writes := self._writes[step]):
+                step.state, step.message, step.written_at = Step.State.WAITING, "", timezone.now()
+                self._altered.add(step)
+                moved = True
+            elif room:
+                batch[step] = [write for write in writes[:room] if _wave(write) == _wave(writes[0])]
+                room -= len(batch[step])
+        if batch:
+            self._writer.send([write for writes in batch.values() for write in writes])
+        for step, sent in batch.items():
+            self._review(step, sent)
+        return moved or bool(batch)
+
+    def _load(self, steps: list[Step]) -> None:
+        """Fetch the writes of steps that are starting or resuming, unless another tool's work holds them up."""
+        if not steps:
+            return
+        by_step = defaultdict(list)
+        for write in sorted(self._journal.unfinished([step.pk for step in steps]), key=_wave):
+            by_step[write.change.step_id].append(write)
+        watch = Watch(self._client, self._selector, (t for step in steps for t in self._gates[step].before))
+        for step in steps:
+            if unready := watch.unready(self._gates[step].before, needs_signal=True):
+                self._hold(step, step.started_at, _waiting_for(unready))
+            else:
+                self._writes[step] = by_step[step.pk]
+        self._writer.prepare([write for step in steps for write in self._writes.get(step, ())])
+
+    def _review(self, step: Step, sent: list[Write]) -> None:
+        self._writes[step] = [write for write in self._writes[step] if write.change.state != State.DONE]
+        left = [write.change for write in sent if write.change.state != State.DONE]
+        if failed := [change for change in left if change.state == State.FAILED]:
+            self._end(step, Step.State.FAILED, listed([f"{change}: {change.message}" for change in failed], " "))
+        elif left:
+            waits = [(change.key, Health("progressing", change.message)) for change in left]
+            self._hold(step, step.started_at, _waiting_for(waits))
+
+    def _await_health(self) -> bool:
+        steps = self._in(Step.State.WAITING)
+        watch = Watch(self._client, self._selector, (target for step in steps for target in self._gates[step].after))
+        for step in steps:
+            gate = self._gates[step]
+            unready = watch.unready(gate.after, gate.expressions)
+            if not unready:
+                self._end(step, Step.State.DONE)
+            elif unready[0][1].state == "failed":
+                self._end(step, Step.State.FAILED, f"{unready[0][0]} has failed. {unready[0][1].message}")
+            else:
+                self._hold(step, step.written_at, _waiting_for(unready))
+        return bool(steps)
+
+    def _settle(self) -> None:
+        """Before stopping, finish the writes whose outcome is unknown, so that the record is true."""
+        if open_writes := [write for write in self._journal.unfinished() if write.change.state == State.WRITING]:
+            self._writer.prepare(open_writes)
+            self._writer.send(open_writes)
+
+    def _hold(self, step: Step, since: datetime | None, waiting_for: str) -> None:
+        timeout = self._gates[step].timeout
+        if since and (timezone.now() - since).total_seconds() > timeout:
+            self._end(step, Step.State.FAILED, f"Gave up after {timeout:g} s of waiting for {waiting_for}")
+            return
+        self._held.add(step)
+        if step.message != (message := f"Waiting for {waiting_for}"):
+            step.message = message
+            self._altered.add(step)
+
+    def _end(self, step: Step, state: Step.State, message: str = "") -> None:
+        step.state, step.message, step.finished_at = state, message, timezone.now()
+        self._altered.add(step)
+
+    def _save(self) -> None:
+        if self._altered:
+            with self._journal.lease.transaction():
+                Step.objects.bulk_create(
+                    self._altered, update_conflicts=True, unique_fields=["id"], update_fields=_SAVED
+                )
+            self._altered = set()
+
+    def _in(self, state: Step.State) -> list[Step]:
+        return [step for step in self._steps if step.state == state and step not in self._held]
+
+    @property
+    def _selector(self) -> str:
+        return self._journal.installation.selector
+
+
+def _wave(write: Write) -> int:
+    return wave(write.intent.key, removing=write.removes)
+
+
+def _waiting_for(unready: list[tuple[ObjectKey, Health]]) -> str:
+    (key, health), others = unready[0], len(unready) - 1
+    return f"{key}{f' and {others} more' if others else ''}: {health.message or 'it has reported nothing'}"

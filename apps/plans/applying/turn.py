@@ -1,0 +1,106 @@
+"""One worker's turn at a plan, and when the next is due."""
+
+import contextlib
+from collections.abc import Iterable
+
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.clusters.access import open_client
+from apps.plans import failures, instances, queue
+from apps.plans.applying import ending
+from apps.plans.applying.journal import Journal
+from apps.plans.applying.progress import Progress
+from apps.plans.applying.writer import Writer, will_pass
+from apps.plans.inventory import this_installation
+from apps.plans.lease import HeldLease, LeaseLostError, hold
+from apps.plans.models import Lease, Plan, Step
+from apps.plans.timing import from_now
+from pilotage.plan.gates import Gate
+
+# A wait is looked at often while it is young, and then less often.
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.25, 5.0
+CLOCK_TOLERANCE = 0.1
+
+
+def take_turn(plan_id: int) -> None:
+    # A message that comes before the plan is due is a duplicate, and ends here.
+    due = Plan.objects.filter(pk=plan_id, status=Plan.Status.APPLYING, due_at__lte=from_now(CLOCK_TOLERANCE))
+    if not (plan := due.select_related("cluster").first()):
+        return
+    with contextlib.suppress(LeaseLostError):
+        with hold(plan) as lease:
+            pause = _work(plan, lease) if lease else _queue_up(plan)
+        if pause is not None:
+            queue.send("apply", plan.pk, delay=pause)
+
+
+def _work(plan: Plan, lease: HeldLease) -> float | None:
+    """Return the time until the next turn, or None when there is to be none."""
+    plan.refresh_from_db(fields=["status", "started_at", "cancel_requested"])
+    if plan.status != Plan.Status.APPLYING:
+        lease.end_plan()
+        return None
+    try:
+        return None if _advance(plan, lease) else _pause(plan, _active_steps(plan))
+    except LeaseLostError:
+        raise
+    except Exception as error:
+        cause = failures.explain(error, plan)
+        steps = _active_steps(plan)
+        if will_pass(error) and not plan.cancel_requested and any(map(_has_time_left, steps)):
+            return _pause(plan, steps, waiting_for=f"The cluster to answer. {cause}")
+        ending.end(plan, lease, cause=cause)
+        return None
+
+
+def _advance(plan: Plan, lease: HeldLease) -> bool:
+    """Return whether the plan has ended."""
+    journal = Journal(plan, lease, this_installation())
+    with open_client(plan.cluster) as client:
+        writer = Writer(client, journal)
+        if plan.started_at is None:
+            reasons = [f"Another plan has been applied to {name}" for name in instances.overtaken(plan)]
+            if reasons := reasons or writer.mismatches(journal.unfinished()):
+                ending.end_stale(plan, lease, reasons)
+                return True
+            with lease.transaction():
+                plan.started_at, plan.waiting_for = timezone.now(), ""
+                plan.save(update_fields=["started_at", "waiting_for"])
+        if ended := Progress(client, journal, writer).run():
+            ending.end(plan, lease, client)
+        return ended
+
+
+def _queue_up(plan: Plan) -> float | None:
+    """The lease is taken. If by another worker on this same plan, that worker sees to the next turn."""
+    other = Lease.objects.filter(~Q(plan=plan), cluster_id=plan.cluster_id).values_list("plan", flat=True).first()
+    return (
+        _pause(plan, [], waiting_for=f"Plan {other} to finish: one plan at a time writes to a cluster.")
+        if other
+        else None
+    )
+
+
+def _pause(plan: Plan, steps: Iterable[Step], waiting_for: str = "") -> float:
+    pause = min(map(_pause_for, steps), default=1.0)
+    applying = Plan.objects.filter(pk=plan.pk, status=Plan.Status.APPLYING)
+    applying.update(due_at=from_now(pause), waiting_for=waiting_for)
+    return pause
+
+
+def _active_steps(plan: Plan) -> list[Step]:
+    return list(plan.steps.filter(state__in=[Step.State.WRITING, Step.State.WAITING]))
+
+
+def _waited(step: Step) -> float:
+    now = timezone.now()
+    return (now - (step.written_at or step.started_at or now)).total_seconds()
+
+
+def _pause_for(step: Step) -> float:
+    return max(SHORTEST_PAUSE, min(_waited(step) / 10, LONGEST_PAUSE, Gate.model_validate(step.gate).retry_interval))
+
+
+def _has_time_left(step: Step) -> bool:
+    return _waited(step) < Gate.model_validate(step.gate).timeout

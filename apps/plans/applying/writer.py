@@ -1,0 +1,105 @@
+"""Sending a batch of writes, and telling what became of each."""
+
+from collections.abc import Collection, Iterable
+
+from apps.plans.applying.journal import Journal, State, Write
+from pilotage.errors import PilotageError
+from pilotage.kube.apply import Applier, MismatchError
+from pilotage.kube.client import KubeClient
+from pilotage.kube.discovery import Resource
+from pilotage.kube.errors import ApiError, UnauthorizedError, UnreachableError
+from pilotage.kube.health import assess
+from pilotage.kube.intent import Action
+from pilotage.kube.live import locate, read_live
+from pilotage.objects import Manifest, ObjectKey
+from pilotage.plan.desired import without_namespace
+
+
+class Writer:
+    """A read may be old by the time that it is used: the preconditions of each write see to that."""
+
+    def __init__(self, client: KubeClient, journal: Journal) -> None:
+        self._client, self._journal = client, journal
+        self._applier = Applier(client, journal.installation, journal.lease.check)
+        self._live: dict[ObjectKey, Manifest | None] = {}
+        self._cluster_error: PilotageError | None = None
+        self.mismatched = False
+
+    def mismatches(self, writes: Collection[Write]) -> list[str]:
+        """The re-check: say how each object differs from the one that was reviewed."""
+        self._read(writes)
+        found = (
+            (w.intent.key, w.intent.mismatch(self._live[w.intent.key], self._journal.installation)) for w in writes
+        )
+        return [f"{key}: {mismatch}" for key, mismatch in found if mismatch]
+
+    def prepare(self, writes: Collection[Write]) -> None:
+        """Read the objects of writes that are coming up. A first attempt to create needs no read."""
+        self._read(write for write in writes if write.resumed or write.intent.action is not Action.CREATE)
+
+    def send(self, writes: Collection[Write]) -> None:
+        """Carry writes out side by side, leaving in each change its new state and message."""
+        ready = list(self._served(writes))
+        self._journal.begin([write for write, _ in ready])
+        self._client.map(lambda each: self._send(*each), ready)
+        self._journal.record([write for write, _ in ready])
+        if self._cluster_error:
+            raise self._cluster_error
+
+    def _read(self, writes: Iterable[Write]) -> None:
+        versions = {
+            write.intent.key: write.intent.api_version for write in writes if write.intent.key not in self._live
+        }
+        found = read_live(self._client, versions, self._journal.installation.selector)
+        self._live |= {key: found.get(key) for key in versions}
+
+    def _served(self, writes: Collection[Write]) -> Iterable[tuple[Write, Resource]]:
+        discovery = self._client.discovery
+        if not all(discovery.find(write.intent.api_version, write.intent.key.kind) for write in writes):
+            discovery.refresh()
+        for write in writes:
+            api_version, kind = write.intent.api_version, write.intent.key.kind
+            if write.removes or write.intent.action is Action.MOVE:
+                # Where the kind itself is gone, so is the object, and no request will be sent.
+                yield write, locate(self._client, api_version, kind) or Resource(api_version, kind, "", True)
+            elif resource := discovery.find(api_version, kind):
+                if write.intent.key.namespace and not resource.namespaced:
+                    _drop_namespace(write)
+                yield write, resource
+            else:
+                write.change.message = f"The cluster does not serve {kind} in {api_version} yet."
+
+    def _send(self, write: Write, resource: Resource) -> None:
+        change, key = write.change, write.intent.key
+        if self._cluster_error:
+            change.state = change.state if write.resumed else State.PENDING
+            return
+        live = self._live.pop(key, None) if resource.plural else None
+        try:
+            write.outcome = outcome = self._applier.carry_out(write.intent, resource, live, resumed=write.resumed)
+        except (UnreachableError, UnauthorizedError) as error:
+            self._cluster_error = error
+            change.state, change.message = State.WRITING, "No answer came, so it may or may not have been written."
+        except PilotageError as error:
+            self.mismatched |= isinstance(error, MismatchError)
+            change.state, change.message = State.WRITING if will_pass(error) else State.FAILED, str(error)
+        else:
+            going = outcome.live if outcome.deleting else None
+            change.state = State.DELETING if going else State.DONE
+            change.message = assess(going).message if going else outcome.note
+
+
+def will_pass(error: Exception) -> bool:
+    """Whether trying again later can help, as when a server restarts or a webhook's pods are not up yet."""
+    if isinstance(error, ApiError):
+        return error.status in (429, 502, 503, 504) or "failed calling webhook" in error.server_message
+    return isinstance(error, UnreachableError)
+
+
+def _drop_namespace(write: Write) -> None:
+    """A kind that was unknown when the plan was made has turned out to be cluster-scoped."""
+    intent, change = write.intent, write.change
+    update = {"key": intent.key._replace(namespace=""), "manifest": without_namespace(intent.manifest)}
+    write.intent = intent.model_copy(update=update)
+    change.namespace, change.intent = "", dict(write.intent)
+    change.save(update_fields=["namespace", "intent"])

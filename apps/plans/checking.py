@@ -1,0 +1,126 @@
+"""Checking a cluster's drift and health, and keeping the answer with its age."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from apps.base import blobs
+from apps.base.batches import batches
+from apps.clusters.access import open_client
+from apps.clusters.models import Cluster, Drift, Health, Instance
+from apps.plans import failures, inventory, snapshots
+from apps.plans.lease import HeldLease, is_free_of_writes
+from apps.plans.models import InventoryItem, Lease
+from apps.plans.timing import from_now
+from pilotage.kube.client import KubeClient
+from pilotage.objects import ObjectKey
+from pilotage.plan.inspection import Finding, inspect
+from pilotage.project.resolved import KustomizationRef
+
+# A cluster that is still settling, or could not be checked, is looked at again sooner.
+SOON_SECONDS = 15.0
+
+_WORST_FIRST = (Health.FAILED, Health.PROGRESSING, Health.HEALTHY, Health.UNKNOWN)
+
+
+def check_cluster(cluster_id: int) -> None:
+    """An apply ends with a check of its own, so a cluster that is being written to is left for later."""
+    cluster = Cluster.objects.filter(pk=cluster_id).first()
+    if cluster is None or Lease.objects.filter(cluster=cluster, plan__isnull=False).exists():
+        return
+    started = timezone.now()
+    try:
+        with open_client(cluster) as client:
+            check_with(cluster, client)
+    except Exception as error:
+        _record_failure(cluster, started, error)
+
+
+def check_with(cluster: Cluster, client: KubeClient, lease: HeldLease | None = None) -> None:
+    started = timezone.now()
+    rows = list(cluster.instances.select_related("applied_snapshot"))
+    try:
+        findings = _inspect(cluster, client, rows)
+    except Exception as error:
+        _record_failure(cluster, started, error)
+        return
+    with lease.transaction() if lease else transaction.atomic():
+        undisturbed = lease is not None or is_free_of_writes(cluster)
+        versions = dict(cluster.instances.values_list("pk", "writes_version"))
+        newest = Cluster.objects.filter(pk=cluster.pk).exclude(checked_at__gt=started).exists()
+        if undisturbed and newest and all(versions.get(row.pk) == row.writes_version for row in rows):
+            _record(cluster, started, rows, findings)
+
+
+def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -> dict[ObjectKey, Finding]:
+    owned = inventory.read(cluster)
+    names = {key: entry.manifest_name for key, entry in owned.items() if entry.manifest_name}
+    stored = blobs.get_many(names.values())
+    specs = snapshots.specs_of(row.applied_snapshot for row in rows if row.applied_snapshot)
+    expressions = {
+        KustomizationRef(instance=name, kustomization=each.name): each.health_check_exprs
+        for name, spec in specs.items()
+        for each in spec.kustomizations
+    }
+    manifests = {key: json.loads(stored[name]) for key, name in names.items()}
+    return inspect(client, inventory.this_installation(), owned, manifests, expressions)
+
+
+def _record(cluster: Cluster, at: datetime, rows: list[Instance], findings: Mapping[ObjectKey, Finding]) -> None:
+    items = defaultdict(list)
+    altered = defaultdict(list)
+    for item in cluster.inventory.defer("uid", "manifest", "live_fingerprint", "resource_version", "config"):
+        if finding := findings.get(item.key):
+            items[item.instance].append(item)
+            drift = [
+                {"field": each.field, "applied": each.after, "live": each.before, "manager": each.manager}
+                for each in finding.drift
+            ]
+            state = finding.health.state, finding.health.message, drift or None
+            if state != (item.health, item.health_message, item.drift):
+                item.health, item.health_message, item.drift = state
+                altered[json.dumps(state)].append(item)
+    for alike in altered.values():
+        for batch in batches(alike):
+            InventoryItem.objects.filter(pk__in=[item.pk for item in batch]).update(
+                health=batch[0].health, health_message=batch[0].health_message, drift=batch[0].drift
+            )
+    for row in rows:
+        _sum_up(row, items[row.name])
+    health = min((row.health for row in rows), key=_WORST_FIRST.index, default=Health.UNKNOWN)
+    drift_state = next((s for s in (Drift.DRIFTED, Drift.NONE) if any(row.drift == s for row in rows)), Drift.UNKNOWN)
+    _finish(cluster, at, health=health, drift=drift_state, soon=health == Health.PROGRESSING)
+
+
+def _sum_up(row: Instance, items: Collection[InventoryItem]) -> None:
+    """An object that gives no signal does not count against its instance."""
+    state: tuple[str, str, str] = Health.UNKNOWN, "", Drift.UNKNOWN
+    if items:
+        worst = min(items, key=lambda item: _WORST_FIRST.index(item.health))
+        message = f"{worst}: {worst.health_message}" if worst.health in (Health.FAILED, Health.PROGRESSING) else ""
+        state = worst.health, message, Drift.DRIFTED if any(item.drift for item in items) else Drift.NONE
+    if state != (row.health, row.health_message, row.drift):
+        row.health, row.health_message, row.drift = state
+        row.save(update_fields=["health", "health_message", "drift"])
+
+
+def _record_failure(cluster: Cluster, at: datetime, error: Exception) -> None:
+    """What could not be checked is unknown, whatever it was before."""
+    message = failures.explain(error, f"The check of {cluster}")
+    with transaction.atomic():
+        if _finish(cluster, at, health=Health.UNKNOWN, drift=Drift.UNKNOWN, soon=True, error=message):
+            cluster.instances.update(health=Health.UNKNOWN, health_message="", drift=Drift.UNKNOWN)
+            cluster.inventory.exclude(health=Health.UNKNOWN).update(health=Health.UNKNOWN, health_message="")
+
+
+def _finish(cluster: Cluster, at: datetime, *, health: str, drift: str, soon: bool, error: str = "") -> bool:
+    interval = min(SOON_SECONDS, settings.PILOTAGE_CHECK_SECONDS) if soon else settings.PILOTAGE_CHECK_SECONDS
+    newest = Cluster.objects.filter(pk=cluster.pk).exclude(checked_at__gt=at)
+    return bool(
+        newest.update(health=health, drift=drift, check_error=error, checked_at=at, check_due_at=from_now(interval))
+    )

@@ -1,0 +1,80 @@
+"""The inventory's rows, as the engine sees and changes them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from apps.base import blobs
+from apps.base.batches import batches
+from apps.base.installation import installation_id, keyring
+from apps.clusters.models import Cluster
+from apps.plans.models import InventoryItem
+from pilotage.kube.ownership import Installation
+from pilotage.objects import ObjectKey, canonical
+from pilotage.plan.model import Confirmed, Owned
+from pilotage.project.resolved import KustomizationRef
+
+_KEY = ["group", "kind", "namespace", "name"]
+_OWNER = ["instance", "kustomization"]
+_MEMORY = ["uid", "manifest", "live_fingerprint", "resource_version", "config"]
+
+
+def this_installation() -> Installation:
+    return Installation(installation_id(), keyring())
+
+
+def read(cluster: Cluster) -> dict[ObjectKey, Owned]:
+    ref = cache(lambda instance, kustomization: KustomizationRef(instance=instance, kustomization=kustomization))
+    inventory = {}
+    for row in cluster.inventory.order_by().values_list(*_KEY, "version", *_OWNER, *_MEMORY):
+        key = ObjectKey(*row[:4])
+        inventory[key] = Owned(key, f"{key.group}/{row[4]}" if key.group else row[4], ref(*row[5:7]), *row[7:])
+    return inventory
+
+
+def claim(cluster: Cluster, entries: Iterable[Owned]) -> None:
+    """Record objects that are about to be written. Those already recorded stay as they are."""
+    InventoryItem.objects.bulk_create((_row(cluster, entry) for entry in entries), ignore_conflicts=True)
+
+
+def confirm(cluster: Cluster, confirmed: Collection[Confirmed]) -> None:
+    """Record objects that are now as their manifests say."""
+    blobs.put_many(canonical(each.manifest) for each in confirmed)
+    _upsert(cluster, [each.entry for each in confirmed], ["version", *_OWNER, *_MEMORY, "drift"])
+
+
+def reassign(cluster: Cluster, entries: Collection[Owned]) -> None:
+    _upsert(cluster, entries, _OWNER)
+
+
+def forget(cluster: Cluster, keys: Iterable[ObjectKey]) -> None:
+    names = defaultdict(list)
+    for key in keys:
+        names[key[:3]].append(key.name)
+    for (group, kind, namespace), each in names.items():
+        for batch in batches(each):
+            cluster.inventory.filter(group=group, kind=kind, namespace=namespace, name__in=batch).delete()
+
+
+def _upsert(cluster: Cluster, entries: Collection[Owned], fields: list[str]) -> None:
+    InventoryItem.objects.bulk_create(
+        [_row(cluster, entry) for entry in entries],
+        update_conflicts=True,
+        unique_fields=["cluster", *_KEY],
+        update_fields=fields,
+    )
+
+
+def _row(cluster: Cluster, entry: Owned) -> InventoryItem:
+    return InventoryItem(
+        cluster_id=cluster.pk,
+        **entry.key._asdict(),
+        version=entry.api_version.rpartition("/")[2],
+        instance=entry.owner.instance,
+        kustomization=entry.owner.kustomization,
+        uid=entry.uid,
+        manifest=entry.manifest_name,
+        live_fingerprint=entry.live_fingerprint,
+        resource_version=entry.resource_version,
+        config=dict(entry.config),
+    )

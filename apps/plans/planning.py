@@ -1,0 +1,36 @@
+"""Making a queued plan, in a worker."""
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from apps.clusters.access import open_client
+from apps.plans import drafts, failures, storing
+from apps.plans.events import record_plan
+from apps.plans.inventory import this_installation
+from apps.plans.models import Plan
+from apps.plans.timing import claim_expiry, heartbeat
+from pilotage.plan.planner import propose
+
+
+def make_plan(plan_id: int) -> None:
+    with transaction.atomic():
+        queued = Plan.objects.filter(pk=plan_id, status=Plan.Status.QUEUED)
+        if not queued.update(status=Plan.Status.PLANNING, attempts=F("attempts") + 1, due_at=claim_expiry()):
+            return
+        plan = Plan.objects.select_related("cluster__project__revision").get(pk=plan_id)
+    # This matches nothing once the plan is cancelled, or has been given to another worker.
+    still_ours = Plan.objects.filter(pk=plan_id, status=Plan.Status.PLANNING, attempts=plan.attempts)
+    try:
+        with heartbeat(lambda: still_ours.update(due_at=claim_expiry())):
+            with open_client(plan.cluster) as client:
+                draft = drafts.prepare(plan)
+                proposal = propose(client, this_installation(), draft.request)
+            with transaction.atomic():
+                if still_ours.update(due_at=None):
+                    storing.store(plan, draft, proposal)
+    except Exception as error:
+        message = failures.explain(error, plan)
+        with transaction.atomic():
+            if still_ours.update(status=Plan.Status.FAILED, error=message, due_at=None, finished_at=timezone.now()):
+                record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")

@@ -1,0 +1,24 @@
+"""Handing work to the workers. A message only hurries things: whatever is due in the database is sent again."""
+
+import logging
+from typing import Literal
+
+from celery import current_app
+from django.db import transaction
+from kombu.exceptions import OperationalError
+
+log = logging.getLogger(__name__)
+
+Work = Literal["plan", "apply", "check"]
+
+
+def send(work: Work, row_id: int, *, delay: float | None = None) -> None:
+    """Queue a task once the present transaction commits. Each kind of work has a queue of its own."""
+
+    def publish() -> None:
+        try:
+            current_app.send_task(f"plans.{work}", [row_id], queue=work, countdown=delay, ignore_result=True)
+        except OperationalError:
+            log.warning("Redis is unreachable, so %s %s waits for the next sweep", work, row_id)
+
+    transaction.on_commit(publish)

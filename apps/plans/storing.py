@@ -1,0 +1,129 @@
+"""Turning the planner's proposal into a plan's rows. The caller holds the transaction."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from django.utils import timezone
+
+from apps.plans import headline, instances, inventory
+from apps.plans.drafts import Draft
+from apps.plans.events import record_plan
+from apps.plans.lease import is_free_of_writes
+from apps.plans.models import Change, Plan, PlannedInstance, Step
+from pilotage.kube.intent import Action
+from pilotage.plan import model
+from pilotage.plan.planner import Proposal
+
+
+def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
+    changes = proposal.changes
+    parts = _store_parts(plan, draft, proposal)
+    _store_steps(plan, proposal)
+
+    counts = Counter(change.action for change in changes)
+    plan.revision = draft.revision
+    plan.summary = {action.value: counts[action] for action in Action} | {"unchanged": proposal.unchanged}
+    plan.skipped = [{"instance": name, "cause": cause} for name, cause in proposal.skipped.items()]
+    plan.notices = [*draft.notices, *proposal.notices]
+    plan.planned_at, plan.due_at = timezone.now(), None
+    if changes:
+        plan.status = Plan.Status.READY
+    else:
+        plan.status = Plan.Status.FAILED if proposal.skipped else Plan.Status.EMPTY
+        plan.error = "\n".join(f"{name} cannot be planned. {cause}" for name, cause in proposal.skipped.items())
+        plan.finished_at = plan.planned_at
+    if plan.status != Plan.Status.FAILED:
+        plan.headline = headline.headline(_reasons(draft, parts), changes)
+    plan.save()
+
+    if is_free_of_writes(plan.cluster):
+        _update_inventory(plan, draft, proposal)
+        if not changes:
+            instances.advance(plan)
+    if plan.status == Plan.Status.FAILED:
+        record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
+    elif changes:
+        record_plan(plan, None, "ready", f"made {plan} for {plan.cluster}: {plan.headline}")
+
+
+def _store_parts(plan: Plan, draft: Draft, proposal: Proposal) -> list[PlannedInstance]:
+    request = draft.request
+    changed = {ref.instance for change in proposal.changes for ref in (change.owner, change.previous_owner) if ref}
+    return PlannedInstance.objects.bulk_create(
+        PlannedInstance(
+            plan=plan,
+            name=name,
+            snapshot=draft.snapshots.get(name),
+            writes_version=draft.writes_versions.get(name, 0),
+            changed=name in changed,
+            value_changes=headline.value_changes(
+                request.applied.get(name), request.rendered[name].spec if name in request.rendered else None
+            ),
+        )
+        for name in draft.names
+        if name in request.selected and name not in proposal.skipped
+    )
+
+
+def _store_steps(plan: Plan, proposal: Proposal) -> None:
+    positions = {step: position for position, step in enumerate(proposal.steps)}
+    rows = Step.objects.bulk_create(
+        Step(
+            plan=plan,
+            position=position,
+            kind=step.kind,
+            instance=step.ref.instance if step.ref else "",
+            kustomization=step.ref.kustomization if step.ref else "",
+            after=sorted(positions[each] for each in step.after),
+            gate=step.gate.model_dump(mode="json", exclude_defaults=True),
+        )
+        for step, position in positions.items()
+    )
+    rank = {action: number for number, action in enumerate(Action)}
+    placed = [(row, change) for step, row in zip(proposal.steps, rows, strict=True) for change in step.changes]
+    placed.sort(key=lambda each: (rank[each[1].action], not each[1].confirmation))
+    Change.objects.bulk_create((_change_row(plan, step, change) for step, change in placed), batch_size=500)
+
+
+def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
+    return Change(
+        plan_id=plan.pk,
+        step_id=step.pk,
+        action=change.action.value,
+        **change.key._asdict(),
+        version=change.intent.api_version.rpartition("/")[2],
+        instance=change.owner.instance,
+        kustomization=change.owner.kustomization,
+        previous_instance=change.previous_owner.instance if change.previous_owner else "",
+        sides={"before": change.before, "after": change.after},
+        intent=dict(change.intent),
+        confirmation=change.confirmation,
+        notes=change.notes,
+        warnings=list(change.warnings),
+        validated=change.validated,
+        restarts=change.restarts,
+    )
+
+
+def _update_inventory(plan: Plan, draft: Draft, proposal: Proposal) -> None:
+    """Keep what planning learnt of unchanged and vanished objects, unless an apply has overtaken it."""
+    if dict(plan.cluster.instances.values_list("name", "writes_version")) == draft.writes_versions:
+        inventory.confirm(plan.cluster, proposal.confirmed)
+        inventory.forget(plan.cluster, [owned.key for owned in proposal.gone])
+
+
+def _reasons(draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
+    """Say why the instances that change do so, the most telling reasons first."""
+    values: list[str] = []
+    groups: dict[str, list[str]] = {"Remove": [], "Install": [], "Update": [], "Restore": []}
+    for part in (each for each in parts if each.changed):
+        applied = draft.applied.get(part.name)
+        if part.snapshot is None:
+            groups["Remove"].append(part.name)
+        elif applied is None:
+            groups["Install"].append(part.name)
+        elif part.value_changes:
+            values += map(headline.describe_value, part.value_changes)
+        else:
+            groups["Restore" if applied == part.snapshot else "Update"].append(part.name)
+    return values + [f"{verb} {headline.listed(names)}" for verb, names in groups.items() if names]

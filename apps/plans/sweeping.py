@@ -1,0 +1,65 @@
+"""Starting whatever the database says is due: what a dead worker or an emptied Redis left, and what is scheduled.
+
+Every claim is a conditional update, so any number of sweeps can run at once.
+"""
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from apps.clusters.models import Cluster
+from apps.plans import queue
+from apps.plans.actions import queue_check, queue_plan
+from apps.plans.events import record_plan
+from apps.plans.models import InventoryItem, Plan
+from apps.plans.timing import from_now
+
+# A plan that takes its worker down with it is not handed to every other worker in turn.
+MOST_ATTEMPTS = 3
+
+Status = Plan.Status
+
+
+def sweep() -> None:
+    _resume_plans()
+    _plan_changed_clusters()
+    _check_due_clusters()
+
+
+def _resume_plans() -> None:
+    overdue = Plan.objects.filter(due_at__lt=from_now(-settings.PILOTAGE_LEASE_SECONDS / 6), status__in=Plan.WORKING)
+    for plan in overdue.select_related("cluster"):
+        now = timezone.now()
+        with transaction.atomic():
+            unmoved = overdue.filter(pk=plan.pk, status=plan.status)
+            if plan.status == Status.APPLYING:
+                if unmoved.update(due_at=now):
+                    queue.send("apply", plan.pk)
+            elif plan.attempts < MOST_ATTEMPTS:
+                if unmoved.update(status=Status.QUEUED, due_at=now):
+                    queue.send("plan", plan.pk)
+            else:
+                error = f"{MOST_ATTEMPTS} workers stopped while making this plan. See their logs, and their memory."
+                if unmoved.update(status=Status.FAILED, error=error, due_at=None, finished_at=now):
+                    record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
+
+
+def _plan_changed_clusters() -> None:
+    """A plan made during an apply would be stale at once, so it waits for the end."""
+    applying = Exists(Plan.objects.filter(cluster=OuterRef("pk"), status=Status.APPLYING))
+    changed = Cluster.objects.filter(inputs_version__gt=F("planned_version"))
+    for cluster in changed.filter(~applying, orphaned=False, connection__isnull=False):
+        with transaction.atomic():
+            if changed.filter(pk=cluster.pk).update(planned_version=F("inputs_version")):
+                queue_plan(cluster, automatic=True)
+
+
+def _check_due_clusters() -> None:
+    now = timezone.now()
+    due = Cluster.objects.filter(Q(check_due_at=None) | Q(check_due_at__lte=now))
+    holds_something = Exists(InventoryItem.objects.filter(cluster=OuterRef("pk")))
+    for cluster_id in list(due.filter(holds_something, connection__isnull=False).values_list("pk", flat=True)):
+        with transaction.atomic():
+            if due.filter(pk=cluster_id).update(check_due_at=from_now(1)):
+                queue_check(cluster_id)

@@ -1,0 +1,25 @@
+"""Each task takes an id, and is safe to deliver twice."""
+
+from celery import shared_task
+
+from apps.plans import applying, checking, planning, sweeping
+
+
+@shared_task(name="plans.plan")
+def plan(plan_id: int) -> None:
+    planning.make_plan(plan_id)
+
+
+@shared_task(name="plans.apply")
+def apply(plan_id: int) -> None:
+    applying.take_turn(plan_id)
+
+
+@shared_task(name="plans.check")
+def check(cluster_id: int) -> None:
+    checking.check_cluster(cluster_id)
+
+
+@shared_task(name="plans.sweep")
+def sweep() -> None:
+    sweeping.sweep()

@@ -1,0 +1,37 @@
+"""Claims that lapse unless the worker that holds them shows that it is alive."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.utils import timezone
+
+
+def from_now(seconds: float) -> datetime:
+    return timezone.now() + timedelta(seconds=seconds)
+
+
+def claim_expiry() -> datetime:
+    return from_now(settings.PILOTAGE_LEASE_SECONDS)
+
+
+@contextlib.contextmanager
+def heartbeat(renew: Callable[[], object]) -> Iterator[None]:
+    """Call `renew` from a thread, often enough that one missed call costs nothing."""
+    stopped = threading.Event()
+
+    def beat() -> None:
+        while not stopped.wait(settings.PILOTAGE_LEASE_SECONDS / 4):
+            with contextlib.suppress(DatabaseError), contextlib.closing(connection):
+                renew()
+
+    thread = threading.Thread(target=beat, name="heartbeat", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join()

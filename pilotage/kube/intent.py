@@ -1,0 +1,55 @@
+"""One approved write: what to do, and the live state that the approval binds to."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pilotage.kube.fields import FieldSet
+from pilotage.kube.ownership import Installation, protection
+from pilotage.objects import Manifest, ObjectKey
+
+
+class Action(StrEnum):
+    """In reading order: the most destructive first."""
+
+    DELETE = "delete"
+    REPLACE = "replace"
+    ADOPT = "adopt"
+    UPDATE = "update"
+    CREATE = "create"
+    MOVE = "move"
+    KEEP = "keep"
+
+
+class Intent(BaseModel):
+    """`fingerprint` covers the live values of `fields`, never dry-run output, which varies between calls."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+    action: Action
+    key: ObjectKey
+    api_version: str
+    manifest: Manifest = Field(default={}, repr=False)
+    uid: str = ""
+    fields: FieldSet = {}
+    fingerprint: str = ""
+    succeeds_deployers: bool = False
+    keeps_scale: bool = False
+    restart_mark: str = ""
+    config: dict[str, str] = {}
+
+    def mismatch(self, live: Manifest | None, installation: Installation) -> str:
+        """Say how the object differs from the one that was reviewed, or nothing if it does not."""
+        if self.action in (Action.KEEP, Action.MOVE):
+            return ""
+        if self.action is Action.CREATE:
+            return "it has been created by someone else" if live else ""
+        if live is None:
+            return "" if self.action is Action.DELETE else "it has been deleted"
+        if live["metadata"]["uid"] != self.uid:
+            return "it has been deleted and made again"
+        if self.action is Action.DELETE and (mark := protection(live)):
+            return f"it has been marked `{mark}`"
+        if self.action is not Action.DELETE and live["metadata"].get("deletionTimestamp"):
+            return "it is being deleted"
+        return "" if installation.fingerprint(live, self.fields) == self.fingerprint else "it has been edited"

@@ -1,0 +1,72 @@
+"""Restarting a workload when the configuration that it reads changes.
+
+Adding an annotation to a pod template restarts its pods, and so does removing it. So ours is first set when a restart
+is wanted, copied from the live object on every other write, and never counted as a difference.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pilotage.kube import fields
+from pilotage.objects import SECRET, Manifest, ObjectKey, dig, group_kind, pod_spec
+
+RESTART_ANNOTATION = "pilotage.dev/restarted-by"
+OPT_OUT_ANNOTATION = "pilotage.dev/restart-on-config"
+RESTART_FIELD = fields.at("spec", "template", "metadata", "annotations", RESTART_ANNOTATION)
+CONFIG_KINDS = {("", "ConfigMap"), SECRET}
+
+_ROLLING_KINDS = {("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet")}
+_REFERENCES = {
+    "configMap": "ConfigMap",
+    "configMapRef": "ConfigMap",
+    "configMapKeyRef": "ConfigMap",
+    "secret": "Secret",
+    "secretRef": "Secret",
+    "secretKeyRef": "Secret",
+}
+
+
+def rolls(manifest: Manifest) -> bool:
+    """Whether a change to its pod template replaces its pods."""
+    return group_kind(manifest) in _ROLLING_KINDS
+
+
+def config_read_by(manifest: Manifest) -> set[ObjectKey]:
+    """Return the ConfigMaps and Secrets whose change should restart a workload."""
+    if not rolls(manifest) or _opts_out(manifest):
+        return set()
+    namespace = manifest["metadata"].get("namespace", "")
+    return {ObjectKey("", kind, namespace, name) for kind, name in _references(pod_spec(manifest))}
+
+
+def config_data(manifest: Manifest | None) -> list[Any]:
+    return [dig(manifest, "data") or {}, dig(manifest, "binaryData") or {}]
+
+
+def with_restart_mark(manifest: Manifest, live: Manifest, mark: str = "") -> Manifest:
+    """Return the manifest with a new mark, which restarts it, or else with the one that is live."""
+    mark = mark or dig(live, "spec", "template", "metadata", "annotations", RESTART_ANNOTATION)
+    template = dig(manifest, "spec", "template")
+    if not mark or not isinstance(template, dict):
+        return manifest
+    metadata = template.get("metadata") or {}
+    annotations = (metadata.get("annotations") or {}) | {RESTART_ANNOTATION: mark}
+    template = template | {"metadata": metadata | {"annotations": annotations}}
+    return manifest | {"spec": manifest["spec"] | {"template": template}}
+
+
+def _opts_out(manifest: Manifest) -> bool:
+    annotations = manifest["metadata"].get("annotations") or {}
+    return annotations.get(OPT_OUT_ANNOTATION) == "false" or any("reloader.stakater.com/" in key for key in annotations)
+
+
+def _references(value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _references(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key not in _REFERENCES:
+                yield from _references(item)
+            elif isinstance(name := dig(item, "name") or dig(item, "secretName"), str):
+                yield _REFERENCES[key], name

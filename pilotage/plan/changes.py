@@ -1,0 +1,174 @@
+"""The change that a wanted object needs, and what a reviewer should know about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pilotage.kube import diff, fields, ownership, restarts
+from pilotage.kube.compare import Comparison
+from pilotage.kube.intent import Action, Intent
+from pilotage.kube.ownership import OWNER_FIELD, Installation
+from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, canonical, dig, pod_spec
+from pilotage.plan.model import Change, Request
+from pilotage.plan.survey import Sighting
+from pilotage.project.resolved import KustomizationRef
+
+HOLDS_DATA = {NAMESPACE, CRD, ("", "PersistentVolumeClaim")}
+FIELDS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """The ConfigMaps and Secrets of a cluster as they will be once the plan is applied."""
+
+    installation: Installation
+    request: Request
+    sightings: Mapping[ObjectKey, Sighting]
+
+    def of(self, sighting: Sighting) -> dict[str, str]:
+        """Return what the inventory keeps for an object, so that an interrupted apply loses no restart."""
+        keys = {sighting.key} if sighting.key.group_kind in restarts.CONFIG_KINDS else None
+        fingerprints = (
+            (str(key), self._fingerprint(key)) for key in keys or restarts.config_read_by(sighting.manifest)
+        )
+        return {name: fingerprint for name, fingerprint in fingerprints if fingerprint}
+
+    def outdated_for(self, sighting: Sighting) -> set[ObjectKey]:
+        """Return what a running workload reads that will differ from when its pods were started."""
+        if sighting.live is None or sighting.is_left_alone:
+            return set()
+        known = sighting.owned.config if sighting.owned else {}
+        return {
+            key
+            for key in restarts.config_read_by(sighting.manifest)
+            if key in self._changing or ((now := self._fingerprint(key)) and known.get(str(key), now) != now)
+        }
+
+    @cached_property
+    def _changing(self) -> set[ObjectKey]:
+        return {
+            key
+            for key, sighting in self.sightings.items()
+            if key.group_kind in restarts.CONFIG_KINDS
+            and (comparison := sighting.comparison)
+            and comparison.before
+            and restarts.config_data(comparison.before) != restarts.config_data(comparison.after)
+        }
+
+    def _fingerprint(self, key: ObjectKey) -> str:
+        if (sighting := self.sightings.get(key)) and not sighting.is_left_alone:
+            return self.installation.keys.fingerprint(canonical(restarts.config_data(sighting.manifest)))
+        owned = self.request.inventory.get(key)
+        return owned.config.get(str(key), "") if owned else ""
+
+
+def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Configuration) -> Change | None:
+    """Return None for an object that needs nothing. One that needs a restart must come with a comparison."""
+    outdated = configuration.outdated_for(sighting)
+    previous = sighting.owned.owner if sighting.owned and sighting.owned.owner not in sighting.wanted.owners else None
+    action = _action(sighting, bool(outdated), moved=previous is not None)
+    if action is None:
+        return None
+    live, installation = sighting.live, configuration.installation
+    comparison = sighting.comparison or Comparison(sighting.manifest, sighting.manifest)
+    rolls = _changes_pods(action, comparison)
+    restart = bool(outdated) and action is Action.UPDATE and not rolls
+    intent = Intent(
+        action=action,
+        key=sighting.key,
+        api_version=sighting.manifest["apiVersion"],
+        manifest=sighting.manifest,
+        uid=live["metadata"]["uid"] if live else "",
+        fields=comparison.fields,
+        fingerprint=installation.fingerprint(live, comparison.fields) if live else "",
+        succeeds_deployers=sighting.succeeds_deployers,
+        keeps_scale=sighting.keeps_scale,
+        restart_mark=configuration.request.label if restart else "",
+        config=configuration.of(sighting),
+    )
+    change = Change(intent, owner, *_sides(action, comparison), previous_owner=previous, follows=outdated)
+    change.warnings, change.validated, change.restarts = comparison.warnings, comparison.validated, rolls or restart
+    change.notes = _notes(change, sighting, comparison)
+    change.confirmation = _confirmation(action, sighting, installation, change.before != change.after)
+    return change
+
+
+def _action(sighting: Sighting, outdated: bool, *, moved: bool) -> Action | None:
+    if comparison := sighting.comparison:
+        if sighting.live is None:
+            return Action.CREATE
+        if comparison.replaces:
+            return Action.REPLACE
+        if sighting.adopts:
+            return Action.ADOPT
+        if comparison.differs or outdated:
+            return Action.UPDATE
+    return Action.MOVE if moved else None
+
+
+def _changes_pods(action: Action, comparison: Comparison) -> bool:
+    if comparison.before is None or pod_spec(comparison.after) is None:
+        return False
+    if action is Action.REPLACE:
+        return True
+    before, after = (dig(side, "spec", "template") for side in (comparison.before, comparison.after))
+    return restarts.rolls(comparison.after) and bool(before != after)
+
+
+def _sides(action: Action, comparison: Comparison) -> tuple[Manifest | None, Manifest | None]:
+    """Our own label goes on everything, so it is shown only when it is being put back."""
+    sides = comparison.before, comparison.after
+    if action is Action.MOVE:
+        return None, None
+    if action is not Action.UPDATE:
+        return diff.shown(*(unlabelled(side) if side else None for side in sides))
+    return diff.shown(*sides)
+
+
+def unlabelled(manifest: Manifest) -> Manifest:
+    metadata = fields.remove(manifest["metadata"], OWNER_FIELD["f:metadata"])
+    return manifest | {"metadata": {key: value for key, value in metadata.items() if value}}
+
+
+def _notes(change: Change, sighting: Sighting, comparison: Comparison) -> list[str]:
+    notes = []
+    if change.previous_owner:
+        notes.append(f"It moves here from {change.previous_owner}.")
+    if change.action is Action.REPLACE:
+        notes.append("A field that cannot be changed differs, so it will be deleted and then made again.")
+    if change.action is Action.ADOPT:
+        notes.append("It exists already. From now on Pilotage manages it, and deletes it when it leaves the project.")
+    if change.follows:
+        config = ", ".join(sorted(f"{key.kind} {key.name}" for key in change.follows))
+        effect = "so its pods restart" if change.restarts else "but adopting it restarts nothing"
+        notes.append(f"It reads {config}, which will have changed, {effect}.")
+    if sighting.keeps_scale and change.action is not Action.MOVE:
+        notes.append("An autoscaler sets its replicas, which are left as they are.")
+    if sighting.live and change.action in (Action.UPDATE, Action.ADOPT):
+        notes += _taken_fields(comparison, sighting.live)
+    return notes
+
+
+def _taken_fields(comparison: Comparison, live: Manifest) -> list[str]:
+    by_manager: dict[str, list[str]] = {}
+    for difference in comparison.differences(live):
+        if difference.manager and diff.LAST_APPLIED not in difference.field:
+            by_manager.setdefault(difference.manager, []).append(difference.field)
+    return [
+        f"This overwrites what {manager} set: {', '.join(names[:FIELDS_NAMED])}"
+        + (f" and {len(names) - FIELDS_NAMED} more." if len(names) > FIELDS_NAMED else ".")
+        for manager, names in by_manager.items()
+    ]
+
+
+def _confirmation(action: Action, sighting: Sighting, installation: Installation, altered: bool) -> str:
+    key = sighting.key
+    other = installation.other_owner(sighting.live) if sighting.live and sighting.adopts else ""
+    if action is Action.REPLACE:
+        if key.group_kind in HOLDS_DATA:
+            return f"Delete {key} with all that it holds, and make it again"
+        if other or not ownership.may_be_replaced(sighting.manifest):
+            return f"Delete each {key.kind}{f' of {other}' if other else ''} that cannot be updated, and make it again"
+    if other:
+        return f"Take objects over from {other}, {'and change them' if altered else 'unchanged'}"
+    return ""

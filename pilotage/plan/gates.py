@@ -1,0 +1,69 @@
+"""What a step waits for: other tools' work before it writes, and health after."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from pilotage.kube.client import KubeClient
+from pilotage.kube.health import Health, assess, diagnose
+from pilotage.kube.live import read_live
+from pilotage.objects import Manifest, ObjectKey
+from pilotage.project.schema.template import HealthCheckExpr
+
+DEFAULT_TIMEOUT = 300.0
+
+
+class Target(NamedTuple):
+    key: ObjectKey
+    api_version: str
+    may_expire: bool = False
+    """Whether its absence means that it has finished, as for a Job with a time to live."""
+
+
+class Gate(BaseModel):
+    """Times are in seconds."""
+
+    model_config = ConfigDict(frozen=True)
+
+    timeout: float = DEFAULT_TIMEOUT
+    retry_interval: float = 60.0
+    before: tuple[Target, ...] = ()
+    after: tuple[Target, ...] = ()
+    expressions: tuple[HealthCheckExpr, ...] = ()
+
+
+class Watch:
+    """The live state of some targets, read at one moment."""
+
+    def __init__(self, client: KubeClient, selector: str, targets: Iterable[Target]) -> None:
+        self._client = client
+        self._live = read_live(client, {target.key: target.api_version for target in targets}, selector)
+
+    def unready(
+        self, targets: Iterable[Target], expressions: Collection[HealthCheckExpr] = (), *, needs_signal: bool = False
+    ) -> list[tuple[ObjectKey, Health]]:
+        """Return the targets that are not ready, failed ones first. One that gives no signal is ready, unless told."""
+        ready = ("healthy",) if needs_signal else ("healthy", "unknown")
+        verdicts = health_of(self._client, [(t, self._live.get(t.key), expressions) for t in targets])
+        unready = [(key, health) for key, health in verdicts.items() if health.state not in ready]
+        return sorted(unready, key=lambda each: each[1].state != "failed")
+
+
+def health_of(
+    client: KubeClient, objects: Iterable[tuple[Target, Manifest | None, Collection[HealthCheckExpr]]]
+) -> dict[ObjectKey, Health]:
+    """Judge objects, and ask the cluster for the reason where one is not healthy."""
+    verdicts: dict[ObjectKey, Health] = {}
+    troubled: list[tuple[ObjectKey, Manifest]] = []
+    for target, live, expressions in objects:
+        if live is None:
+            verdicts[target.key] = (
+                Health("healthy") if target.may_expire else Health("progressing", "It does not exist")
+            )
+            continue
+        verdicts[target.key] = assess(live, expressions)
+        if verdicts[target.key].state in ("progressing", "failed"):
+            troubled.append((target.key, live))
+    reasons = client.map(lambda each: diagnose(client, each[1], verdicts[each[0]]), troubled)
+    return verdicts | {key: health for (key, _), health in zip(troubled, reasons, strict=True)}

@@ -1,0 +1,98 @@
+"""What the planner is given, and what it gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pilotage.kube.intent import Action, Intent
+from pilotage.objects import Manifest, ObjectKey
+from pilotage.project.resolved import KustomizationRef, ResolvedInstance, ResolvedKustomization
+from pilotage.render.result import RenderedInstance
+
+
+@dataclass(frozen=True)
+class Owned:
+    """An entry of the inventory. The last four fields let an unchanged object be recognised without a dry-run."""
+
+    key: ObjectKey
+    api_version: str
+    owner: KustomizationRef
+    uid: str = ""
+    manifest_name: str = ""
+    live_fingerprint: str = ""
+    resource_version: str = ""
+    config: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A cluster to plan.
+
+    Every instance that renders is given, selected or not, so that an object which another instance wants is never
+    pruned. `declared` has the disabled instances too, and `applied` has each instance as it was last applied.
+    """
+
+    label: str
+    rendered: Mapping[str, RenderedInstance]
+    declared: Mapping[str, ResolvedInstance]
+    applied: Mapping[str, ResolvedInstance]
+    inventory: Mapping[ObjectKey, Owned]
+    selected: frozenset[str]
+    unrendered: Mapping[str, str] = field(default_factory=dict)
+    full: bool = False
+
+    def declared_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
+        return _spec(self.declared, ref)
+
+    def last_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
+        """Return a kustomization as the project has it or, once it is removed, as it was applied."""
+        return _spec(self.declared, ref) or _spec(self.applied, ref)
+
+    def dependencies(self, ref: KustomizationRef) -> set[KustomizationRef]:
+        """Return what a kustomization depends on, directly or not."""
+        found: set[KustomizationRef] = set()
+        unvisited = [ref]
+        while unvisited:
+            spec = self.last_spec(unvisited.pop())
+            new = set(spec.depends_on if spec else ()) - found
+            found |= new
+            unvisited += new
+        return found
+
+
+@dataclass
+class Change:
+    """`before` and `after` are as a person may see them, with secrets masked."""
+
+    intent: Intent
+    owner: KustomizationRef
+    before: Manifest | None = None
+    after: Manifest | None = None
+    previous_owner: KustomizationRef | None = None
+    confirmation: str = ""
+    notes: list[str] = field(default_factory=list)
+    warnings: tuple[str, ...] = ()
+    validated: bool = True
+    restarts: bool = False
+    follows: set[ObjectKey] = field(default_factory=set)
+    """The ConfigMaps and Secrets that must be written before it."""
+
+    @property
+    def key(self) -> ObjectKey:
+        return self.intent.key
+
+    @property
+    def action(self) -> Action:
+        return self.intent.action
+
+
+@dataclass(frozen=True)
+class Confirmed:
+    """An object that a dry-run found unchanged, as the inventory should now remember it."""
+
+    entry: Owned
+    manifest: Manifest
+
+
+def _spec(instances: Mapping[str, ResolvedInstance], ref: KustomizationRef) -> ResolvedKustomization | None:
+    instance = instances.get(ref.instance)
+    return next((k for k in instance.kustomizations if k.name == ref.kustomization), None) if instance else None

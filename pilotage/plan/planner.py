@@ -1,0 +1,174 @@
+"""Planning one cluster. It only reads and dry-runs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from pilotage.kube import managers, scaling
+from pilotage.kube.client import KubeClient
+from pilotage.kube.compare import compare_unvalidated
+from pilotage.kube.live import read_live
+from pilotage.kube.ownership import Installation
+from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey
+from pilotage.plan import steps
+from pilotage.plan.changes import Configuration, change_for
+from pilotage.plan.deferring import Deferrals, cause_of_refusal
+from pilotage.plan.desired import Wanted, gather
+from pilotage.plan.model import Change, Confirmed, Owned, Request
+from pilotage.plan.pruning import Pruner
+from pilotage.plan.survey import Sighting, Survey
+from pilotage.project.resolved import KustomizationRef
+
+
+@dataclass
+class Proposal:
+    """`confirmed` and `gone` are news for the inventory, true whether or not the plan is applied."""
+
+    steps: list[steps.Step] = field(default_factory=list)
+    unchanged: int = 0
+    skipped: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    confirmed: list[Confirmed] = field(default_factory=list)
+    gone: list[Owned] = field(default_factory=list)
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for step in self.steps for change in step.changes]
+
+
+def propose(client: KubeClient, installation: Installation, request: Request) -> Proposal:
+    return _Planner(client, installation, request).propose()
+
+
+class _Planner:
+    def __init__(self, client: KubeClient, installation: Installation, request: Request) -> None:
+        self.client, self.installation, self.request = client, installation, request
+        self.desired = gather(client, installation, request)
+        self.result = Proposal()
+        self.awaited: dict[ObjectKey, str] = {}
+
+    def propose(self) -> Proposal:
+        for name, cause in {**self.desired.clashes, **self.request.unrendered}.items():
+            self._skip([name], cause)
+        self._skip_takers_from_unrendered()
+        self._skip_dependents()
+        wanted = [each for each in self.desired.objects.values() if self._owner(each)]
+        unwanted = [
+            owned
+            for key, owned in self.request.inventory.items()
+            if key not in self.desired.objects and self._is_planned(owned.owner.instance)
+        ]
+        versions = {each.key: each.manifest["apiVersion"] for each in wanted} | {o.key: o.api_version for o in unwanted}
+        live = read_live(self.client, versions, self.installation.selector)
+        manifests = (each.manifest for each in self.desired.objects.values())
+        ours = {each.key for each in [*wanted, *unwanted] if each.key in self.request.inventory}
+        autoscaled = scaling.autoscaled(self.client, manifests, live.values(), ours)
+        survey = Survey(self.client, self.installation, self.request.inventory, live, autoscaled, self.request.full)
+
+        sightings = self._acceptable(survey.look_at(wanted))
+        changes = self._writes(survey, sightings)
+        changes += self._removals([owned for owned in unwanted if self._is_planned(owned.owner.instance)], live)
+        self.result.steps = steps.order(self.request, changes, sightings.values())
+        return self.result
+
+    def _acceptable(self, sightings: dict[ObjectKey, Sighting]) -> dict[ObjectKey, Sighting]:
+        """Skip each instance with an object that the cluster will not take, and return the objects of the rest."""
+        deferrals = Deferrals(self.request, self.desired, dict(sightings))
+        for key, sighting in sightings.items():
+            instances = [owner.instance for owner in sighting.wanted.owners]
+            if sighting.settled:
+                continue
+            if sighting.live and sighting.live["metadata"].get("deletionTimestamp"):
+                self._skip(instances, f"{key} is being deleted. Plan again once it is gone.")
+            elif sighting.comparison is None and (awaited := deferrals.awaited_by(sighting)):
+                self.awaited[key] = awaited
+                sightings[key] = replace(sighting, comparison=compare_unvalidated(sighting.manifest, sighting.live))
+            elif sighting.comparison is None:
+                self._skip(instances, cause_of_refusal(sighting))
+        count = -1
+        while count != (count := len(self.result.skipped)):
+            self._skip_dependents()
+            self._skip_the_homeless(sightings)
+        return {key: sighting for key, sighting in sightings.items() if self._owner(sighting.wanted)}
+
+    def _writes(self, survey: Survey, sightings: dict[ObjectKey, Sighting]) -> list[Change]:
+        configuration = Configuration(self.installation, self.request, sightings)
+        to_restart = [each for each in sightings.values() if each.settled and configuration.outdated_for(each)]
+        compared = sightings | {each.key: each for each in self.client.map(survey.compare, to_restart)}
+        changes = []
+        for key, sighting in compared.items():
+            owner = self._owner(sighting.wanted)
+            if owner and (change := change_for(sighting, owner, configuration)):
+                if key in self.awaited:
+                    change.notes.append(f"The cluster can check it only once {self.awaited[key]} is applied.")
+                changes.append(change)
+                continue
+            self.result.unchanged += 1
+            if sighting.is_left_alone and sighting.owned:
+                self.result.notices.append(f"{key} is left as it is, because of its Flux annotation.")
+            elif sighting.comparison and sighting.live and sighting.owned:
+                self.result.confirmed.append(self._confirmed(sighting, sighting.owned, sighting.live, configuration))
+        return changes
+
+    def _confirmed(self, sighting: Sighting, owned: Owned, live: Manifest, configuration: Configuration) -> Confirmed:
+        holds_all = sighting.comparison is not None and sighting.comparison.holds_all
+        entry = replace(
+            owned,
+            api_version=sighting.manifest["apiVersion"],
+            uid=live["metadata"]["uid"],
+            manifest_name=self.installation.name(sighting.manifest),
+            live_fingerprint=self.installation.fingerprint(live, managers.our_fields(live)) if holds_all else "",
+            resource_version=live["metadata"]["resourceVersion"],
+            config=configuration.of(sighting),
+        )
+        return Confirmed(entry, sighting.manifest)
+
+    def _removals(self, unwanted: list[Owned], live: dict[ObjectKey, Manifest]) -> list[Change]:
+        # Two API groups can serve one object, which is then wanted under one name and unwanted under the other.
+        wanted_uids = {live[key]["metadata"]["uid"] for key in self.desired.objects.keys() & live.keys()}
+        present = []
+        for owned in unwanted:
+            exists = owned.key in live and live[owned.key]["metadata"]["uid"] not in wanted_uids
+            (present if exists else self.result.gone).append(owned)
+        gone = {owned.key for owned in self.result.gone}
+        inventory = {key: owned for key, owned in self.request.inventory.items() if key not in gone}
+        request = replace(self.request, inventory=inventory)
+        return Pruner(self.client, self.installation, request, self.desired, live).changes(present)
+
+    def _is_planned(self, instance: str) -> bool:
+        return instance in self.request.selected and instance not in self.result.skipped
+
+    def _owner(self, wanted: Wanted) -> KustomizationRef | None:
+        return next((owner for owner in wanted.owners if self._is_planned(owner.instance)), None)
+
+    def _skip(self, instances: Iterable[str], cause: str) -> None:
+        self.result.skipped |= {name: cause for name in instances if self._is_planned(name)}
+
+    def _skip_takers_from_unrendered(self) -> None:
+        """An instance that does not render may still want its objects, so no other may take them."""
+        for key, wanted in self.desired.objects.items():
+            holder = owned.owner.instance if (owned := self.request.inventory.get(key)) else ""
+            if holder in self.request.unrendered and key.group_kind != NAMESPACE:
+                cause = f"{key} belongs to {holder}, which cannot be rendered. Fix that first."
+                self._skip((owner.instance for owner in wanted.owners), cause)
+
+    def _skip_dependents(self) -> None:
+        for name, instance in self.request.rendered.items():  # Dependencies come first, so one pass is enough.
+            for kustomization in instance.kustomizations:
+                for other in (ref.instance for ref in kustomization.spec.depends_on):
+                    if other in self.result.skipped:
+                        self._skip([name], f"It depends on {other}, which could not be planned.")
+                    elif other not in self.request.selected and other not in self.request.applied:
+                        self._skip([name], f"It depends on {other}, which has never been applied. Plan them together.")
+
+    def _skip_the_homeless(self, sightings: dict[ObjectKey, Sighting]) -> None:
+        """Skip whatever needs a new Namespace or CRD from an instance that is itself skipped."""
+        lost = {
+            key
+            for key, sighting in sightings.items()
+            if key.group_kind in (NAMESPACE, CRD) and sighting.live is None and not self._owner(sighting.wanted)
+        }
+        for key, sighting in sightings.items() if lost else ():
+            crd = self.desired.crds.get(key.group_kind)
+            for needed in lost & {ObjectKey(*NAMESPACE, "", key.namespace), ObjectKey.of(crd) if crd else None}:
+                cause = f"{key} needs {needed} from {sightings[needed].wanted.owners[0]}, which could not be planned."
+                self._skip((owner.instance for owner in sighting.wanted.owners), cause)

@@ -1,0 +1,169 @@
+"""The order of an apply.
+
+Namespaces and CRDs come first. Then each kustomization is a step that follows its dependencies. Pruning follows
+what replaces the pruned objects, dependents before their dependencies, and Namespaces and CRDs go last.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
+from typing import Literal
+
+from pilotage.kube.health import assess_absent
+from pilotage.kube.intent import Action
+from pilotage.objects import CRD, NAMESPACE, ObjectKey
+from pilotage.plan.gates import Gate, Target
+from pilotage.plan.model import Change, Request
+from pilotage.plan.survey import Sighting
+from pilotage.project.resolved import KustomizationRef, ResolvedKustomization
+
+_FLUX_KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
+
+# Within a step, each wave is written before the next begins, and deleted after it. Other kinds lie in the gap.
+_WAVES = {
+    **dict.fromkeys(["Namespace", "CustomResourceDefinition"], 0),
+    **dict.fromkeys(["ClusterRole", "Role", "ServiceAccount", "ConfigMap", "Secret", "LimitRange", "ResourceQuota"], 1),
+    **dict.fromkeys(["IngressClass", "PriorityClass", "RuntimeClass", "StorageClass", "PersistentVolume"], 1),
+    **dict.fromkeys(["ClusterRoleBinding", "RoleBinding", "PersistentVolumeClaim", "Service"], 2),
+    **dict.fromkeys(["APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"], 5),
+    "ValidatingAdmissionPolicyBinding": 5,
+}
+_BUILT_IN_WAVE, _CUSTOM_WAVE = 3, 4
+
+
+@dataclass(eq=False)
+class Step:
+    kind: Literal["prepare", "apply", "prune", "finish"]
+    ref: KustomizationRef | None = None
+    gate: Gate = field(default_factory=Gate)
+    changes: list[Change] = field(default_factory=list)
+    after: list["Step"] = field(default_factory=list)
+
+    def follows(self, other: "Step") -> bool:
+        seen: set[Step] = set()
+        unvisited = [self]
+        while unvisited and other not in seen:
+            new = set(unvisited.pop().after) - seen
+            seen |= new
+            unvisited += new
+        return other in seen
+
+
+def wave(key: ObjectKey, *, removing: bool) -> int:
+    is_custom = "." in key.group and not key.group.endswith(".k8s.io")
+    number = _CUSTOM_WAVE if is_custom else _WAVES.get(key.kind, _BUILT_IN_WAVE)
+    return -number if removing else number
+
+
+def order(request: Request, changes: Collection[Change], sightings: Iterable[Sighting]) -> list[Step]:
+    """Return steps that hold all the changes, each after those that it follows."""
+    prepare, finish = Step("prepare"), Step("finish")
+    writes: dict[KustomizationRef, list[Change]] = defaultdict(list)
+    removals: dict[KustomizationRef, list[Change]] = defaultdict(list)
+    for change in changes:
+        is_foundation = change.key.group_kind in (NAMESPACE, CRD)
+        if change.action in (Action.DELETE, Action.KEEP):
+            (finish.changes if is_foundation else removals[change.owner]).append(change)
+        else:
+            (prepare.changes if is_foundation else writes[change.owner]).append(change)
+    prepare.gate = Gate(
+        after=tuple(Target(c.key, c.intent.api_version) for c in prepare.changes if c.key.group_kind == CRD)
+    )
+
+    applying = _apply_steps(request, writes, sightings)
+    _put_restarts_after_config(applying.values())
+    steps = [*applying.values(), *_prune_steps(request, removals, applying.values())]
+    if prepare.changes:
+        for step in steps:
+            step.after.append(prepare)
+        steps.insert(0, prepare)
+    if finish.changes:
+        finish.after = list(steps)
+        steps.append(finish)
+    return _sorted(steps)
+
+
+def _apply_steps(
+    request: Request, writes: dict[KustomizationRef, list[Change]], sightings: Iterable[Sighting]
+) -> dict[KustomizationRef, Step]:
+    """An unchanged dependency gets a step too, since what depends on it waits for its health."""
+    needed = set(writes).union(*(request.dependencies(ref) for ref in writes))
+    objects: dict[KustomizationRef, list[Sighting]] = defaultdict(list)
+    for sighting in sightings:
+        for owner in sighting.wanted.owners:
+            objects[owner].append(sighting)
+    steps: dict[KustomizationRef, Step] = {}
+    for name, instance in request.rendered.items():
+        for spec in (kustomization.spec for kustomization in instance.kustomizations):
+            ref = KustomizationRef(instance=name, kustomization=spec.name)
+            if ref in needed and name in request.selected:
+                steps[ref] = Step("apply", ref, _gate(spec, objects[ref]), writes.get(ref, []))
+    for ref, step in steps.items():
+        step.after = [steps[each] for each in sorted(request.dependencies(ref), key=str) if each in steps]
+    return steps
+
+
+def _gate(spec: ResolvedKustomization, objects: Iterable[Sighting]) -> Gate:
+    targets = {}
+    for check in spec.health_checks:
+        key = ObjectKey(check.api_version.rpartition("/")[0], check.kind, check.namespace or spec.namespace, check.name)
+        targets[key] = Target(key, check.api_version)
+    for sighting in objects:
+        if (spec.wait and not sighting.is_left_alone) or sighting.key in targets:
+            may_expire = assess_absent(sighting.manifest).state == "healthy"
+            targets[sighting.key] = Target(sighting.key, sighting.manifest["apiVersion"], may_expire)
+    return Gate(
+        timeout=spec.timeout,
+        retry_interval=spec.retry_interval,
+        before=tuple(
+            Target(ObjectKey(*_FLUX_KUSTOMIZATION, raw.namespace, raw.name), f"{_FLUX_KUSTOMIZATION[0]}/v1")
+            for raw in spec.raw_depends_on
+        ),
+        after=tuple(targets.values()),
+        expressions=spec.health_check_exprs,
+    )
+
+
+def _put_restarts_after_config(steps: Collection[Step]) -> None:
+    """Pods must not restart before their new configuration is there, even if another kustomization writes it."""
+    step_of = {change.key: step for step in steps for change in step.changes}
+    for change in [change for step in steps for change in step.changes if change.follows]:
+        for config in sorted(change.follows & step_of.keys()):
+            own, other = step_of[change.key], step_of[config]
+            if other.follows(own):
+                own.changes.remove(change)
+                other.changes.append(change)
+                step_of[change.key] = other
+            elif other is not own and other not in own.after:
+                own.after.append(other)
+
+
+def _prune_steps(
+    request: Request, removals: dict[KustomizationRef, list[Change]], applying: Collection[Step]
+) -> list[Step]:
+    steps: dict[KustomizationRef, Step] = {}
+    for ref, changes in removals.items():
+        spec = request.last_spec(ref)
+        gate = Gate(timeout=spec.timeout, retry_interval=spec.retry_interval) if spec else Gate()
+        # Whatever takes the place of a removed instance is not known, so its pruning follows every apply.
+        deploys = ref.instance in request.rendered
+        after = [step for step in applying if not deploys or (step.ref and step.ref.instance == ref.instance)]
+        steps[ref] = Step("prune", ref, gate, changes, after)
+    for ref, step in steps.items():
+        for dependency in sorted(request.dependencies(ref) & steps.keys(), key=str):
+            if dependency != ref and not step.follows(steps[dependency]):
+                steps[dependency].after.append(step)
+    return list(steps.values())
+
+
+def _sorted(steps: list[Step]) -> list[Step]:
+    """Return the steps level by level, and within a level in the order given."""
+    position = {step: index for index, step in enumerate(steps)}
+    sorter = TopologicalSorter({step: step.after for step in steps})
+    sorter.prepare()
+    result: list[Step] = []
+    while ready := sorter.get_ready():
+        result += sorted(ready, key=position.__getitem__)
+        sorter.done(*ready)
+    return result

@@ -1,0 +1,120 @@
+"""Each wanted object beside the live one. Plans and drift checks both start here."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from pilotage.kube import fields, managers, ownership
+from pilotage.kube.client import KubeClient
+from pilotage.kube.compare import Comparison, compare_existing, compare_in_new_namespace, compare_new
+from pilotage.kube.errors import ApiError, ForbiddenError
+from pilotage.kube.health import assess_absent
+from pilotage.kube.ownership import Installation
+from pilotage.kube.scaling import REPLICAS
+from pilotage.objects import NAMESPACE, Manifest, ObjectKey, dig
+from pilotage.plan.desired import Wanted
+from pilotage.plan.model import Owned
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One object's place in the survey.
+
+    `manifest` is what would be applied. With `settled` there is nothing to do, and no dry-run was needed to know it.
+    Otherwise there is a `comparison`, or the server's `refusal`, or neither when it does not serve the kind.
+    """
+
+    wanted: Wanted
+    manifest: Manifest
+    live: Manifest | None
+    owned: Owned | None
+    keeps_scale: bool = False
+    settled: bool = False
+    comparison: Comparison | None = None
+    refusal: ApiError | None = None
+
+    @property
+    def key(self) -> ObjectKey:
+        return self.wanted.key
+
+    @property
+    def adopts(self) -> bool:
+        return self.live is not None and self.owned is None
+
+    @property
+    def succeeds_deployers(self) -> bool:
+        return self.adopts and not ownership.keeps_foreign_fields(self.manifest)
+
+    @property
+    def is_left_alone(self) -> bool:
+        """Whether an annotation says that it is not to be written."""
+        if self.live and (ownership.is_ignored(self.live) or ownership.is_create_only(self.manifest)):
+            return True
+        return ownership.is_ignored(self.manifest)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """With `full`, an object is dry-run even when neither side has changed, which finds the effect of a new webhook."""
+
+    client: KubeClient
+    installation: Installation
+    inventory: Mapping[ObjectKey, Owned]
+    live: Mapping[ObjectKey, Manifest]
+    autoscaled: Collection[ObjectKey]
+    full: bool = False
+
+    def look_at(self, objects: Iterable[Wanted]) -> dict[ObjectKey, Sighting]:
+        sightings = {wanted.key: self._sight(wanted) for wanted in objects}
+        new_namespaces = {key.name for key in sightings if key.group_kind == NAMESPACE and key not in self.live}
+        unsettled = [sighting for sighting in sightings.values() if not sighting.settled]
+        compared = self.client.map(lambda each: self.compare(each, each.key.namespace in new_namespaces), unsettled)
+        return sightings | {sighting.key: sighting for sighting in compared}
+
+    def compare(self, sighting: Sighting, in_new_namespace: bool = False) -> Sighting:
+        resource, manifest, live = sighting.wanted.resource, sighting.manifest, sighting.live
+        if resource is None:
+            return sighting
+        try:
+            if live:
+                adopt, keep_scale = sighting.succeeds_deployers, sighting.keeps_scale
+                comparison = compare_existing(self.client, resource, manifest, live, adopt=adopt, keep_scale=keep_scale)
+            else:
+                comparison = (compare_in_new_namespace if in_new_namespace else compare_new)(
+                    self.client, resource, manifest
+                )
+        except ApiError as error:
+            if not is_about_the_object(error):
+                raise
+            return replace(sighting, refusal=error)
+        return replace(sighting, settled=False, comparison=comparison)
+
+    def _sight(self, wanted: Wanted) -> Sighting:
+        live, owned, manifest = self.live.get(wanted.key), self.inventory.get(wanted.key), wanted.manifest
+        if live and owned and not self.installation.owns(live, owned.uid):
+            owned = None
+        keeps_scale = wanted.key in self.autoscaled and dig(live, "spec", "replicas") is not None
+        if keeps_scale:
+            manifest = fields.remove(manifest, REPLICAS)
+        sighting = Sighting(wanted, manifest, live, owned, keeps_scale)
+        return replace(sighting, settled=True) if sighting.is_left_alone or self._is_as_applied(sighting) else sighting
+
+    def _is_as_applied(self, sighting: Sighting) -> bool:
+        """Whether both the manifest and the live object are as the last apply left them."""
+        live, owned = sighting.live, sighting.owned
+        if owned is None or owned.manifest_name != self.installation.name(sighting.manifest):
+            return False
+        if live is None:
+            return assess_absent(sighting.manifest).state == "healthy"  # A Job that ran and expired is not run again.
+        if self.full or not owned.live_fingerprint or live["metadata"].get("deletionTimestamp"):
+            return False
+        return (
+            live["metadata"]["resourceVersion"] == owned.resource_version
+            or self.installation.fingerprint(live, managers.our_fields(live)) == owned.live_fingerprint
+        )
+
+
+def is_about_the_object(error: ApiError) -> bool:
+    """Whether a refusal concerns one object, as against our rights or the state of the cluster."""
+    if isinstance(error, ForbiddenError):
+        return not error.lacks_right
+    return error.status not in (429, 502, 503, 504)
