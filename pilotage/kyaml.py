@@ -37,6 +37,14 @@ _RARE_BREAK = re.compile(r"[\x85\u2028\u2029]")
 _MAX_SLOW_DUMP = 200_000
 _VALUE_SIZE = 10
 _MERGE = object()
+# What pasted text often holds, and the parser's own message does not name.
+_NEXT_STEPS = (
+    (rb"^ *\t", "Indent with spaces, not tabs."),
+    (rb"\xc2\xa0", "Replace the no-break spaces on and above this line with ordinary ones."),
+    (rb"^```", "Remove the Markdown fence."),
+    (rb"[\[{,:] *\$\{.*\} *[\]},]", "Inside [ ] or { }, put a ${variable} in quotes."),
+    (rb"", "Check the indentation and quotes on and above this line."),
+)
 
 
 class YamlError(PilotageError):
@@ -90,9 +98,10 @@ def documents(source: str | bytes, read_plain: Callable[[str], Scalar] = plain) 
     try:
         return list(_Reader(data, read_plain).documents())
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        problem = f"this is not valid YAML ({error.problem}). Check the indentation and quotes on and above this line."
-        raise YamlError(problem, mark.line + 1 if mark else 1) from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        nearby = b"\n".join(text[:200] for text in data.splitlines()[max(line - 2, 0) : line])
+        step = next(step for pattern, step in _NEXT_STEPS if re.search(pattern, nearby, re.MULTILINE))
+        raise YamlError(f"this is not valid YAML ({error.problem}). {step}", line) from None
     except yaml.reader.ReaderError as error:
         problem = f"this is not UTF-8 text ({error.reason}). Save the file as UTF-8."
         raise YamlError(problem, data.count(b"\n", 0, error.position) + 1) from None
@@ -229,7 +238,7 @@ class _BlockDumper(_Representer, yaml.SafeDumper):
     """Slower, but keeps a block that has a tab, an emoji or a space at a line's end, which libyaml puts on one line."""
 
     def analyze_scalar(self, scalar: str) -> Any:
-        analysis = super().analyze_scalar(scalar)  # type: ignore[no-untyped-call]
+        analysis = super().analyze_scalar(scalar)
         analysis.allow_block |= not scalar.startswith("\t") and re.sub("[\n\t]", "", scalar).isprintable()
         return analysis
 

@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.render.kinds import intended_kind
 from pilotage.render.result import RenderError
 from pilotage.secrets.masking import MASK
 
@@ -38,6 +39,9 @@ def check_metadata(manifest: Manifest) -> None:
             raise field_error(manifest, path, "this must be text. Put it in quotes.")
         if not isinstance(value, str | None) or not pattern.fullmatch(value or ""):
             raise field_error(manifest, path, f"this must be {wanted}. Correct it, or the value that gives it.")
+    # A `secret` would pass every mask that looks for a Secret.
+    if (kind := intended_kind(manifest)) != manifest["kind"]:
+        raise field_error(manifest, ("kind",), f"a kind's case matters. Write {kind}.")
     _strings(manifest, "metadata", "labels")
     _strings(manifest, "metadata", "annotations")
 

@@ -2,13 +2,15 @@
 
 kustomize wraps the cause once for each folder on the way to it, and quotes whole patches and objects. The wrapping
 and the quotations are cut. As it may quote in ways not listed here, each Secret value in the input is masked too.
+The text is partly the template's, so it is matched with RE2, in linear time.
 """
 
 import base64
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import Any
+
+import re2
 
 from pilotage import kyaml
 from pilotage.render.inputs import COPIED_IN, BuildInput, Role
@@ -17,8 +19,8 @@ from pilotage.secrets.masking import MASK
 
 _MAX_CAUSE = 600
 _SHORTEST_SECRET = 4
-_IN_FOLDER = re.compile(r"recursed (?:accumulation of (?:path|component)|merging from path) '([^']*)': ")
-_IN_FILE = re.compile(r"accumulation err='\w+ resources from '([^']*)': (.*)': must build at directory")
+_IN_FOLDER = re2.compile(r"recursed (?:accumulation of (?:path|component)|merging from path) '([^']*)': ")
+_IN_FILE = re2.compile(r"accumulation err='\w+ resources from '([^']*)': (.*)': must build at directory")
 _QUOTATIONS = (
     (r"(?s) with config: `.*`:", ":"),
     (r"(?s)\[patch: .*\]", "(inline)"),
@@ -26,17 +28,17 @@ _QUOTATIONS = (
     (r"(?s)(env source files: \[[^\]]*\]).*", r"\1 must be UTF-8 text with one KEY=value on each line"),
     (r"(?s)map\[.*[\]}]", "…"),
     (r"(!!\w+) `[^`]*`", r"\1"),
-    (r"(?s)(: node contents:| for value ).*", ""),
+    (r"(?s)(: node contents:| for value | with config: `|\[patch: |map\[).*", ""),
     (r"(?s)\n\n?goroutine .*", ""),
 )
 
 
 def explain(printed: str, source: BuildInput, root: str) -> RenderError:
-    cause = re.sub(r"(?m)^# Warning: .*\n", "", printed).removeprefix("Error: ")
+    cause = re2.sub(r"(?m)^# Warning: .*\n", "", printed).removeprefix("Error: ")
     if "fatal error: runtime: out of memory" in cause or "cannot allocate memory" in cause:
         return RenderError("kustomize ran out of memory. Look for a patch that copies in a loop.", source.folder)
     for quotation, replacement in _QUOTATIONS:
-        cause = re.sub(quotation, replacement, cause)
+        cause = re2.sub(quotation, replacement, cause)
     for secret in sorted(set(_secret_values(source)), key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             cause = cause.replace(secret, MASK).replace(base64.b64encode(secret.encode()).decode(), MASK)
@@ -46,8 +48,8 @@ def explain(printed: str, source: BuildInput, root: str) -> RenderError:
         place, cause = wrappings[-1][1], cause[wrappings[-1].end() :].rstrip('"')
     if in_file := _IN_FILE.search(cause):
         place, cause = posixpath.normpath(posixpath.join(place, in_file[1])), in_file[2]
-    place, cause = (re.sub(rf"[^\s'\"\[]*{re.escape(COPIED_IN)}/\w+/", "", text) for text in (place, cause))
-    quote = re.search(r"cannot unmarshal (number|bool) into .* of type string", cause)
+    place, cause = (re2.sub(rf"[^\s'\"\[]*{re2.escape(COPIED_IN)}/\w+/", "", text) for text in (place, cause))
+    quote = re2.search(r"cannot unmarshal (number|bool) into .* of type string", cause)
     step = "Put that value in quotes." if quote else "Correct the kustomization or its files."
     return RenderError(f"kustomize failed: {cause[:_MAX_CAUSE].rstrip('.') or 'it gave no reason'}. {step}", place)
 

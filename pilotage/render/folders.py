@@ -29,7 +29,9 @@ def kustomization_file(tree: Tree, folder: str) -> str | None:
 
 
 def read_kustomization(tree: Tree, file: str) -> dict[str, Any]:
-    documents = [value for _, value in read_documents(tree[file], file)] or [{}]
+    documents = [value for _, value in read_documents(tree[file], file)]
+    if not documents:
+        raise RenderError("this file is empty. List its `resources`, or write `resources: []` to mean none.", file)
     if len(documents) > 1 or not isinstance(documents[0], dict):
         raise RenderError("a kustomization is a single YAML map. Move anything else to a file of its own.", file)
     # kustomize refuses a kustomization that sets nothing at all.

@@ -245,7 +245,7 @@ class _References:
         if path in self._tree or self._tree.is_folder(path):
             return path
         if _REMOTE.match(reference) or "?ref=" in reference or ".git/" in reference:
-            address = re.sub(r"[^/]*@|\?.*", "", reference)
+            address = re.sub(r"(?<![^/])[^/]*@|\?.*", "", reference)
             problem = f"{address} is remote, and a render has no network. Copy its files into the project."
         elif path.split("/")[0] in ("", ".."):
             problem = f"{reference} is outside the project. Copy it in, and name it by a relative path."

@@ -32,6 +32,16 @@ def _builtin(manifest: Manifest) -> dict[str, Any] | None:
     return entry
 
 
+def intended_kind(manifest: Manifest) -> str:
+    """Return the object's kind, in the right case if it is a built-in one."""
+    return _kinds_by_lower_case().get("/".join(group_kind(manifest)).lower()) or str(manifest["kind"])
+
+
+@functools.cache
+def _kinds_by_lower_case() -> dict[str, str]:
+    return {key.lower(): key.partition("/")[2] for key in _table()["kinds"]}
+
+
 def model_of(manifest: Manifest) -> str:
     """Return the type of a whole object: ANY, unless it is of a built-in kind and a known version."""
     return dig(_builtin(manifest), "versions", manifest["apiVersion"].rpartition("/")[2]) or ANY

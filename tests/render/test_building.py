@@ -132,6 +132,7 @@ def test_kustomizes_errors_name_files_of_the_project():
         ("resources: a.yaml", "cannot unmarshal string"),
         ("resorces: []", 'unknown field "resorces"'),
         ("images: [{name: a, newTag: 1.10}]", "newTag.* Put that value in quotes"),
+        ("# nothing", "app/kustomization.yaml: this file is empty"),
         ("- a.yaml", "single YAML map"),
         ("patches: [{patch: 'a: b: c'}]", "in an inline patch or configuration, line 1"),
     ],

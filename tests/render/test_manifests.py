@@ -58,6 +58,7 @@ def test_lists_are_flattened_but_a_kind_that_ends_in_list_is_not():
             "app/a.yaml:1: `metadata.annotations.v` must be text",
         ),
         (manifest("Pod", metadata={"namespace": "A/b"}), "metadata.namespace: this must be"),
+        (manifest("secret"), "Write Secret"),
         (manifest("Pod", "../x"), "metadata.name: this must be"),
         (manifest("Pod", "${empty:=}"), "metadata.name: this must be"),
     ],
