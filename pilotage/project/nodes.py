@@ -59,7 +59,7 @@ class NodeReader:
             for document, place in self._documents(file, _NODE_KINDS)
             for node in self._nodes_of(document, place, spec.node_defaults)
         ]
-        profiles_are_read = all(node.profile in (None, *self._sound_profiles) for node in nodes)
+        profiles_are_read = not any(self._profiles.may_be_unreadable(node.profile) for node in nodes if node.profile)
         complete = self._report.error_count == errors_before and not cluster.at("spec", "nodes").damaged
         self._report.extend(check_unique("node name", ((node.name, node.place) for node in nodes)))
         self._report.extend(check_unique("node address", ((node.address, node.place.at("address")) for node in nodes)))
@@ -79,7 +79,6 @@ class NodeReader:
             if self._report.error_count > errors_before:
                 self._profiles.add_unreadable(self._tree, file)
         self._report.extend(check_unique("profile name", names))
-        self._sound_profiles = [name for name in self._profiles.found if not self._profiles.may_be_unreadable(name)]
 
     def _documents(self, file: str, models: Mapping[str, type[D]]) -> Iterator[tuple[D, Place]]:
         for place in read_documents(file, self._tree[file], self._report) or ():

@@ -2,10 +2,11 @@
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from pilotage.errors import PilotageError
+from pilotage.sources import limits
 
 Severity = Literal["error", "warning"]
 
@@ -35,7 +36,7 @@ class InvalidProjectError(PilotageError):
 
     def __str__(self) -> str:
         errors = [str(problem) for problem in self.problems if problem.severity == "error"]
-        count = "1 error" if len(errors) == 1 else f"{len(errors)} errors"
+        count = "1 error" if len(errors) == 1 else f"{len(errors):,} errors"
         return "\n".join([f"The project has {count}:", *errors])
 
 
@@ -49,6 +50,9 @@ class Report:
     def add(self, problem: Problem) -> None:
         self._problems[problem] = None
         self.error_count += problem.severity == "error"
+        if len(self._problems) > limits.MAX_PROBLEMS:
+            message = f"The check stopped here, after {limits.MAX_PROBLEMS:,} problems. Correct those, and check again."
+            raise InvalidProjectError([*self.problems, replace(problem, severity="error", message=message)])
 
     def extend(self, problems: Iterable[Problem]) -> None:
         for problem in problems:

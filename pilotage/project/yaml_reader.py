@@ -19,6 +19,7 @@ _CORE_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _CORE_TAG + "str"}
 _KNOWN_TAGS = _TEXT_TAGS | {_CORE_TAG + name for name in ("bool", "float", "int", "map", "null", "seq")}
 _SMALLEST_VALUE = 10
+_TOO_DEEP = f"This is nested more than {limits.MAX_YAML_DEPTH} levels deep. Flatten it."
 
 
 class _UnreadableError(Exception):
@@ -53,6 +54,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, content: bytes) -> tuple[int, s
     line = max(1, min(mark.line + 1 if mark else 1, len(lines)))
     if lines and lines[line - 1].lstrip(b" ").startswith(b"\t"):
         return line, "This line is indented with a tab, which YAML does not allow. Use spaces."
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, so it may meet its own, higher limit first.
+        return line, _TOO_DEEP
     advice = "Check the indentation, quotes and brackets on and above this line."
     return line, f"This is not valid YAML ({error.problem}). {advice}"
 
@@ -93,7 +96,7 @@ class _Reader:
             if "\0" in event.value:
                 self._complain(event, "This text holds a NUL character. Remove it.")
         elif depth >= limits.MAX_YAML_DEPTH:
-            raise _too_deep(event)
+            raise _UnreadableError(_line(event), _TOO_DEEP)
         elif kind is yaml.MappingStartEvent:
             value = self._mapping(depth + 1, bool(event.flow_style))
         else:
@@ -108,7 +111,7 @@ class _Reader:
             message = "This alias has no finished anchor above it. Add one, or put text that starts with * in quotes."
             raise _UnreadableError(_line(event), message)
         if depth + anchored.height > limits.MAX_YAML_DEPTH:
-            raise _too_deep(event)
+            raise _UnreadableError(_line(event), _TOO_DEEP)
         self._aliased += anchored.size
         if self._aliased > limits.MAX_ALIASED_CHARACTERS:
             message = f"Aliases add more than {limits.MAX_ALIASED_CHARACTERS:,} characters to this file. Use fewer."
@@ -186,7 +189,3 @@ def _measure(value: Any) -> tuple[int, int]:
 
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
-
-
-def _too_deep(event: Any) -> _UnreadableError:
-    return _UnreadableError(_line(event), f"This is nested more than {limits.MAX_YAML_DEPTH} levels deep. Flatten it.")

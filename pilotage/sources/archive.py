@@ -101,7 +101,9 @@ def _collect_tar_entry(archive: tarfile.TarFile, entry: tarfile.TarInfo, path: s
     if entry.issym():
         collector.add_link(path, entry.linkname)
     elif entry.islnk():
-        collector.add_link(path, posixpath.relpath(f"/{normalise(entry.linkname)}", f"/{posixpath.dirname(path)}"))
+        # GNU tar stores a file that it was given twice as a hard link to itself.
+        if (target := normalise(entry.linkname)) != path:
+            collector.add_link(path, posixpath.relpath(f"/{target}", f"/{posixpath.dirname(path)}"))
     elif entry.isreg() and (content := archive.extractfile(entry)):
         collector.admit(path, entry.size)
         collector.add_file(path, content.read())

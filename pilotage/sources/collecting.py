@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 
 from pilotage.sources import limits
 from pilotage.sources.limits import SourceError
@@ -28,9 +29,14 @@ def is_left_out(path: str) -> bool:
     return any(part in _LEFT_OUT or part.startswith(_LEFT_OUT_PREFIXES) for part in path.split("/"))
 
 
+def _spelled_alike(path: str) -> str:
+    """Windows separates with backslashes, and macOS stores an accent apart from its letter, unlike a typed path."""
+    return unicodedata.normalize("NFC", path.replace("\\", "/"))
+
+
 def normalise(name: str) -> str:
     """Return an entry's path inside the tree, or refuse a name that is not one."""
-    path = name.replace("\\", "/")
+    path = _spelled_alike(name)
     if _ABSOLUTE.match(path) or ".." in path.split("/"):
         raise SourceError(f"The path {name[:200]!r} leaves the project. Pack the project from inside its folder.")
     return posixpath.normpath(path)
@@ -52,7 +58,7 @@ class Collector:
         if len(path) > limits.MAX_PATH_LENGTH or any(len(part.encode()) > 255 for part in path.split("/")):
             raise SourceError(f"The path that starts {path[:80]!r} is too long. Shorten it.")
         if size > limits.MAX_FILE_BYTES:
-            raise SourceError(f"{path} is larger than {limits.size(limits.MAX_FILE_BYTES)}. Leave it out.")
+            raise SourceError(f"{path} is larger than {limits.size(limits.MAX_FILE_BYTES)}. Leave it out.", path)
         self._count += 1
         self._bytes += size
         if self._count > limits.MAX_FILES:
@@ -68,7 +74,7 @@ class Collector:
     def add_link(self, path: str, target: str) -> None:
         """`target` starts at the link's own folder."""
         self.admit(path, 0)
-        self._links[path] = target.replace("\\", "/")
+        self._links[path] = _spelled_alike(target)
 
     def project_root(self) -> str:
         """Return the shallowest folder that has a kustodian.yaml, else a lone top folder, else `.`."""
@@ -110,6 +116,9 @@ class _LinkCopier:
         target = self._follow(link)
         if depth > limits.MAX_LINK_DEPTH or target == "." or link.startswith(target + "/"):
             raise _loop(link)
+        exists = target in self._files or self._files.is_folder(target) or self._link_paths.is_folder(target)
+        if not exists and link.endswith((".yaml", ".yml")):  # Leaving a manifest out would delete its objects.
+            raise SourceError(f"The link {link} points to nothing in the project. Correct it, or remove it.", link)
         copies = {}
         for path in [target] if target in self._files else self._files.under(target):
             copy = to + path[len(target) :]
@@ -144,8 +153,8 @@ class _LinkCopier:
 
 
 def _leaves(link: str) -> SourceError:
-    return SourceError(f"The link {link} leaves the project. Replace it with a copy of what it points to.")
+    return SourceError(f"The link {link} leaves the project. Replace it with a copy of what it points to.", link)
 
 
 def _loop(link: str) -> SourceError:
-    return SourceError(f"The link {link} leads round in a loop. Remove it, or point it elsewhere.")
+    return SourceError(f"The link {link} leads round in a loop. Remove it, or point it elsewhere.", link)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pilotage.sources.collecting import PROJECT_FILES, Collector, is_left_out
+from pilotage.sources.collecting import PROJECT_FILES, Collector, is_left_out, normalise
 from pilotage.sources.limits import SourceError
 from pilotage.sources.tree import Tree
 
@@ -16,7 +16,8 @@ def find_root(folder: Path) -> Path:
     for candidate in (folder, *folder.parents):
         if any((candidate / name).is_file() for name in PROJECT_FILES):
             return candidate
-    raise SourceError(f"There is no kustodian.yaml in {folder} or above it. Name a project's folder, or add the file.")
+    message = f"There is no kustodian.yaml in {folder} or above it. Name a project's folder, or add the file."
+    raise SourceError(message, PROJECT_FILES[0])
 
 
 def read_folder(folder: Path) -> Tree:
@@ -39,7 +40,7 @@ def _collect(collector: Collector, root: Path, entry: os.DirEntry[str]) -> list[
     if is_left_out(entry.name):
         return []
     location = Path(entry.path)
-    path = location.relative_to(root).as_posix()
+    path = normalise(location.relative_to(root).as_posix())
     if entry.is_symlink():
         # On disk a link may take any way, even an absolute one, as long as it ends inside the project.
         collector.add_link(path, os.path.relpath(os.path.realpath(location), location.parent))

@@ -19,10 +19,15 @@ MAX_UNPACKED_BYTES = 1024 * MIB
 MAX_DOCUMENT_BYTES = 4 * MIB
 MAX_YAML_DEPTH = 64
 MAX_ALIASED_CHARACTERS = 2_000_000
+MAX_PROBLEMS = 20_000
 
 
 class SourceError(PilotageError):
-    """An archive or a folder cannot be read as a tree of files."""
+    """An archive or a folder cannot be read as a tree of files. `file` is the path at fault, or `.` for all."""
+
+    def __init__(self, message: str, file: str = ".") -> None:
+        super().__init__(message)
+        self.file = file
 
 
 def size(limit: int) -> str:

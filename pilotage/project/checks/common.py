@@ -1,5 +1,6 @@
 """Checks that several kinds of document share, and the catalogue in which they look things up."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -25,7 +26,8 @@ class Catalogue(Generic[T]):
 
     def may_be_unreadable(self, name: str) -> bool:
         """Whether a name that is not found may be that of a broken file, whose fault is reported already."""
-        return any(name.encode() in text for text in self.unreadable)
+        word = rb"(?<![\w-])" + re.escape(name.encode()) + rb"(?![\w-])"
+        return any(re.search(word, text) for text in self.unreadable)
 
 
 def repeats(named: Iterable[tuple[str, Place]]) -> Iterator[tuple[str, Place, str]]:
@@ -50,6 +52,11 @@ def check_folder(tree: Tree, start: str, path: str, place: Place, what: str = "p
         yield place.error(f"The {what} '{path}' is a file. Point it at the folder that holds the manifests.")
     elif not tree.is_folder(located):
         yield place.error(f"The {what} '{path}' is missing: there are no files in {located}. Add them, or correct it.")
+
+
+def is_in_doubt(instance: Place) -> bool:
+    """Whether a fault leaves it unknown what an instance deploys."""
+    return any(instance.at(key).damaged for key in ("template", "enabled", "kustomizations"))
 
 
 def check_value(variable: Value, text: str, place: Place) -> Iterator[Problem]:

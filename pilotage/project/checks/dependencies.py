@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pilotage.project.checks.common import Catalogue
+from pilotage.project.checks.common import Catalogue, is_in_doubt
 from pilotage.project.dependencies import InstanceIndex, split, walk
 from pilotage.project.model import Cluster, Template
 from pilotage.project.places import Place
@@ -70,19 +70,17 @@ class DependencyCheck:
 
     def _check_cluster(self, cluster: Cluster) -> Iterator[Problem]:
         index = InstanceIndex(cluster.instances)
-        all_is_read = (
-            not any(at.at(key).damaged for _, at in cluster.placed_instances() for key in ("template", "enabled"))
-            and not cluster.place.at("spec", "templates").lost_items
-        )
+        placed = cluster.placed_instances()
+        in_doubt = cluster.place.at("spec", "templates").lost_items or any(is_in_doubt(place) for _, place in placed)
         graph: dict[Part, list[Part]] = {}
         owners: dict[str, tuple[Instance, Place]] = {}
-        for instance, place in cluster.placed_instances():
+        for instance, place in placed:
             owners[instance.name] = instance, place
             for part, dependency in self._deployed_dependencies(instance):
                 owner, name = split(dependency)
                 targets = index.candidates(owner) if owner else [instance]
                 if reason := self._why_not_deployed(targets, owner or instance.name, name):
-                    if all_is_read:
+                    if not in_doubt:
                         yield place.error(f"{'/'.join(part)} depends on '{dependency}', {reason}")
                 else:
                     graph.setdefault(part, []).append((targets[0].name, name))

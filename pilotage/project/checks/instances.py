@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pilotage.project.checks.common import Catalogue, check_folder, check_value
+from pilotage.project.checks.common import Catalogue, check_folder, check_value, is_in_doubt
 from pilotage.project.checks.templates import NOTHING_KEPT
 from pilotage.project.declarations import is_required
 from pilotage.project.merging import keep_kinds, merge_overlay
@@ -36,7 +36,7 @@ def check_instances(
 def check_requirements(cluster: Cluster, templates: Catalogue[Template]) -> Iterator[Problem]:
     for instance, place in cluster.placed_instances():
         template = templates.found.get(instance.template_name)
-        if template is None or not instance.enabled or _is_in_doubt(place):
+        if template is None or not instance.enabled or is_in_doubt(place):
             continue
         for need in template.document.spec.requirements:
             labelled = [node.labels[need.key] for node in cluster.nodes if need.key in node.labels]
@@ -48,11 +48,6 @@ def check_requirements(cluster: Cluster, templates: Catalogue[Template]) -> Iter
                     f"The template '{template.name}' requires {nodes} with the label {label}, and this cluster "
                     f"declares {count}. Add the label to a node or its profile, or remove the instance."
                 )
-
-
-def _is_in_doubt(instance: Place) -> bool:
-    """Whether a fault leaves it unknown what an instance deploys."""
-    return any(instance.at(key).damaged for key in ("template", "enabled", "kustomizations"))
 
 
 def _unknown_template(name: str, templates: Catalogue[Template], sources: Sequence[TemplateSource]) -> str:
@@ -107,7 +102,7 @@ def _check_values(cluster: Cluster, instance: Instance, place: Place, template: 
                 yield from check_value(variable, shared[name], shared_place.at(name))
             elif is_required(variable) and instance.deploys(kustomization):
                 may_be_given = place.at("values", name).damaged or shared_place.at(name).damaged
-                if not (may_be_given or _is_in_doubt(place) or _may_have_default(template, kustomization, name)):
+                if not (may_be_given or is_in_doubt(place) or _may_have_default(template, kustomization, name)):
                     yield place.error(
                         f"The instance '{instance.name}' is missing a value for '{name}', which has no default. "
                         "Set it under the `values` of the instance or the cluster."

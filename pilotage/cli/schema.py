@@ -1,0 +1,15 @@
+"""`pilotage schema`: JSON Schemas for editors."""
+
+import click
+
+from pilotage.project.json_schemas import KINDS, json_schema_text
+
+
+@click.command()
+@click.argument("kind", metavar="[KIND]", required=False, type=click.Choice(list(KINDS), case_sensitive=False))
+def schema(kind: str | None) -> None:
+    """Print the JSON Schema of a project's documents.
+
+    KIND is Project, Template, Cluster, Node, NodeList or NodeProfile. Without it, the schema takes any of them.
+    """
+    click.echo(json_schema_text(kind), nl=False)
