@@ -8,6 +8,8 @@ pytest_plugins = [
     "tests.support.server",
     "tests.support.access",
     "tests.support.queue",
+    "tests.support.people",
+    "tests.support.projects",
     "tests.support.proxy",
 ]
 

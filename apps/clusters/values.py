@@ -7,7 +7,6 @@ from apps.clusters.models import Cluster, Instance
 from apps.projects.revisions import current_files
 from pilotage.project import model
 from pilotage.project.resolved import ResolvedInstance, Value
-from pilotage.project.schema.substitutions import PLAIN_TYPES
 from pilotage.project.variables import template_variables
 from pilotage.secrets.masking import MASK
 
@@ -33,10 +32,11 @@ def cluster_values(cluster: Cluster) -> dict[str, str]:
 
 def masked(values: Mapping[str, str], templates: Iterable[model.Template]) -> dict[str, str]:
     """Mask the values that a template holds secret, and those that none declares: one may be a misspelt secret."""
-    plain, secret = {"namespace"}, set()
+    plain: set[str] = set()
+    secret: set[str] = set()
     for template in templates:
         for variable in template_variables(template):
-            (secret if variable.sensitive or variable.type not in PLAIN_TYPES else plain).add(variable.name)
+            (secret if variable.sensitive else plain).add(variable.name)
     shown = plain - secret
     return {name: text if name in shown else MASK for name, text in values.items()}
 

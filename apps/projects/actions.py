@@ -115,16 +115,6 @@ def remove_template(user: User, template: Template) -> None:
     require(user, Right.OPERATE, project)
     with locked(project):
         files = current_files(project)
-        users = [
-            cluster.name
-            for cluster in files.clusters.values()
-            if any(instance.template_name == template.name for instance in cluster.instances)
-        ]
-        if users:
-            raise ConflictError(
-                f"The template {template} has instances on {', '.join(users)}. Remove those first.",
-                code="template_in_use",
-            )
         if commit_edit(user, project, editing.remove_template(files, template.name), f"Remove the template {template}"):
             record(user, "template.removed", f"removed the template {template} from {project}", project_id=project.pk)
 

@@ -29,10 +29,8 @@ def index_templates(project: Project, files: model.Project) -> None:
 def _version_entries(row: Template, template: model.Template) -> Iterator[VersionEntry]:
     """Older projects declare them among a kustomization's substitutions. The first declaration of a name counts."""
     substitutions = [each for kustomization in template.kustomizations for each in kustomization.substitutions]
-    declarations = [*template.document.spec.versions, *substitutions]
-    sensitive = {each.name for each in declarations if each.sensitive}
     seen = set()
-    for entry in declarations:
+    for entry in (*template.document.spec.versions, *substitutions):
         if isinstance(entry, Versioned) and entry.name not in seen:
             seen.add(entry.name)
             kind, follows = _followed(entry)
@@ -41,7 +39,7 @@ def _version_entries(row: Template, template: model.Template) -> Iterator[Versio
                 name=entry.name,
                 kind=kind,
                 follows=follows,
-                default="" if entry.name in sensitive else entry.default or "",
+                default="" if template.variables[entry.name].is_secret else entry.default or "",
                 constraint=entry.constraint or "",
                 tag_pattern=entry.tag_pattern or "",
                 exclude_prerelease=entry.exclude_prerelease,

@@ -1,0 +1,149 @@
+"""An admin of everything sees every user, grant and token. Anyone else sees their own."""
+
+import django_filters as filters
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts import actions
+from apps.accounts.access import Right, may, require
+from apps.accounts.api.serializers import (
+    CreatedTokenSerializer,
+    GrantSerializer,
+    NewGrant,
+    NewToken,
+    NewUser,
+    TokenSerializer,
+    UserEdit,
+    UserSerializer,
+)
+from apps.accounts.models import Grant, Role, Token, User
+from apps.base.api.endpoints import Endpoint, ListEndpoint
+from apps.clusters.models import Environment
+from apps.projects.models import Project
+
+GRANTS = Grant.objects.select_related("user", "project", "environment")
+TOKENS = Token.objects.select_related("user")
+USERS = User.objects.prefetch_related(Prefetch("grants", GRANTS)).order_by("username")
+
+
+def _accounts_seen_by(user: User) -> QuerySet[User]:
+    return USERS.all() if may(user, Right.ADMINISTER) else USERS.filter(pk=user.pk)
+
+
+class OwnerFilter(filters.FilterSet):  # type: ignore[misc]
+    user = filters.CharFilter("user__username")
+
+
+class GrantFilter(OwnerFilter):
+    role = filters.ChoiceFilter(choices=Role.choices)
+    project = filters.CharFilter("project__name")
+    environment = filters.CharFilter("environment__name")
+
+
+class Me(Endpoint):
+    @extend_schema(responses=UserSerializer, tags=["users"])
+    def get(self, request: Request) -> Response:
+        """The token's user, with their roles."""
+        return Response(UserSerializer(USERS.get(pk=self.user.pk)).data)
+
+
+class Users(ListEndpoint):
+    """Users, by name."""
+
+    queryset = USERS
+    serializer_class = UserSerializer
+    search_fields = ["username", "email"]
+
+    def get_queryset(self) -> QuerySet[User]:
+        return _accounts_seen_by(self.user)
+
+    @extend_schema(request=NewUser, responses={201: UserSerializer})
+    def post(self, request: Request) -> Response:
+        """Create a user, who has no role yet."""
+        return Response(UserSerializer(actions.create_user(self.user, **self.read(NewUser))).data, 201)
+
+
+class OneUser(Endpoint):
+    serializer_class = UserSerializer
+
+    def get(self, request: Request, username: str) -> Response:
+        """A user, with their roles."""
+        return Response(UserSerializer(self.find(_accounts_seen_by(self.user), username=username)).data)
+
+    @extend_schema(request=UserEdit)
+    def patch(self, request: Request, username: str) -> Response:
+        """Set a user's password or email address, or deactivate them. Users are never deleted."""
+        account, body = self.find(_accounts_seen_by(self.user), username=username), self.read(UserEdit)
+        with transaction.atomic():
+            if "email" in body:
+                actions.edit_user(self.user, account, email=body["email"])
+            if "password" in body:
+                actions.set_password(self.user, account, body["password"])
+            if "is_active" in body:
+                actions.set_active(self.user, account, body["is_active"])
+        return Response(UserSerializer(account).data)
+
+
+class Grants(ListEndpoint):
+    """Who holds which role, and where."""
+
+    queryset = GRANTS
+    serializer_class = GrantSerializer
+    filterset_class = GrantFilter
+
+    def get_queryset(self) -> QuerySet[Grant]:
+        return GRANTS.filter(user__in=_accounts_seen_by(self.user))
+
+    @extend_schema(request=NewGrant, responses={201: GrantSerializer})
+    def post(self, request: Request) -> Response:
+        """Grant a role."""
+        require(self.user, Right.ADMINISTER)
+        body = self.read(NewGrant)
+        grant = actions.grant_role(
+            self.user,
+            self.find(USERS, username=body["user"]),
+            body["role"],
+            body["project"] and self.find(Project.objects.all(), name=body["project"]),
+            body["environment"] and self.find(Environment.objects.all(), name=body["environment"]),
+        )
+        return Response(GrantSerializer(grant).data, 201)
+
+
+class OneGrant(Endpoint):
+    serializer_class = GrantSerializer
+
+    def delete(self, request: Request, id: int) -> Response:
+        """Revoke a grant, unless it is that of the last admin."""
+        actions.revoke_grant(self.user, self.find(GRANTS, user__in=_accounts_seen_by(self.user), pk=id))
+        return Response(status=204)
+
+
+class Tokens(ListEndpoint):
+    """API tokens, without their text."""
+
+    queryset = TOKENS
+    serializer_class = TokenSerializer
+    filterset_class = OwnerFilter
+
+    def get_queryset(self) -> QuerySet[Token]:
+        return TOKENS.filter(user__in=_accounts_seen_by(self.user))
+
+    @extend_schema(request=NewToken, responses={201: CreatedTokenSerializer})
+    def post(self, request: Request) -> Response:
+        """Create a token, which has its owner's roles."""
+        body = self.read(NewToken)
+        owner = self.find(_accounts_seen_by(self.user), username=body.get("user", self.user.username))
+        token, plain = actions.create_token(self.user, body["name"], body["expires_at"], owner=owner)
+        return Response(CreatedTokenSerializer(token, context={"plain": plain}).data, 201)
+
+
+class OneToken(Endpoint):
+    serializer_class = TokenSerializer
+
+    def delete(self, request: Request, id: int) -> Response:
+        """Revoke a token."""
+        actions.revoke_token(self.user, self.find(TOKENS, user__in=_accounts_seen_by(self.user), pk=id))
+        return Response(status=204)

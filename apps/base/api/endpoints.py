@@ -1,0 +1,61 @@
+"""The base of every route: it reads a body, finds rows through `visible_to`, calls an action and answers."""
+
+from typing import Any, TypeVar, cast
+
+from django.db.models import Model, QuerySet
+from rest_framework import generics, mixins
+from rest_framework.exceptions import ParseError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.access import ScopedQuerySet
+from apps.accounts.models import User
+from apps.base.api.errors import NotFoundError, TooLargeError
+from apps.base.api.serializers import Body
+from pilotage.sources.limits import MIB, size
+
+M = TypeVar("M", bound=Model)
+
+
+class Endpoint(generics.GenericAPIView[Any]):
+    max_body_bytes = 2 * MIB
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if "\0" in request.path:
+            raise NotFoundError("No name holds a NUL character.")
+        length = request.headers.get("Content-Length", "")
+        if not length and "Transfer-Encoding" in request.headers:
+            # Django would read such a body as empty.
+            raise ParseError("The body was sent in chunks. Send it with a Content-Length.")
+        if length.isdecimal() and int(length) > self.max_body_bytes:
+            raise TooLargeError(f"The body is larger than {size(self.max_body_bytes)}, the most that this route takes.")
+
+    def read(self, body: type[Body]) -> dict[str, Any]:
+        """Return the request's fields, validated."""
+        serializer = body(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    def find(self, rows: QuerySet[M], **lookup: Any) -> M:
+        """Return one row. What the caller may not see does not exist. The last of `lookup` names it in the error."""
+        if isinstance(rows, ScopedQuerySet):
+            rows = rows.visible_to(self.user)
+        if (row := rows.filter(**lookup).first()) is None:
+            *_, name = lookup.values()
+            raise NotFoundError(f"There is no {rows.model._meta.verbose_name} {name}, or you may not see it.")
+        return row
+
+
+class ListEndpoint(mixins.ListModelMixin, Endpoint):
+    """Lists `get_queryset()` through `serializer_class`, narrowed by `filterset_class` and `search_fields`."""
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return cast(ScopedQuerySet[Any], super().get_queryset()).visible_to(self.user)
+
+    def get(self, request: Request, **_: Any) -> Response:
+        return self.list(request)

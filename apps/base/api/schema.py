@@ -1,0 +1,45 @@
+"""What the OpenAPI document says of every route: its token, its errors and the group that it is listed in."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+from rest_framework import serializers
+
+from apps.base.api.serializers import ProblemSerializer
+
+_GROUPS = ("templates", "instances")
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = "apps.base.api.authentication.BearerAuthentication"
+    name = "token"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        """Not declared as attributes, because a serializer has a `fields` of its own."""
+        sentences = serializers.ListField(child=serializers.CharField())
+        return {
+            "code": serializers.CharField(help_text="Stable, for scripts."),
+            "message": serializers.CharField(help_text="The cause and the next step, for people."),
+            "fields": serializers.DictField(child=sentences, required=False, help_text="What is wrong with each."),
+            "problems": ProblemSerializer(many=True, required=False, help_text="What is wrong with the files."),
+        }
+
+
+class Schema(AutoSchema):
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        operation = super().get_operation(*args, **kwargs)
+        if operation:
+            error = self.resolve_serializer(ErrorSerializer(), "response").ref
+            content = {"application/json": {"schema": error}}
+            operation["responses"]["default"] = {"description": "An error.", "content": content}
+        return operation
+
+    def get_tags(self) -> list[str]:
+        nested = [group for group in _GROUPS if f"/{group}/" in self.path]
+        return nested or super().get_tags()

@@ -1,0 +1,23 @@
+"""Routes for environments, clusters and instances."""
+
+from django.urls import path
+
+from apps.clusters.api import clusters, credentials, environments, instances
+
+urlpatterns = [
+    path("environments/", environments.Environments.as_view()),
+    # A cluster's file may name its environment with any text, slashes included.
+    path("environments/<path:name>/", environments.OneEnvironment.as_view()),
+    path("clusters/", clusters.Clusters.as_view()),
+    path("clusters/<str:name>/", clusters.OneCluster.as_view()),
+    path("clusters/<str:name>/forget/", clusters.Forget.as_view()),
+    path("clusters/<str:name>/environment/", clusters.ClusterEnvironment.as_view()),
+    path("clusters/<str:name>/nodes/", clusters.Nodes.as_view()),
+    path("clusters/<str:name>/credentials/", credentials.Credentials.as_view()),
+    path("clusters/<str:name>/credentials/test/", credentials.ConnectionTest.as_view()),
+    path("clusters/<str:name>/instances/", instances.ClusterInstances.as_view()),
+    path("clusters/<str:name>/instances/<str:instance>/", instances.OneInstance.as_view()),
+    path("clusters/<str:name>/instances/<str:instance>/overrides/<str:variable>/", instances.OneOverride.as_view()),
+    path("instances/", instances.Instances.as_view()),
+    path("kubeconfig/contexts/", credentials.Contexts.as_view()),
+]

@@ -1,0 +1,21 @@
+"""The REST API: every app's routes, and the documents that describe them."""
+
+from django.urls import include, path, re_path
+
+from apps.site.api import documents
+
+_v1 = [
+    path("", documents.Root.as_view()),
+    path("schema/", documents.OpenApi.as_view(), name="schema"),
+    path("docs/", documents.reference, name="docs"),
+    path("", include("apps.accounts.api")),
+    path("", include("apps.activity.api")),
+    path("", include("apps.projects.api")),
+    path("", include("apps.clusters.api")),
+]
+
+app_name = "api"
+urlpatterns = [
+    path("v1/", include(_v1)),
+    re_path(r"", documents.unknown_route),
+]
