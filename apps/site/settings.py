@@ -46,7 +46,7 @@ INSTALLED_APPS = [
     "apps.clusters",
     "apps.plans",
     "apps.site",
-    "django.contrib.admin",
+    "apps.site.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

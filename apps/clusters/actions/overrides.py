@@ -10,6 +10,7 @@ from apps.clusters.indexing import index_instances
 from apps.clusters.models import Instance, Override
 from apps.clusters.values import resolved, values_named
 from pilotage.project.problems import suggest
+from pilotage.project.resolved import Value
 from pilotage.secrets.masking import MASK
 
 
@@ -18,14 +19,8 @@ def set_override(user: User, instance: Instance, variable: str, value: str) -> N
     cluster = instance.cluster
     require(user, Right.OPERATE, cluster)
     with locked_files(cluster):
-        current = resolved(instance)
-        if current is None or not cluster.instances.filter(pk=instance.pk).exists():
-            raise InstanceRemovedError(instance)
-        declared = values_named(current, variable)
-        if not declared:
-            hint = suggest(variable, current.variables, f"It has: {', '.join(current.variables)}.")
-            raise ActionError(f"The instance {instance} has no variable {variable}. {hint}", code="unknown_variable")
-        secret = any(each.is_secret for each in declared)
+        declared = _declarations(instance, variable)
+        secret = declared[0].is_secret
         if secret and value == MASK:
             raise ActionError(f"That is the mask that hides the value of {variable}. Give the value itself.")
         for each in declared:
@@ -40,18 +35,30 @@ def set_override(user: User, instance: Instance, variable: str, value: str) -> N
             user,
             "override.set",
             f"overrode {variable} in {instance} on {cluster}",
-            before={variable: MASK if secret else current.variables[variable].shown},
+            before={variable: declared[0].shown},
             after={variable: MASK if secret else value},
         )
         index_instances(cluster)
 
 
 def clear_override(user: User, instance: Instance, variable: str) -> None:
+    """Having no override to clear is no error, as the project may just have caught up. A misspelt name is one."""
     cluster = instance.cluster
     require(user, Right.OPERATE, cluster)
     with locked_files(cluster):
         deleted, _ = instance.overrides.filter(variable=variable).delete()
-        if deleted:
-            message = f"cleared the override of {variable} in {instance} on {cluster}"
-            record_on(cluster, user, "override.cleared", message)
-            index_instances(cluster)
+        if not deleted:
+            _declarations(instance, variable)
+            return
+        record_on(cluster, user, "override.cleared", f"cleared the override of {variable} in {instance} on {cluster}")
+        index_instances(cluster)
+
+
+def _declarations(instance: Instance, variable: str) -> list[Value]:
+    current = resolved(instance)
+    if current is None or not Instance.objects.filter(pk=instance.pk).exists():
+        raise InstanceRemovedError(instance)
+    if declared := values_named(current, variable):
+        return declared
+    hint = suggest(variable, current.variables, f"It has: {', '.join(current.variables)}.")
+    raise ActionError(f"The instance {instance} has no variable {variable}. {hint}", code="unknown_variable")

@@ -1,0 +1,88 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import admin as _registers_groups  # noqa: F401
+from django.contrib.auth.models import Group
+from django.contrib.auth.password_validation import validate_password
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from apps.accounts import actions
+from apps.accounts.models import Grant, Token, User
+from apps.base.admin import ActionAdmin, signed_in
+
+# Rights come from grants alone.
+admin.site.unregister(Group)
+
+
+class UserForm(forms.ModelForm[User]):
+    new_password = forms.CharField(
+        required=False,
+        strip=False,
+        validators=[validate_password],
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="Empty keeps the present one. A user with none cannot sign in, and acts through tokens alone.",
+    )
+
+
+@admin.register(User)
+class UserAdmin(ActionAdmin):
+    allow = ("add", "change")
+    form = UserForm
+    list_display = ["username", "email", "is_active", "last_login"]
+    list_filter = ["is_active"]
+    search_fields = ["username", "email"]
+    ordering = ["username"]
+
+    def get_fields(self, request: HttpRequest, obj: User | None = None) -> list[Any]:
+        return ["username", "email", "new_password", *(["is_active", "is_superuser", "last_login"] if obj else [])]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+        return ["username", "is_superuser", "last_login"] if obj else []
+
+    def add(self, user: User, data: dict[str, Any]) -> User:
+        return actions.create_user(user, data["username"], data["new_password"], email=data["email"])
+
+    def change(self, user: User, row: User, changed: dict[str, Any]) -> None:
+        if "email" in changed:
+            actions.edit_user(user, row, email=changed["email"])
+        if "new_password" in changed:
+            actions.set_password(user, row, changed["new_password"])
+        if "is_active" in changed:
+            actions.set_active(user, row, changed["is_active"])
+
+
+@admin.register(Grant)
+class GrantAdmin(ActionAdmin):
+    allow = ("add", "delete")
+    fields = list_display = ["user", "role", "project", "environment"]
+    list_filter = ["role", "project", "environment"]
+    list_select_related = ["user", "project", "environment"]
+    search_fields = ["user__username"]
+
+    def add(self, user: User, data: dict[str, Any]) -> Grant:
+        return actions.grant_role(user, data["user"], data["role"], data["project"], data["environment"])
+
+    def delete(self, user: User, row: Grant) -> None:
+        actions.revoke_grant(user, row)
+
+
+@admin.register(Token)
+class TokenAdmin(ActionAdmin):
+    allow = ("add", "delete")
+    fields = ["user", "name", "expires_at"]
+    list_display = ["name", "user", "created_at", "expires_at", "last_used_at"]
+    search_fields = ["name", "user__username"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        token, obj.plain = actions.create_token(signed_in(request), obj.name, obj.expires_at, owner=obj.user)
+        obj.pk = token.pk
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
+        """Answer with the token itself. A message after a redirect would be kept in a cookie or the session."""
+        context = {**self.admin_site.each_context(request), "title": f"The token {obj}", "token": obj.plain}
+        return render(request, "admin/new_token.html", context)
+
+    def delete(self, user: User, row: Token) -> None:
+        actions.revoke_token(user, row)
