@@ -2,7 +2,8 @@
 
 import click
 
-from pilotage.project.json_schemas import KINDS, json_schema_text
+from pilotage.project.json_schemas import json_schema_text
+from pilotage.project.schema.kinds import KINDS
 
 
 @click.command()

@@ -11,14 +11,15 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from pilotage.objects import FieldPath
 from pilotage.project.places import Fields, Items, Place
 from pilotage.project.problems import Report, suggest
 from pilotage.project.schema.base import API_VERSION, Document
+from pilotage.project.schema.kinds import KINDS
 from pilotage.project.yaml_reader import read_documents
 from pilotage.sources.tree import Tree
 
 D = TypeVar("D", bound=Document)
-Path = tuple[str | int, ...]
 
 # pydantic's own messages speak of Python's types. None of these quotes the value, which may be a secret.
 _RULES = {
@@ -94,11 +95,13 @@ def _kind(place: Place, kinds: list[str], report: Report) -> str | None:
         data["apiVersion"] = API_VERSION
     if data.get("kind") not in kinds:
         report.add(place.at("kind").error(f"kind must be {expected} in this file."))
-        return None
+        if len(kinds) > 1 or str(data.get("kind")) in KINDS:
+            return None
+        data["kind"] = kinds[0]
     return str(data["kind"])
 
 
-def _name_after_folder(place: Place, cuts: set[Path]) -> set[Path]:
+def _name_after_folder(place: Place, cuts: set[FieldPath]) -> set[FieldPath]:
     """Nothing refers to a cluster by name, so one with no usable name can still be checked under a made-up one."""
     mended = {path for path in cuts if path[:1] == ("metadata",) or path == ()}
     if not mended & {(), ("metadata",), ("metadata", "name")}:
@@ -109,19 +112,17 @@ def _name_after_folder(place: Place, cuts: set[Path]) -> set[Path]:
     return mended
 
 
-def _path(data: Any, fault: ErrorDetails) -> Path:
+def _path(data: Any, fault: ErrorDetails) -> FieldPath:
     """Return where a fault is, without the steps by which pydantic names the arm of a union."""
     path: list[str | int] = []
     for step in fault["loc"]:
         if (isinstance(data, Fields) and step in data) or (isinstance(data, Items) and isinstance(step, int)):
             data = data[step]  # type: ignore[index]
-        elif str(step).startswith("<"):
-            continue
-        path.append(step)
-    return tuple(path)
+            path.append(step)
+    return (*path, fault["loc"][-1]) if fault["type"] == "missing" else tuple(path)
 
 
-def _report_faults(place: Place, faults: list[tuple[Path, ErrorDetails]], report: Report) -> None:
+def _report_faults(place: Place, faults: list[tuple[FieldPath, ErrorDetails]], report: Report) -> None:
     for path, fault in faults:
         if fault["type"] == "too_short" and place.at(*path).data:
             continue  # pydantic counts only the sound items, and the others have faults of their own.
@@ -131,7 +132,7 @@ def _report_faults(place: Place, faults: list[tuple[Path, ErrorDetails]], report
         report.add(place.at(*path).error(f"{where} {rule}."))
 
 
-def _cut(data: Any, path: Path) -> None:
+def _cut(data: Any, path: FieldPath) -> None:
     *ancestors, last = path
     for step in ancestors:
         data.damaged = True

@@ -7,20 +7,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from pilotage.project.schema.base import Document
-from pilotage.project.schema.cluster import ClusterDocument
-from pilotage.project.schema.nodes import NodeDocument, NodeListDocument, NodeProfileDocument
-from pilotage.project.schema.project import ProjectDocument
-from pilotage.project.schema.template import TemplateDocument
-
-KINDS: dict[str, type[Document]] = {
-    "Project": ProjectDocument,
-    "Template": TemplateDocument,
-    "Cluster": ClusterDocument,
-    "Node": NodeDocument,
-    "NodeList": NodeListDocument,
-    "NodeProfile": NodeProfileDocument,
-}
+from pilotage.project.schema.kinds import KINDS
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
 _LIST_OF_WORDS = re.compile(r"\[\n[^\[\]{}]*\]")

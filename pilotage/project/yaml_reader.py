@@ -19,6 +19,9 @@ _CORE_TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _CORE_TAG + "str"}
 _KNOWN_TAGS = _TEXT_TAGS | {_CORE_TAG + name for name in ("bool", "float", "int", "map", "null", "seq")}
 _SMALLEST_VALUE = 10
+# Text copied from a web page has these where it seems to have spaces.
+_NO_BREAK_SPACE = "\u00a0"
+_HAS_NO_BREAK_SPACE = "This line has a no-break space, which YAML takes for a letter. Type a plain space in its place."
 _TOO_DEEP = f"This is nested more than {limits.MAX_YAML_DEPTH} levels deep. Flatten it."
 
 
@@ -54,6 +57,9 @@ def _syntax_problem(error: yaml.MarkedYAMLError, content: bytes) -> tuple[int, s
     line = max(1, min(mark.line + 1 if mark else 1, len(lines)))
     if lines and lines[line - 1].lstrip(b" ").startswith(b"\t"):
         return line, "This line is indented with a tab, which YAML does not allow. Use spaces."
+    for suspect in (line - 1, line):
+        if 0 < suspect <= len(lines) and _NO_BREAK_SPACE.encode() in lines[suspect - 1]:
+            return suspect, _HAS_NO_BREAK_SPACE
     if "nesting depth" in str(error.problem):  # libyaml looks ahead, so it may meet its own, higher limit first.
         return line, _TOO_DEEP
     advice = "Check the indentation, quotes and brackets on and above this line."
@@ -138,6 +144,8 @@ class _Reader:
                 fields.damaged = True
             elif key == "<<" and isinstance(key, Plain):
                 merged += self._merge_sources(event, value)
+            elif _NO_BREAK_SPACE in key and isinstance(key, Plain):
+                raise _UnreadableError(_line(event), _HAS_NO_BREAK_SPACE)
             elif in_braces and value is None and ":" in key:
                 self._complain(event, "A key here runs into its value. Put a space after the colon.")
                 fields.damaged = True

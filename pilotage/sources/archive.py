@@ -20,6 +20,8 @@ _ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_ENCRYPTED = 0x1
 _ZIP_UTF8_NAME = 0x800
 _DAMAGED = "The archive is damaged or cut short. Make it again, and upload all of it."
+# RuntimeError covers a zip that claims an unknown feature, and a tar whose extended headers never end.
+_SIGNS_OF_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
 
 
 def read_archive(file: BinaryIO) -> Tree:
@@ -34,7 +36,7 @@ def read_archive(file: BinaryIO) -> Tree:
             _read_zip(data, collector)
         else:
             _read_tar(data, collector)
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError):
+    except _SIGNS_OF_DAMAGE:
         raise SourceError(_DAMAGED) from None
     tree = collector.tree(collector.project_root())
     if not tree:

@@ -57,6 +57,8 @@ class Collector:
             raise SourceError(f"The name {path[:200]!a} is not plain UTF-8 text. Rename the file.")
         if len(path) > limits.MAX_PATH_LENGTH or any(len(part.encode()) > 255 for part in path.split("/")):
             raise SourceError(f"The path that starts {path[:80]!r} is too long. Shorten it.")
+        if path.count("/") > limits.MAX_PATH_DEPTH:
+            raise SourceError(f"{path[:80]}… lies more than {limits.MAX_PATH_DEPTH} folders deep. Move it up.")
         if size > limits.MAX_FILE_BYTES:
             raise SourceError(f"{path} is larger than {limits.size(limits.MAX_FILE_BYTES)}. Leave it out.", path)
         self._count += 1

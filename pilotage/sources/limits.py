@@ -9,6 +9,7 @@ MAX_TREE_BYTES = 256 * MIB
 MAX_FILE_BYTES = 32 * MIB
 MAX_FILES = 50_000
 MAX_PATH_LENGTH = 1024
+MAX_PATH_DEPTH = 64
 MAX_LINK_DEPTH = 16
 
 # What an archive may hold in all, counting folders and what is left out of the tree, such as .git.

@@ -6,7 +6,8 @@ from click.testing import CliRunner
 from jsonschema import Draft7Validator
 
 from pilotage.cli.main import main
-from pilotage.project.json_schemas import KINDS, json_schema
+from pilotage.project.json_schemas import json_schema
+from pilotage.project.schema.kinds import KINDS
 from tests.project.builders import document
 from tests.project.every_field import EVERY_FIELD
 

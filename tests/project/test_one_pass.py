@@ -42,9 +42,9 @@ def test_problems_of_every_stage_come_together():
     ]
 
 
-def test_a_cluster_with_a_bad_name_is_still_checked():
-    found = problems({CLUSTER: document("Cluster", "a/b", "templates: [{name: nothing}]")})
-    assert [each.line for each in found] == [3, 5]
+def test_a_cluster_with_a_bad_kind_and_name_is_still_checked():
+    found = problems({CLUSTER: document("cluster", "a/b", "templates: [{name: nothing}]")})
+    assert [each.line for each in found] == [2, 3, 5]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,7 @@ def test_templates_lie_at_any_depth_but_not_inside_another():
         ([template("web", spec="versions: [{name: v, default: 1}]")], TEMPLATE, "needs registry or helm"),
         ([template("web", spec="versions: [{name: v, registry: {image: a}}]")], CLUSTER, "missing a value for 'v'"),
         ([template("web", "substitutions: [{name: v, as: number}]"), instance("values: {v: a}")], CLUSTER, "a number"),
+        ([template("web", "health_check_exprs: [{api_version: a, kind: A, failed: a ==}]")], TEMPLATE, "not valid CEL"),
         ([instance("values: {namespace: A}")], CLUSTER, "DNS label"),
         ([instance("kustomizations: {ap: false}")], CLUSTER, "no kustomization 'ap'. Did you mean 'app'?"),
         ([instance("kustomizations: {app: {path: gone}}")], CLUSTER, "path 'gone' is missing"),

@@ -122,6 +122,7 @@ def test_hard_links_become_copies(tmp_path):
         ({"templates": b""}, "both a file and a folder"),
         ({"a\nb": b""}, "not plain UTF-8"),
         ({"a" * 300: b""}, "too long"),
+        ({"a/" * 65 + "b": b""}, "more than 64 folders deep"),
     ],
 )
 def test_refusals(pack, entries, cause):
@@ -175,6 +176,13 @@ def test_a_bomb_is_refused_by_its_header(name, kind, cause):
     entry.size, entry.type = 4096 * limits.MIB, kind
     with pytest.raises(SourceError, match=cause):
         read(gzip.compress(entry.tobuf()))
+
+
+def test_extended_headers_that_never_end():
+    entry = tarfile.TarInfo("header")
+    entry.type = tarfile.XHDTYPE
+    with pytest.raises(SourceError, match="damaged"):
+        read(entry.tobuf() * 2000)
 
 
 def test_an_encrypted_zip():

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import AfterValidator, Discriminator, Field, Tag
 
+from pilotage import cel
 from pilotage.project.schema.base import (
     Document,
     Duration,
@@ -90,6 +91,17 @@ class HealthCheck(Model):
     """The object's API version."""
 
 
+def _check_syntax(expression: str) -> str:
+    try:
+        cel.check(expression)
+    except cel.CelError as error:
+        raise ValueError(f"is not valid CEL ({error}). Correct the expression") from None
+    return expression
+
+
+Expression = Annotated[str, AfterValidator(_check_syntax)]
+
+
 class HealthCheckExpr(Model):
     """How to tell the health of a kind, in CEL over the live object."""
 
@@ -99,9 +111,9 @@ class HealthCheckExpr(Model):
     """The kind."""
     namespace: str | None = None
     """The namespace of the objects."""
-    current: str | None = None
+    current: Expression | None = None
     """True when the object is healthy."""
-    failed: str | None = None
+    failed: Expression | None = None
     """True when the object has failed."""
 
 

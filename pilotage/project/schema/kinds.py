@@ -1,0 +1,16 @@
+"""Every kind of document."""
+
+from pilotage.project.schema.base import Document
+from pilotage.project.schema.cluster import ClusterDocument
+from pilotage.project.schema.nodes import NodeDocument, NodeListDocument, NodeProfileDocument
+from pilotage.project.schema.project import ProjectDocument
+from pilotage.project.schema.template import TemplateDocument
+
+KINDS: dict[str, type[Document]] = {
+    "Project": ProjectDocument,
+    "Template": TemplateDocument,
+    "Cluster": ClusterDocument,
+    "Node": NodeDocument,
+    "NodeList": NodeListDocument,
+    "NodeProfile": NodeProfileDocument,
+}
