@@ -1,7 +1,15 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from apps.site import views
+
 urlpatterns = [
+    path("", views.home, name="home"),
+    path("", include("apps.accounts.urls")),
+    path("", include("apps.activity.urls")),
+    path("", include("apps.projects.urls")),
+    path("", include("apps.clusters.urls")),
+    path("", include("apps.plans.urls")),
     path("api/", include("apps.site.api")),
     path("admin/", admin.site.urls),
 ]

@@ -1,0 +1,81 @@
+"""The base of every form on a page, and fields for text as browsers really send it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import Any
+
+from django import forms
+
+from apps.base.errors import NotAllowedError
+from pilotage.errors import PilotageError
+from pilotage.project.problems import InvalidProjectError, Problem
+
+
+class PageForm(forms.Form):
+    """A form only parses. The action decides, and its refusal is shown above what was typed."""
+
+    problems: tuple[Problem, ...] = ()
+
+    @contextmanager
+    def refusal_as_error(self) -> Iterator[None]:
+        try:
+            yield
+        except NotAllowedError:
+            raise
+        except InvalidProjectError as error:
+            self.problems = error.problems
+            self.add_error(None, "Nothing was changed, because the project would not be valid. Fix the errors below.")
+        except PilotageError as error:
+            self.add_error(None, str(error))
+
+    @property
+    def status(self) -> int:
+        return HTTPStatus.BAD_REQUEST if self.errors else HTTPStatus.OK
+
+
+def text_area(rows: int, placeholder: str = "") -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "placeholder": placeholder, "spellcheck": "false"})
+
+
+class UnechoedTextarea(forms.Textarea):
+    """For secrets: what was typed is never sent back, not even with an error."""
+
+    def __init__(self, rows: int, placeholder: str = "") -> None:
+        super().__init__({**text_area(rows, placeholder).attrs, "autocomplete": "off"})
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class ExactTextField(forms.CharField):
+    """Text with its spaces kept, and without the CRLF that a browser makes of every line break."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(strip=False, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class PairsField(forms.Field):
+    """A map of strings, written as one `name=value` a line."""
+
+    def __init__(self, *, example: str, **options: Any) -> None:
+        super().__init__(required=False, widget=text_area(3, example), **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(f"{name}={text}" for name, text in value.items()) if isinstance(value, Mapping) else value
+
+    def to_python(self, value: Any) -> dict[str, str]:
+        pairs: dict[str, str] = {}
+        for number, line in enumerate((value or "").split("\n"), start=1):
+            if not line.strip():
+                continue
+            name, equals, text = (part.strip() for part in line.partition("="))
+            if not (name and equals) or "\0" in line:
+                raise forms.ValidationError(f"Line {number} is not of the form name=value.")
+            if name in pairs:
+                raise forms.ValidationError(f"Line {number} sets {name} again. Remove one of the two.")
+            pairs[name] = text
+        return pairs

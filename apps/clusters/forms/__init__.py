@@ -1,0 +1,1 @@
+"""Forms for clusters, their connections and their instances."""

@@ -1,0 +1,66 @@
+from typing import Any, Self
+
+from django import forms
+from django.db.models import QuerySet
+
+from apps.base.forms import PageForm, PairsField
+from apps.clusters.models import Cluster, Environment
+from apps.clusters.values import cluster_values
+from apps.projects.models import NAME_LENGTH, Project
+from pilotage.secrets.masking import MASK
+
+
+class ClusterForm(PageForm):
+    """What a cluster's file says."""
+
+    description = forms.CharField(required=False)
+    environment = forms.CharField(
+        required=False,
+        max_length=NAME_LENGTH,
+        help_text="Such as `production`. Roles can be granted for it, so a later change waits for an admin.",
+    )
+    region = forms.CharField(required=False, max_length=NAME_LENGTH)
+    timezone = forms.CharField(label="Time zone", required=False, max_length=NAME_LENGTH)
+    labels = PairsField(example="team=shop", help_text="One `name=value` a line.")
+    values = PairsField(
+        example="domain=example.com",
+        help_text=f"For every instance on the cluster, one `name=value` a line. A value left as `{MASK}` is kept.",
+    )
+
+    @classmethod
+    def of(cls, cluster: Cluster, **binding: Any) -> Self:
+        # A value that would not come back from a line of text unchanged is masked too, which keeps it.
+        values = {name: text if _fits_a_line(text) else MASK for name, text in cluster_values(cluster).items()}
+        initial = {name: getattr(cluster, name) for name in ("description", "region", "timezone", "labels")}
+        return cls(**binding, initial={**initial, "environment": cluster.declared_environment, "values": values})
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data if name in ClusterForm.base_fields}
+
+
+def _fits_a_line(text: str) -> bool:
+    return text == text.strip() and len(text.splitlines()) <= 1
+
+
+class NewClusterForm(ClusterForm):
+    name = forms.CharField(max_length=NAME_LENGTH, help_text="Unique among all projects.")
+
+    field_order = ["project", "name"]
+
+    def __init__(self, projects: QuerySet[Project], **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["project"] = forms.ModelChoiceField(projects, to_field_name="name", empty_label=None)
+        self.order_fields(self.field_order)
+
+
+class EnvironmentForm(PageForm):
+    environment = forms.CharField(
+        required=False,
+        max_length=NAME_LENGTH,
+        help_text="It decides whose roles reach this cluster. A new name creates one; empty means none.",
+    )
+
+    @property
+    def existing(self) -> Environment | None:
+        return Environment.objects.filter(name=self.cleaned_data["environment"]).first()

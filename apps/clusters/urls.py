@@ -1,0 +1,41 @@
+"""`-/` keeps a page apart from a cluster that has the same name."""
+
+from django.urls import include, path
+
+from apps.clusters.views import clusters, connection, instance, instances
+
+app_name = "clusters"
+
+_instance = [
+    path("", instance.detail, name="instance"),
+    path("edit/", instances.edit, name="edit_instance"),
+    path("enable/", instances.switch, {"enabled": True}, name="enable_instance"),
+    path("disable/", instances.switch, {"enabled": False}, name="disable_instance"),
+    path("remove/", instances.remove, name="remove_instance"),
+    path("overrides/<variable>/", instance.set_override, name="set_override"),
+    path("overrides/<variable>/clear/", instance.clear_override, name="clear_override"),
+]
+
+_cluster = [
+    path("", clusters.detail, name="detail"),
+    path("nodes/", clusters.nodes, name="nodes"),
+    path("history/", clusters.history, name="history"),
+    path("settings/", clusters.edit, name="edit"),
+    path("environment/", clusters.move, name="move"),
+    path("remove/", clusters.remove, name="remove"),
+    path("forget/", clusters.forget, name="forget"),
+    path("new-instance/", instances.create, name="create_instance"),
+    path("connection/", connection.connection, name="connection"),
+    path("connection/context/", connection.choose_context, name="context"),
+    path("connection/service-account/", connection.use_service_account, name="service_account"),
+    path("connection/test/", connection.test, name="test"),
+    path("connection/remove/", connection.disconnect, name="disconnect"),
+]
+
+urlpatterns = [
+    path("clusters/", clusters.cluster_list, name="list"),
+    path("clusters/-/new/", clusters.create, name="create"),
+    path("clusters/<name>/", include(_cluster)),
+    path("clusters/<cluster>/instances/<name>/", include(_instance)),
+    path("instances/", instances.instance_list, name="instances"),
+]

@@ -1,0 +1,1 @@
+"""Pages for clusters, their connections and their instances."""

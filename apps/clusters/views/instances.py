@@ -1,0 +1,103 @@
+"""Instances: the list, and adding, editing and removing one. Each change leads on to its plan."""
+
+from django.db.models import F, Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import Right
+from apps.base.views.links import url_of
+from apps.base.views.listing import listing
+from apps.base.views.requests import PageRequest, confirmation_page, posted, refusal_as_message
+from apps.clusters import actions
+from apps.clusters.forms.instances import InstanceForm
+from apps.clusters.models import Health, Instance
+from apps.clusters.values import cluster_values
+from apps.clusters.views.lookups import cluster_filter, find_cluster, find_instance, state_filter, visible_instances
+from apps.plans.views.requesting import to_its_plan
+from apps.projects.revisions import current_files
+from apps.projects.views.lookups import project_filter
+from apps.projects.views.templates import declaration_of
+
+
+def instance_list(request: PageRequest) -> HttpResponse:
+    states = state_filter(
+        failing=Q(health=Health.FAILED),
+        pending=Q(cluster__orphaned=False) & ~Q(inputs_digest=F("applied_digest")),
+        disabled=Q(state=Instance.State.DISABLED),
+    )
+    instances = listing(
+        request,
+        visible_instances(request),
+        search=["name", "cluster__name", "template__name"],
+        filters=[states, cluster_filter(request), project_filter(request, "cluster__project")],
+    )
+    return render(request, "clusters/instances.html", {"title": "Instances", "listing": instances})
+
+
+def create(request: PageRequest, name: str) -> HttpResponse:
+    """First choose a template, then fill in its variables."""
+    cluster = find_cluster(request, name, Right.OPERATE)
+    templates = cluster.project.templates.all()
+    chosen = next((each for each in templates if each.name == request.GET.get("template")), None)
+    if chosen is None:
+        context = {"title": "Choose a template", "parent": cluster, "templates": templates}
+        return render(request, "clusters/choose_template.html", context)
+
+    initial = {"name": chosen.name}
+    form = InstanceForm(declaration_of(chosen), {}, cluster_values(cluster), **posted(request), initial=initial)
+    if form.is_valid():
+        values = {variable: text for variable, text in form.changes.items() if text is not None}
+        with form.refusal_as_error():
+            instance = actions.put_instance(
+                request.user, cluster, form.cleaned_data["name"], chosen.name, values, replace=False
+            )
+            return to_its_plan(request, cluster, f"Added {instance}.", otherwise=instance)
+    context = {"form": form, "title": f"New instance of {chosen}", "parent": cluster, "submit": "Add instance"}
+    return render(request, "clusters/instance_form.html", context, status=form.status)
+
+
+def edit(request: PageRequest, cluster: str, name: str) -> HttpResponse:
+    instance = find_instance(request, cluster, name, Right.OPERATE)
+    files = current_files(instance.cluster.project)
+    in_files = files.clusters.get(instance.cluster.declared_name)
+    declared = next((each for each in in_files.instances if each.name == name), None) if in_files else None
+    if declared is None:
+        return redirect(url_of(instance))
+
+    template = files.templates[declared.template_name]
+    form = InstanceForm(template, declared.values, cluster_values(instance.cluster), **posted(request))
+    del form.fields["name"]
+    if form.is_valid():
+        with form.refusal_as_error():
+            actions.edit_instance(request.user, instance, values=form.changes)
+            return to_its_plan(request, instance.cluster, f"Saved {instance}.", otherwise=instance)
+    context = {
+        "form": form,
+        "title": "Edit values",
+        "parent": instance,
+        "submit": "Save instance",
+        "overridden": instance.overrides.values_list("variable", flat=True),
+    }
+    return render(request, "clusters/instance_form.html", context, status=form.status)
+
+
+@require_POST
+def switch(request: PageRequest, cluster: str, name: str, enabled: bool) -> HttpResponse:
+    instance = find_instance(request, cluster, name)
+    with refusal_as_message(request):
+        actions.edit_instance(request.user, instance, enabled=enabled)
+        message = f"{'Enabled' if enabled else 'Disabled'} {instance}."
+        return to_its_plan(request, instance.cluster, message, otherwise=instance)
+    return redirect(url_of(instance))
+
+
+def remove(request: PageRequest, cluster: str, name: str) -> HttpResponse:
+    instance = find_instance(request, cluster, name, Right.OPERATE)
+
+    def act() -> HttpResponse:
+        actions.remove_instance(request.user, instance)
+        return to_its_plan(request, instance.cluster, f"Removed {instance}.", otherwise=instance.cluster)
+
+    effect = "The instance leaves the cluster's file. Its objects are deleted only once a plan of that is approved."
+    return confirmation_page(request, instance, act, title=f"Remove {name}?", effect=effect, submit="Remove instance")

@@ -1,0 +1,1 @@
+"""Pages for plans: reading one, deciding on it, and watching it apply."""

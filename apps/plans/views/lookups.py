@@ -1,0 +1,27 @@
+"""Plans as pages list and find them, and the groups that the home page counts."""
+
+from django.db.models import Exists, OuterRef, Q
+from django.shortcuts import get_object_or_404
+
+from apps.base.views.requests import PageRequest
+from apps.plans.models import Plan
+from apps.plans.models.plan import PlanQuerySet
+
+Status = Plan.Status
+
+WAITING = Q(status__in=(Status.READY, Status.APPROVED))
+WORKING = Q(status__in=Plan.WORKING)
+# A failure stops mattering once a later plan has been made for the cluster, unless that one was dropped.
+_followed = Plan.objects.filter(cluster=OuterRef("cluster"), pk__gt=OuterRef("pk")).exclude(
+    status__in=(Status.CANCELLED, Status.SUPERSEDED)
+)
+FAILING = Q(~Exists(_followed), status__in=(Status.FAILED, Status.STALE, Status.BLOCKED), cluster__orphaned=False)
+
+
+def visible_plans(request: PageRequest) -> PlanQuerySet:
+    return Plan.objects.visible_to(request.user).select_related("cluster__environment", "created_by")
+
+
+def find_plan(request: PageRequest, pk: int) -> Plan:
+    plans = visible_plans(request).select_related("cluster__project", "revision", "approved_by", "applied_by")
+    return get_object_or_404(plans, pk=pk)

@@ -1,0 +1,148 @@
+"""The list of plans, and the page on which one is read and watched."""
+
+from typing import NamedTuple
+
+from django.db.models import Count, Min, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from apps.accounts.access import Right, may
+from apps.base.views.listing import Filter, Listing, Option, listing
+from apps.base.views.requests import PageRequest
+from apps.clusters.views.lookups import cluster_filter, environment_filter
+from apps.plans.models import Change, Plan, Step
+from apps.plans.views.diffs import Diff, readable
+from apps.plans.views.lookups import FAILING, WAITING, WORKING, Status, find_plan, visible_plans
+from pilotage.objects import canonical
+
+# Diffs start open when there are few enough to read through, and an object is small enough to compare at once.
+MOST_OPEN = 25
+LARGEST_OPEN = 16_000
+MOST_STEPS = 150
+MOST_VALUE_CHANGES = 30
+
+
+class ChangeRow(NamedTuple):
+    """With no `diff`, the page fetches it when it comes into view."""
+
+    change: Change
+    open: bool
+    diff: Diff | None
+
+
+def plan_list(request: PageRequest) -> HttpResponse:
+    statuses = {
+        "waiting": Option("Waiting for a person", WAITING),
+        "working": Option("In progress", WORKING),
+        "failing": Option("Still failing", FAILING),
+        **{
+            status.value: Option(str(status.label), Q(status=status))
+            for status in (Status.APPLIED, Status.EMPTY, Status.FAILED, Status.STALE, Status.CANCELLED)
+        },
+    }
+    plans = listing(
+        request,
+        visible_plans(request),
+        search=["headline", "cluster__name", "created_by__username"],
+        filters=[
+            Filter("status", statuses),
+            cluster_filter(request),
+            environment_filter(request, "cluster__environment"),
+        ],
+    )
+    return render(request, "plans/list.html", {"title": "Plans", "listing": plans})
+
+
+def detail(request: PageRequest, pk: int) -> HttpResponse:
+    plan = find_plan(request, pk)
+    changes = _changes(request, plan)
+    value_changes = [
+        (instance, each)
+        for instance, changed in plan.planned_instances.values_list("name", "value_changes")
+        for each in changed
+    ]
+    context = {
+        "title": f"Plan {plan.pk}",
+        "parent": plan.cluster,
+        "plan": plan,
+        "listing": changes,
+        "rows": _rows(request, changes),
+        "counts": plan.changes.aggregate(
+            total=Count("pk"),
+            done=Count("pk", filter=Q(state=Change.State.DONE)),
+            restarts=Count("pk", filter=Q(restarts=True)),
+            unvalidated=Count("pk", filter=Q(validated=False)),
+        ),
+        "confirmations": plan.changes.exclude(confirmation="")
+        .values("confirmation")
+        .annotate(first=Min("pk"), count=Count("pk"))
+        .order_by("first"),
+        "value_changes": value_changes[:MOST_VALUE_CHANGES],
+        "more_value_changes": len(value_changes[MOST_VALUE_CHANGES:]),
+        "newer": _newer(plan),
+        "may_operate": may(request.user, Right.OPERATE, plan),
+        "may_approve": may(request.user, Right.APPROVE, plan),
+        **_steps(plan),
+    }
+    return render(request, "plans/detail.html", context)
+
+
+def diff(request: PageRequest, pk: int, change: int) -> HttpResponse:
+    """A fragment for the plan's page, or else the whole diff as plain text."""
+    row = get_object_or_404(find_plan(request, pk).changes.defer("intent"), pk=change)
+    if request.htmx:
+        return render(request, "plans/diff.html", {"change": row, "diff": readable(row.diff)})
+    return HttpResponse(row.diff, content_type="text/plain; charset=utf-8")
+
+
+def _changes(request: PageRequest, plan: Plan) -> Listing:
+    actions = {each.value: Option(str(each.label), Q(action=each)) for each in Change.Action if plan.summary.get(each)}
+    instances = plan.changes.order_by("instance").values_list("instance", flat=True).distinct()
+    remarks = {
+        "confirmation": Option("Needs confirming", ~Q(confirmation="")),
+        "restarts": Option("Restarts pods", Q(restarts=True)),
+        "unvalidated": Option("Not validated", Q(validated=False)),
+        "failed": Option("Failed", Q(state=Change.State.FAILED)),
+        "written": Option("Written", Q(state=Change.State.DONE)),
+    }
+    return listing(
+        request,
+        plan.changes.defer("intent", "sides"),
+        search=["name", "kind", "namespace", "instance"],
+        filters=[
+            Filter("action", actions),
+            Filter.on("instance", "instance", filter(None, instances)),
+            Filter("flag", remarks),
+        ],
+    )
+
+
+def _rows(request: PageRequest, changes: Listing) -> list[ChangeRow]:
+    page = list(changes.page)
+    if changes.page.paginator.count > MOST_OPEN:
+        return [ChangeRow(change, open=False, diff=None) for change in page]
+    whole = Change.objects.defer("intent").in_bulk([change.pk for change in page])
+    rows = []
+    for change in (whole[each.pk] for each in page if each.pk in whole):
+        small = len(canonical(change.sides)) <= LARGEST_OPEN
+        # A page that refreshes itself already has its diffs, and keeps them.
+        rows.append(ChangeRow(change, open=small, diff=readable(change.diff) if small and not request.htmx else None))
+    return rows
+
+
+def _steps(plan: Plan) -> dict[str, object]:
+    steps = list(plan.steps.defer("gate", "after"))
+    active = [step for step in steps if step.state in (Step.State.WRITING, Step.State.WAITING)]
+    # A long list drops what is done from its start, so that what is under way stays in it.
+    first_unfinished = next((index for index, step in enumerate(steps) if step.state != Step.State.DONE), 0)
+    start = min(first_unfinished, max(len(steps) - MOST_STEPS, 0))
+    return {
+        "steps": steps[start : start + MOST_STEPS],
+        "active_steps": active,
+        "step_count": len(steps),
+        "steps_ended": sum(step.state in Step.ENDED for step in steps),
+    }
+
+
+def _newer(plan: Plan) -> Plan | None:
+    return plan.cluster.plans.filter(pk__gt=plan.pk).exclude(status__in=(Status.CANCELLED, Status.SUPERSEDED)).first()

@@ -1,0 +1,1 @@
+"""Pages for projects, their files and their templates."""

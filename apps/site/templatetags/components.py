@@ -1,0 +1,119 @@
+"""The dashboard's components. Those that a list repeats on every row are built here, as a template would be slow."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import escape, format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
+
+from apps.base.views.links import NAVIGATION, Linked, trail_to, url_of
+
+register = template.Library()
+register.filter("url", url_of)
+
+# The tone and icon of a notice, by the names that Django gives to the levels of its messages.
+_LEVELS = {
+    "success": ("good", "check"),
+    "info": ("info", "info"),
+    "warning": ("warn", "alert"),
+    "error": ("bad", "cross"),
+}
+LONGEST_LITERAL = 200
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    sprite = static("pilotage/icons.svg")
+    return format_html('<svg class="icon icon-{0}" aria-hidden="true"><use href="{1}#{0}"/></svg>', name, sprite)
+
+
+@register.simple_tag
+def link(target: Linked) -> SafeString:
+    return format_html('<a href="{}">{}</a>', url_of(target), target)
+
+
+@register.simple_tag
+def crumbs(parent: Linked) -> SafeString:
+    links = format_html_join("", "{}", ((link(each),) for each in trail_to(parent)))
+    return format_html('<nav class="crumbs" aria-label="Breadcrumbs">{}</nav>', links)
+
+
+@register.simple_tag
+def navigation(request: HttpRequest) -> SafeString:
+    def entry(url: str, title: str, symbol: str) -> tuple[str, ...]:
+        here = request.path == url or (url != "/" and request.path.startswith(url))
+        return url, mark_safe(' aria-current="page"' if here else ""), icon(symbol), title
+
+    entries = (entry(url_of(section), section.title, section.icon) for section in NAVIGATION)
+    return format_html_join("\n", '<a href="{}"{}>{}<span>{}</span></a>', entries)
+
+
+@register.simple_tag
+def age(moment: datetime | None, otherwise: str = "never") -> str:
+    """How long ago, or how far ahead, with the exact time as its tooltip."""
+    if moment is None:
+        return otherwise
+    seconds = (timezone.now() - moment).total_seconds()
+    words = f"{_span(seconds)} ago" if seconds > 0 else f"in {_span(-seconds)}"
+    if abs(seconds) < 10:
+        words = "just now"
+    exact = moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), exact, words)
+
+
+@register.simple_tag
+def duration(start: datetime, end: datetime) -> str:
+    return _span((end - start).total_seconds())
+
+
+def _span(seconds: float) -> str:
+    return next((f"{int(seconds // size)} {unit}" for unit, size in _UNITS if seconds >= size), "<1 s")
+
+
+@register.filter
+def prose(text: object) -> SafeString:
+    """A message as text, with its line breaks kept and `backticks` set as code."""
+    marked = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
+    return format_html('<span class="prose">{}</span>', mark_safe(marked))
+
+
+@register.filter
+def literal(value: object) -> SafeString:
+    """A value as code, with its spaces kept. One that is empty or not a string is written as JSON."""
+    text = value if value and isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return format_html('<code class="literal">{}</code>', Truncator(text).chars(LONGEST_LITERAL))
+
+
+@register.filter
+def pairs(mapping: Mapping[str, object]) -> list[tuple[str, object]]:
+    """For a map whose keys are a user's: in a template, `.items` would find a key of that name first."""
+    return list(mapping.items())
+
+
+@register.simple_block_tag
+def notice(content: SafeString, level: str) -> SafeString:
+    tone, symbol = _LEVELS[level]
+    return render_to_string("components/notice.html", {"content": content, "tone": tone, "symbol": symbol})
+
+
+@register.simple_block_tag
+def blank(content: SafeString, symbol: str, title: str) -> SafeString:
+    """What stands in for an empty list: why it is empty, and what to do next."""
+    return render_to_string("components/blank.html", {"content": content, "symbol": symbol, "title": title})
+
+
+@register.inclusion_tag("components/post_button.html")
+def post_button(label: str, view: str, *args: object, style: str = "", symbol: str = "") -> dict[str, Any]:
+    """A button that posts to a view, with nothing but the CSRF token."""
+    return {"label": label, "action": reverse(view, args=args), "style": style, "symbol": symbol}

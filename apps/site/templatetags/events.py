@@ -1,0 +1,27 @@
+"""What an audit event changed, field by field."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import template
+
+from apps.activity.models import Event
+
+register = template.Library()
+
+
+@register.filter
+def differences(event: Event) -> list[tuple[str, object, object]]:
+    """Each name with its value before and after. Something that was only added or only removed has none."""
+    if not (isinstance(event.before, dict) and isinstance(event.after, dict)):
+        return []
+    before, after = dict(_flattened(event.before)), dict(_flattened(event.after))
+    return [(name, before.get(name), after.get(name)) for name in before | after if before.get(name) != after.get(name)]
+
+
+def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif value is not None:
+            yield prefix + name, value

@@ -1,0 +1,95 @@
+"""How every state looks. Each has a word and an icon, so that none is told by colour alone."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from apps.site.templatetags.components import icon
+
+register = template.Library()
+
+
+class Look(NamedTuple):
+    word: str
+    tone: str
+    icon: str
+
+
+_FAILED = Look("Failed", "bad", "cross")
+_UNKNOWN = Look("Unknown", "quiet", "unknown")
+
+LOOKS: dict[str, dict[object, Look]] = {
+    "plan": {
+        "queued": Look("Queued", "quiet", "clock"),
+        "planning": Look("Planning", "info", "spinner"),
+        "ready": Look("Needs approval", "warn", "eye"),
+        "empty": Look("No changes", "good", "check"),
+        "blocked": Look("Blocked", "bad", "ban"),
+        "failed": _FAILED,
+        "approved": Look("Approved", "info", "dot"),
+        "applying": Look("Applying", "info", "spinner"),
+        "applied": Look("Applied", "good", "check"),
+        "stale": Look("Stale", "warn", "alert"),
+        "cancelled": Look("Cancelled", "quiet", "ban"),
+        "superseded": Look("Superseded", "quiet", "arrow"),
+    },
+    "action": {
+        "delete": Look("Delete", "bad", "minus"),
+        "replace": Look("Replace", "bad", "swap"),
+        "adopt": Look("Adopt", "other", "download"),
+        "update": Look("Update", "warn", "tilde"),
+        "create": Look("Create", "good", "plus"),
+        "move": Look("Move", "info", "arrow"),
+        "keep": Look("Keep", "quiet", "lock"),
+    },
+    "progress": {
+        "pending": Look("Not started", "quiet", "circle"),
+        "writing": Look("Writing", "info", "spinner"),
+        "deleting": Look("Deleting", "info", "spinner"),
+        "waiting": Look("Waiting", "info", "spinner"),
+        "done": Look("Done", "good", "check"),
+        "failed": _FAILED,
+        "skipped": Look("Skipped", "quiet", "ban"),
+    },
+    "pending": {True: Look("Pending", "info", "dot"), False: Look("Nothing pending", "good", "check")},
+    "drift": {
+        "none": Look("No drift", "good", "check"),
+        "drifted": Look("Drifted", "warn", "drift"),
+        "unknown": _UNKNOWN,
+    },
+    "health": {
+        "healthy": Look("Healthy", "good", "check"),
+        "progressing": Look("Progressing", "info", "clock"),
+        "failed": _FAILED,
+        "unknown": _UNKNOWN,
+    },
+    "trouble": {
+        "check": Look("Check failed", "bad", "cross"),
+        "connection": Look("Cannot connect", "bad", "cross"),
+        "health": Look("Unhealthy", "bad", "cross"),
+        "unconnected": Look("Not connected", "warn", "alert"),
+    },
+    "severity": {"error": Look("Error", "bad", "cross"), "warning": Look("Warning", "warn", "alert")},
+}
+
+
+@register.simple_tag
+def look(kind: str, value: object) -> Look:
+    return LOOKS[kind][value]
+
+
+@register.simple_tag
+def state(kind: str, value: object, style: str = "") -> SafeString:
+    word, tone, symbol = look(kind, value)
+    return format_html('<span class="state tone-{} {}">{}{}</span>', tone, style, icon(symbol), word)
+
+
+@register.filter
+def by_action(summary: Mapping[str, int]) -> list[tuple[str, int, Look]]:
+    """The counts of a plan's summary that are not zero, the most destructive first."""
+    return [
+        (str(action), count, each) for action, each in LOOKS["action"].items() if (count := summary.get(str(action)))
+    ]

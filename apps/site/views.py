@@ -1,0 +1,110 @@
+"""The home page: what needs a person, then the fleet."""
+
+from typing import Any, NamedTuple
+
+from django.db.models import Case, Prefetch, QuerySet, When
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from apps.accounts.access import Right, may
+from apps.base.views.requests import PageRequest
+from apps.clusters.models import Cluster, Drift, Health, Instance
+from apps.clusters.views import lookups as clusters
+from apps.plans.models import Plan
+from apps.plans.views import lookups as plans
+from apps.projects.models import Project
+
+ROWS_IN_GROUP = 8
+ROWS_IN_FLEET = 20
+
+
+class Group(NamedTuple):
+    rows: list[Any]
+    total: int
+
+    @property
+    def more(self) -> int:
+        return self.total - len(self.rows)
+
+
+class SetupStep(NamedTuple):
+    title: str
+    text: str
+    done: bool
+    url: str | None
+
+
+def home(request: PageRequest) -> HttpResponse:
+    fleet, visible = clusters.fleet(request), plans.visible_plans(request)
+    unhealthy = Prefetch("instances", Instance.objects.filter(health=Health.FAILED), "culprits")
+    drifted = Prefetch("instances", Instance.objects.filter(drift=Drift.DRIFTED), "culprits")
+    troubled_first = Case(When(clusters.FAILING, then=0), When(clusters.DRIFTED, then=1), default=2)
+    groups = {
+        "waiting": _group(visible.filter(plans.WAITING)),
+        "working": _group(visible.filter(plans.WORKING)),
+        "failed_plans": _group(visible.filter(plans.FAILING)),
+        "failed_clusters": _group(fleet.filter(clusters.FAILING).prefetch_related(unhealthy)),
+        "drifted": _group(fleet.filter(clusters.DRIFTED).prefetch_related(drifted)),
+        "fleet": _group(fleet.order_by(troubled_first, "name"), ROWS_IN_FLEET),
+    }
+    failing = groups["failed_plans"].total + groups["failed_clusters"].total
+    # Credentials bring an automatic plan, which is empty while there is no instance to plan.
+    started = visible.exclude(status__in=(Plan.Status.EMPTY, *Plan.WORKING)).exists()
+    setup = [] if started else _setup(request, fleet)
+    context = {
+        **groups,
+        "title": "Home",
+        "failing": failing,
+        "attention": failing + groups["waiting"].total + groups["drifted"].total,
+        "setup": setup,
+        "next_step": next((step for step in setup if not step.done), None),
+    }
+    return render(request, "home.html", context)
+
+
+def _group(rows: QuerySet[Any], size: int = ROWS_IN_GROUP) -> Group:
+    return Group(list(rows[:size]), rows.count())
+
+
+def _setup(request: PageRequest, fleet: QuerySet[Cluster]) -> list[SetupStep]:
+    """The way to a first plan. A step has a link once it can be taken, if this person may take it."""
+    user = request.user
+    project = Project.objects.visible_to(user).first()
+    cluster = fleet.exclude(connection=None).first() or fleet.first()
+
+    def url(view: str, right: Right, target: Project | Cluster | None) -> str | None:
+        return reverse(view, args=[target.name]) if target and may(user, right, target) else None
+
+    return [
+        SetupStep(
+            "Create a project",
+            "A project holds your templates, and says which clusters run them.",
+            project is not None,
+            reverse("projects:create") if may(user, Right.ADMINISTER) else None,
+        ),
+        SetupStep(
+            "Add a template",
+            "Upload the project's files, or paste Kubernetes manifests.",
+            project is not None and project.templates.exists(),
+            url("projects:detail", Right.OPERATE, project),
+        ),
+        SetupStep(
+            "Add a cluster",
+            "Give it a name and, if you like, an environment.",
+            cluster is not None,
+            reverse("clusters:create") if project and may(user, Right.OPERATE, project) else None,
+        ),
+        SetupStep(
+            "Connect the cluster",
+            "Paste its kubeconfig. Nothing is written to it until a plan is approved.",
+            cluster is not None and cluster.connected,
+            url("clusters:connection", Right.ADMINISTER, cluster),
+        ),
+        SetupStep(
+            "Make a first plan",
+            "Put a template on the cluster as an instance, and read what that would change.",
+            False,
+            url("clusters:detail", Right.OPERATE, cluster),
+        ),
+    ]

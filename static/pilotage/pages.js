@@ -1,0 +1,79 @@
+// Live pages fetch themselves again, and are patched in place: whatever the reader has opened, ticked, typed,
+// selected or scrolled to stays as it is. Every page also works without this file.
+
+const sameKind = (old, fresh) => old.nodeName === fresh.nodeName && old.id === fresh.id;
+
+function patchAttributes(old, fresh) {
+  const names = new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()]);
+  names.delete("open");
+  for (const name of names) {
+    const value = fresh.getAttribute(name);
+    if (value === null) old.removeAttribute(name);
+    else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
+  }
+}
+
+// An element is matched by its id or, with none, by its order. Only what is out of order moves, as moving blurs it.
+function patchChildren(old, fresh) {
+  const spare = [...old.children];
+  const matches = new Map();
+  for (const child of fresh.children) {
+    const index = spare.findIndex((candidate) => sameKind(candidate, child));
+    if (index >= 0) matches.set(child, spare.splice(index, 1)[0]);
+  }
+  for (const child of spare) child.remove();
+
+  let cursor = old.firstChild;
+  const drop = () => {
+    const dropped = cursor;
+    cursor = cursor.nextSibling;
+    dropped.remove();
+  };
+  for (const child of [...fresh.childNodes]) {
+    const match = matches.get(child);
+    while (match && cursor instanceof Text) drop();
+    if (match) patch(match, child);
+    if (match === cursor || (child instanceof Text && child.isEqualNode(cursor))) cursor = cursor.nextSibling;
+    else old.insertBefore(match ?? child, cursor);
+  }
+  while (cursor) drop();
+}
+
+function patch(old, fresh) {
+  if (old.hasAttribute("data-settled") || old.isEqualNode(fresh)) return;
+  patchAttributes(old, fresh);
+  patchChildren(old, fresh);
+}
+
+htmx.defineExtension("patch", {
+  handleSwap(style, target, fragment) {
+    if (style !== "patch") return false;
+    patch(target, fragment.firstElementChild);
+    htmx.process(target);
+    return [];
+  },
+});
+
+// Filters that are not set stay out of the URL.
+document.addEventListener("htmx:configRequest", ({ detail: { formData } }) => {
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+});
+
+// A page that cannot refresh says so, where it would otherwise pass for current.
+for (const name of ["htmx:sendError", "htmx:responseError", "htmx:timeout", "htmx:afterSwap"]) {
+  document.addEventListener(name, () => (document.getElementById("offline").hidden = name === "htmx:afterSwap"));
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest("[data-toggles-changes]")) return;
+  const changes = [...document.querySelectorAll("details.change")];
+  const open = changes.some((change) => !change.open);
+  for (const change of changes) change.open = open;
+});
+
+document.addEventListener("keydown", (event) => {
+  const search = document.querySelector("input[type=search]");
+  if (event.key !== "/" || !search || event.target.matches("input, textarea, select")) return;
+  event.preventDefault();
+  search.focus();
+});
