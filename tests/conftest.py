@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.lab",
     "tests.support.server",
     "tests.support.access",
+    "tests.support.plans",
     "tests.support.queue",
     "tests.support.people",
     "tests.support.projects",

@@ -12,6 +12,7 @@ from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, canonical, dig
 from pilotage.plan.model import Change, Request
 from pilotage.plan.survey import Sighting
 from pilotage.project.resolved import KustomizationRef
+from pilotage.secrets.masking import LAST_APPLIED
 
 HOLDS_DATA = {NAMESPACE, CRD, ("", "PersistentVolumeClaim")}
 FIELDS_NAMED = 5
@@ -152,7 +153,7 @@ def _notes(change: Change, sighting: Sighting, comparison: Comparison) -> list[s
 def _taken_fields(comparison: Comparison, live: Manifest) -> list[str]:
     by_manager: dict[str, list[str]] = {}
     for difference in comparison.differences(live):
-        if difference.manager and diff.LAST_APPLIED not in difference.field:
+        if difference.manager and LAST_APPLIED not in difference.field:
             by_manager.setdefault(difference.manager, []).append(difference.field)
     return [
         f"This overwrites what {manager} set: {', '.join(names[:FIELDS_NAMED])}"

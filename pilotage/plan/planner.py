@@ -60,7 +60,7 @@ class _Planner:
         versions = {each.key: each.manifest["apiVersion"] for each in wanted} | {o.key: o.api_version for o in unwanted}
         live = read_live(self.client, versions, self.installation.selector)
         manifests = (each.manifest for each in self.desired.objects.values())
-        ours = {each.key for each in [*wanted, *unwanted] if each.key in self.request.inventory}
+        ours = versions.keys() & self.request.inventory.keys()
         autoscaled = scaling.autoscaled(self.client, manifests, live.values(), ours)
         survey = Survey(self.client, self.installation, self.request.inventory, live, autoscaled, self.request.full)
 
@@ -125,7 +125,7 @@ class _Planner:
     def _removals(self, unwanted: list[Owned], live: dict[ObjectKey, Manifest]) -> list[Change]:
         # Two API groups can serve one object, which is then wanted under one name and unwanted under the other.
         wanted_uids = {live[key]["metadata"]["uid"] for key in self.desired.objects.keys() & live.keys()}
-        present = []
+        present: list[Owned] = []
         for owned in unwanted:
             exists = owned.key in live and live[owned.key]["metadata"]["uid"] not in wanted_uids
             (present if exists else self.result.gone).append(owned)

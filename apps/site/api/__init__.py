@@ -12,6 +12,7 @@ _v1 = [
     path("", include("apps.activity.api")),
     path("", include("apps.projects.api")),
     path("", include("apps.clusters.api")),
+    path("", include("apps.plans.api")),
 ]
 
 app_name = "api"

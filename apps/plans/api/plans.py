@@ -1,0 +1,126 @@
+from typing import Any
+
+import django_filters as filters
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.base.api.endpoints import Endpoint, ListEndpoint
+from apps.base.api.serializers import Body
+from apps.clusters.models import Cluster
+from apps.plans import actions
+from apps.plans.api.serializers import ChangeSerializer, PlanDetailSerializer, PlanSerializer, StepSerializer
+from apps.plans.models import Change, Plan, Step
+
+PLANS = Plan.objects.select_related("cluster", "revision", "created_by", "approved_by", "applied_by")
+
+
+class NewPlan(Body):
+    cluster = serializers.CharField()
+    instances = serializers.ListField(child=serializers.CharField(), default=list, help_text="If not all of them.")
+    full = serializers.BooleanField(default=False, help_text="Dry-run even the objects known to be unchanged.")
+
+
+class Approval(Body):
+    confirm = serializers.ListField(
+        child=serializers.IntegerField(), default=list, help_text="The id of every change that needs confirming."
+    )
+
+
+class PlanFilter(filters.FilterSet):  # type: ignore[misc]
+    cluster = filters.CharFilter("cluster__name")
+    project = filters.CharFilter("cluster__project__name")
+    environment = filters.CharFilter("cluster__environment__name")
+    status = filters.MultipleChoiceFilter(choices=Plan.Status.choices, distinct=False)
+    automatic = filters.BooleanFilter()
+
+
+class ChangeFilter(filters.FilterSet):  # type: ignore[misc]
+    action = filters.ChoiceFilter(choices=Change.Action.choices)
+    state = filters.ChoiceFilter(choices=Change.State.choices)
+    instance = filters.CharFilter()
+    kind = filters.CharFilter()
+    needs_confirmation = filters.BooleanFilter(method="by_confirmation")
+
+    def by_confirmation(self, rows: QuerySet[Change], _name: str, needed: bool) -> QuerySet[Change]:
+        return rows.exclude(confirmation="") if needed else rows.filter(confirmation="")
+
+
+class Plans(ListEndpoint):
+    """Plans, newest first."""
+
+    queryset = PLANS
+    serializer_class = PlanSerializer
+    filterset_class = PlanFilter
+    search_fields = ["headline"]
+
+    @extend_schema(request=NewPlan, responses={202: PlanSerializer})
+    def post(self, request: Request) -> Response:
+        """Ask for a plan. Poll it until its status is neither `queued` nor `planning`."""
+        body = self.read(NewPlan)
+        cluster = self.find(Cluster.objects.all(), name=body["cluster"])
+        plan = actions.request_plan(self.user, cluster, body["instances"], full=body["full"])
+        return Response(PlanSerializer(plan).data, status.HTTP_202_ACCEPTED)
+
+
+class OnPlan(Endpoint):
+    @property
+    def plan(self) -> Plan:
+        return self.find(PLANS, pk=self.kwargs["id"])
+
+
+class PlanDetail(OnPlan):
+    @extend_schema(responses=PlanDetailSerializer)
+    def get(self, request: Request, **_: Any) -> Response:
+        return Response(PlanDetailSerializer(self.plan).data)
+
+
+class Changes(OnPlan, ListEndpoint):
+    """What the plan does to each object, the most destructive first. Unchanged objects are left out."""
+
+    queryset = Change.objects.none()
+    serializer_class = ChangeSerializer
+    filterset_class = ChangeFilter
+    search_fields = ["name", "namespace"]
+
+    def get_queryset(self) -> QuerySet[Change]:
+        return self.plan.changes.defer("intent")
+
+
+class Steps(OnPlan, ListEndpoint):
+    """The order of the apply, how far it has come, and what each step is waiting for."""
+
+    queryset = Step.objects.none()
+    serializer_class = StepSerializer
+
+    def get_queryset(self) -> QuerySet[Step]:
+        return self.plan.steps.defer("gate")
+
+
+class Approve(OnPlan):
+    @extend_schema(request=Approval, responses=PlanSerializer)
+    def post(self, request: Request, **_: Any) -> Response:
+        """Approve a plan that is `ready`. 409 while a change that needs confirming is missing from `confirm`."""
+        plan = self.plan
+        actions.approve_plan(self.user, plan, self.read(Approval)["confirm"])
+        return Response(PlanSerializer(plan).data)
+
+
+class Apply(OnPlan):
+    @extend_schema(request=None, responses={202: PlanSerializer})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Start to apply a plan that is `approved`. Poll it until its status is no longer `applying`."""
+        plan = self.plan
+        actions.apply_plan(self.user, plan)
+        return Response(PlanSerializer(plan).data, status.HTTP_202_ACCEPTED)
+
+
+class Cancel(OnPlan):
+    @extend_schema(request=None, responses={202: PlanSerializer})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Cancel a plan. One that is being applied stops after the writes under way, and says what it wrote."""
+        plan = self.plan
+        actions.cancel_plan(self.user, plan)
+        return Response(PlanSerializer(plan).data, status.HTTP_202_ACCEPTED)

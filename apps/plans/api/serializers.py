@@ -1,0 +1,101 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from apps.plans.models import Change, InventoryItem, Plan, PlannedInstance, Step
+
+_OBJECT = ["api_version", "kind", "namespace", "name", "instance", "kustomization"]
+
+
+def _sentences(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+class SkippedSerializer(serializers.Serializer[Any]):
+    instance = serializers.CharField()
+    cause = serializers.CharField()
+
+
+class ValueChangeSerializer(serializers.Serializer[Any]):
+    variable = serializers.CharField()
+    before = serializers.CharField()
+    after = serializers.CharField()
+
+
+class PlannedInstanceSerializer(serializers.ModelSerializer[PlannedInstance]):
+    value_changes = ValueChangeSerializer(many=True)
+
+    class Meta:
+        model = PlannedInstance
+        fields = ["name", "changed", "applied", "value_changes"]
+
+
+class PlanSerializer(serializers.ModelSerializer[Plan]):
+    cluster = serializers.CharField(source="cluster.name")
+    revision = serializers.CharField(source="revision.digest", allow_null=True)
+    instances = _sentences(help_text="The instances asked for. Empty means all.")
+    summary = serializers.DictField(child=serializers.IntegerField(), help_text="Counts by action, and `unchanged`.")
+    skipped = SkippedSerializer(many=True, help_text="The instances that could not be planned.")
+    notices = _sentences(help_text="What the project declares that this plan does not act on.")
+    created_by = serializers.CharField(source="created_by.username", allow_null=True)
+    approved_by = serializers.CharField(source="approved_by.username", allow_null=True)
+    applied_by = serializers.CharField(source="applied_by.username", allow_null=True)
+
+    class Meta:
+        model = Plan
+        fields = [
+            *["id", "cluster", "status", "headline", "summary", "error", "skipped", "notices", "waiting_for"],
+            *["automatic", "instances", "full", "revision", "cancel_requested"],
+            *["created_by", "approved_by", "applied_by"],
+            *["created_at", "planned_at", "approved_at", "started_at", "finished_at"],
+        ]
+
+
+class PlanDetailSerializer(PlanSerializer):
+    planned_instances = PlannedInstanceSerializer(many=True)
+
+    class Meta(PlanSerializer.Meta):
+        fields = [*PlanSerializer.Meta.fields, "planned_instances"]
+
+
+class ChangeSerializer(serializers.ModelSerializer[Change]):
+    api_version = serializers.CharField()
+    diff = serializers.CharField(help_text="A unified diff of YAML, with secrets masked.")
+    needs_confirmation = serializers.BooleanField()
+    notes = _sentences()
+    warnings = _sentences(help_text="What the API server warned of.")
+
+    class Meta:
+        model = Change
+        fields = [
+            *["id", "action", *_OBJECT, "previous_instance", "diff", "needs_confirmation", "confirmation"],
+            *["notes", "warnings", "validated", "restarts", "state", "message"],
+        ]
+
+
+class StepSerializer(serializers.ModelSerializer[Step]):
+    name = serializers.CharField(source="__str__")
+    after = serializers.ListField(child=serializers.IntegerField(), help_text="The positions that it follows.")
+
+    class Meta:
+        model = Step
+        fields = [
+            *["position", "name", "kind", "instance", "kustomization", "after", "state", "message"],
+            *["started_at", "written_at", "finished_at"],
+        ]
+
+
+class DriftSerializer(serializers.Serializer[Any]):
+    field = serializers.CharField()
+    applied = serializers.JSONField(allow_null=True)
+    live = serializers.JSONField(allow_null=True)
+    manager = serializers.CharField(help_text="Who set the live value, if the cluster knows.")
+
+
+class InventoryItemSerializer(serializers.ModelSerializer[InventoryItem]):
+    api_version = serializers.CharField()
+    drift = DriftSerializer(many=True, allow_null=True)
+
+    class Meta:
+        model = InventoryItem
+        fields = ["id", *_OBJECT, "health", "health_message", "drift"]
