@@ -9,12 +9,12 @@ from pilotage.kube.compare import compare_unvalidated
 from pilotage.kube.live import read_live
 from pilotage.kube.ownership import Installation
 from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey
-from pilotage.plan import steps
 from pilotage.plan.changes import Configuration, change_for
 from pilotage.plan.deferring import Deferrals, cause_of_refusal
 from pilotage.plan.desired import Wanted, gather
 from pilotage.plan.model import Change, Confirmed, Owned, Request
 from pilotage.plan.pruning import Pruner
+from pilotage.plan.steps import Step, order
 from pilotage.plan.survey import Sighting, Survey
 from pilotage.project.resolved import KustomizationRef
 
@@ -23,7 +23,7 @@ from pilotage.project.resolved import KustomizationRef
 class Proposal:
     """`confirmed` and `gone` are news for the inventory, true whether or not the plan is applied."""
 
-    steps: list[steps.Step] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     unchanged: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
@@ -67,7 +67,7 @@ class _Planner:
         sightings = self._acceptable(survey.look_at(wanted))
         changes = self._writes(survey, sightings)
         changes += self._removals([owned for owned in unwanted if self._is_planned(owned.owner.instance)], live)
-        self.result.steps = steps.order(self.request, changes, sightings.values())
+        self.result.steps = order(self.request, changes, sightings.values())
         return self.result
 
     def _acceptable(self, sightings: dict[ObjectKey, Sighting]) -> dict[ObjectKey, Sighting]:
