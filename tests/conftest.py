@@ -7,10 +7,10 @@ pytest_plugins = [
     "tests.support.lab",
     "tests.support.server",
     "tests.support.access",
-    "tests.support.plans",
     "tests.support.queue",
     "tests.support.people",
     "tests.support.projects",
+    "tests.support.plans",
     "tests.support.proxy",
 ]
 

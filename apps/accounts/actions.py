@@ -42,7 +42,9 @@ def create_user(user: User, username: str, password: str = "", *, email: str = "
     account = User(username=User.normalize_username(username), email=email)
     with _as_refusal():
         account.clean_fields(exclude=["password"])
-    _give_password(account, password)
+        if password:
+            validate_password(password, account)
+    account.set_password(password or None)
     with _one_at_a_time():
         if User.objects.filter(username__iexact=account.username).exists():
             raise ConflictError(f"There is already a user {account}. Choose another name.", code="name_taken")
@@ -61,14 +63,16 @@ def edit_user(user: User, account: User, *, email: str) -> None:
         audit(user, "user.edited", f"changed the email address of {account}")
 
 
+def change_password(user: User, password: str) -> None:
+    """Replace one's own password. The caller has asked for the old one."""
+    with _new_password(user, password):
+        audit(user, "user.password_changed", "changed their password")
+
+
 def set_password(user: User, account: User, password: str) -> None:
     """Replace someone's password without knowing the old one. This ends their sessions."""
     require(user, Right.ADMINISTER)
-    if not password:
-        raise ActionError("The password is empty. To keep someone from signing in, deactivate them.")
-    _give_password(account, password)
-    with transaction.atomic():
-        account.save(update_fields=["password"])
+    with _new_password(account, password):
         audit(user, "user.password_set", f"set the password of {account}")
 
 
@@ -139,11 +143,14 @@ def revoke_token(user: User, token: Token) -> None:
             audit(user, "token.revoked", f"revoked the token {token} of {token.user}")
 
 
-def _give_password(account: User, password: str) -> None:
-    if password:
-        with _as_refusal():
-            validate_password(password, account)
-    account.set_password(password or None)
+@contextmanager
+def _new_password(account: User, password: str) -> Iterator[None]:
+    with _as_refusal():
+        validate_password(password, account)
+    account.set_password(password)
+    with transaction.atomic():
+        account.save(update_fields=["password"])
+        yield
 
 
 @contextmanager

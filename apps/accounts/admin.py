@@ -30,7 +30,7 @@ class UserForm(forms.ModelForm[User]):
 class UserAdmin(ActionAdmin):
     allow = ("add", "change")
     form = UserForm
-    list_display = ["username", "email", "is_active", "last_login"]
+    list_display = ("username", "email", "is_active", "last_login")
     list_filter = ["is_active"]
     search_fields = ["username", "email"]
     ordering = ["username"]
@@ -56,7 +56,7 @@ class UserAdmin(ActionAdmin):
 @admin.register(Grant)
 class GrantAdmin(ActionAdmin):
     allow = ("add", "delete")
-    fields = list_display = ["user", "role", "project", "environment"]
+    fields = list_display = ("user", "role", "project", "environment")
     list_filter = ["role", "project", "environment"]
     list_select_related = ["user", "project", "environment"]
     search_fields = ["user__username"]
@@ -71,8 +71,8 @@ class GrantAdmin(ActionAdmin):
 @admin.register(Token)
 class TokenAdmin(ActionAdmin):
     allow = ("add", "delete")
-    fields = ["user", "name", "expires_at"]
-    list_display = ["name", "user", "created_at", "expires_at", "last_used_at"]
+    fields = ("user", "name", "expires_at")
+    list_display = ("name", "user", "created_at", "expires_at", "last_used_at")
     search_fields = ["name", "user__username"]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:

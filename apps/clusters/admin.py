@@ -14,7 +14,7 @@ from apps.clusters.models import Cluster, Connection, Environment, Instance, Nod
 @admin.register(Environment)
 class EnvironmentAdmin(ActionAdmin):
     allow = ("add", "change", "delete")
-    fields = list_display = ["name", "description"]
+    fields = list_display = ("name", "description")
     search_fields = ["name"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Environment | None = None) -> list[str]:
@@ -49,8 +49,8 @@ class ClusterAdmin(ActionAdmin):
         "checked_at",
         "check_error",
     ]
-    fields = ["environment", *readonly_fields]
-    list_display = ["name", "project", "environment", "health", "drift", "orphaned"]
+    fields = ("environment", *readonly_fields)
+    list_display = ("name", "project", "environment", "health", "drift", "orphaned")
     list_filter = ["project", "environment", "health", "drift", "orphaned"]
     list_select_related = ["project", "environment"]
     search_fields = ["name"]
@@ -62,15 +62,15 @@ class ClusterAdmin(ActionAdmin):
 
 @admin.register(Connection)
 class ConnectionAdmin(ReadOnlyAdmin):
-    list_display = ["cluster", "server", "method", "version", "tested_at"]
-    fields = [*list_display, "context", "username", "missing_rights", "error"]
+    list_display = ("cluster", "server", "method", "version", "tested_at")
+    fields = (*list_display, "context", "username", "missing_rights", "error")
     search_fields = ["cluster__name", "server"]
 
 
 @admin.register(Instance)
 class InstanceAdmin(ReadOnlyAdmin):
-    list_display = ["name", "cluster", "template", "state", "health", "drift", "applied_at"]
-    fields = [*list_display, "health_message", "depends_on", "applied_snapshot"]
+    list_display = ("name", "cluster", "template", "state", "health", "drift", "applied_at")
+    fields = (*list_display, "health_message", "depends_on", "applied_snapshot")
     list_filter = ["state", "health", "drift"]
     list_select_related = ["cluster", "template"]
     search_fields = ["name", "cluster__name"]
@@ -78,7 +78,7 @@ class InstanceAdmin(ReadOnlyAdmin):
 
 @admin.register(Override)
 class OverrideAdmin(ReadOnlyAdmin):
-    fields = list_display = ["variable", "instance", "cluster", "set_by", "set_at"]
+    fields = list_display = ("variable", "instance", "cluster", "set_by", "set_at")
     list_select_related = ["instance__cluster", "set_by"]
     search_fields = ["variable", "instance__name", "instance__cluster__name"]
 
@@ -88,12 +88,12 @@ class OverrideAdmin(ReadOnlyAdmin):
 
 @admin.register(Node)
 class NodeAdmin(ReadOnlyAdmin):
-    list_display = ["name", "cluster", "role", "address", "profile"]
-    fields = [*list_display, "labels", "taints", "annotations"]
+    list_display = ("name", "cluster", "role", "address", "profile")
+    fields = (*list_display, "labels", "taints", "annotations")
     search_fields = ["name", "cluster__name"]
 
 
 @admin.register(Snapshot)
 class SnapshotAdmin(ReadOnlyAdmin):
-    fields = list_display = ["instance_name", "cluster", "revision", "created_at"]
+    fields = list_display = ("instance_name", "cluster", "revision", "created_at")
     search_fields = ["instance_name", "cluster__name"]

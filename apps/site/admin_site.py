@@ -28,5 +28,5 @@ class AdminSite(admin.AdminSite):
         require(request.user, Right.ADMINISTER)
         return redirect("admin:index")
 
-    def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+    def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         return redirect("accounts:password")

@@ -133,10 +133,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["apps.base.api.parsing.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "apps.base.api.parsing.Negotiation",
-    "DEFAULT_FILTER_BACKENDS": [
-        "django_filters.rest_framework.DjangoFilterBackend",
-        "rest_framework.filters.SearchFilter",
-    ],
+    "DEFAULT_FILTER_BACKENDS": ["apps.base.api.filtering.Filters", "rest_framework.filters.SearchFilter"],
     "DEFAULT_PAGINATION_CLASS": "apps.base.api.pagination.Pagination",
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "apps.base.api.schema.Schema",
@@ -149,6 +146,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "ENUM_NAME_OVERRIDES": {"InstanceStateEnum": "apps.clusters.models.Instance.State"},
 }
 
 TIME_ZONE = "UTC"

@@ -6,6 +6,7 @@ from apps.accounts.api import endpoints
 
 urlpatterns = [
     path("me/", endpoints.Me.as_view()),
+    path("me/password/", endpoints.MyPassword.as_view()),
     path("users/", endpoints.Users.as_view()),
     path("users/<str:username>/", endpoints.OneUser.as_view()),
     path("grants/", endpoints.Grants.as_view()),

@@ -4,6 +4,7 @@ import django_filters as filters
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,6 +16,7 @@ from apps.accounts.api.serializers import (
     NewGrant,
     NewToken,
     NewUser,
+    PasswordChange,
     TokenSerializer,
     UserEdit,
     UserSerializer,
@@ -48,6 +50,17 @@ class Me(Endpoint):
     def get(self, request: Request) -> Response:
         """The token's user, with their roles."""
         return Response(UserSerializer(USERS.get(pk=self.user.pk)).data)
+
+
+class MyPassword(Endpoint):
+    @extend_schema(request=PasswordChange, responses={204: None}, tags=["users"])
+    def put(self, request: Request) -> Response:
+        """Change your own password."""
+        body = self.read(PasswordChange)
+        if not self.user.check_password(body["old_password"]):
+            raise ValidationError({"old_password": ["This is not your password."]})
+        actions.change_password(self.user, body["password"])
+        return Response(status=204)
 
 
 class Users(ListEndpoint):

@@ -45,6 +45,11 @@ class UserEdit(Body):
     is_active = serializers.BooleanField(required=False)
 
 
+class PasswordChange(Body):
+    old_password = serializers.CharField(trim_whitespace=False)
+    password = serializers.CharField(trim_whitespace=False)
+
+
 class TokenSerializer(serializers.ModelSerializer[Token]):
     user = serializers.CharField(source="user.username")
 

@@ -26,14 +26,14 @@ class Endpoint(generics.GenericAPIView[Any]):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        if "\0" in request.path:
-            raise NotFoundError("No name holds a NUL character.")
         length = request.headers.get("Content-Length", "")
         if not length and "Transfer-Encoding" in request.headers:
             # Django would read such a body as empty.
             raise ParseError("The body was sent in chunks. Send it with a Content-Length.")
         if length.isdecimal() and int(length) > self.max_body_bytes:
             raise TooLargeError(f"The body is larger than {size(self.max_body_bytes)}, the most that this route takes.")
+        if request.method == "DELETE" and hasattr(self, "delete"):
+            self.read(Body)
 
     def read(self, body: type[Body]) -> dict[str, Any]:
         """Return the request's fields, validated."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
-from django.http import Http404, JsonResponse
+from django.http import JsonResponse
 from rest_framework import exceptions
 from rest_framework.settings import api_settings
 
@@ -48,8 +48,6 @@ def handle_exception(error: Exception, _context: object) -> JsonResponse | None:
         case exceptions.APIException():
             code = _FRAMEWORK_CODES.get(error.status_code, error.default_code)
             return error_response(error.status_code, code, str(error.detail))
-        case Http404():
-            return error_response(404, NotFoundError.code, "There is no such thing, or you may not see it.")
         case RequestDataTooBig() | TooManyFieldsSent() | TooManyFilesSent():
             message = "The request holds too much text or too many parts. Send large content as a file or an archive."
             return error_response(413, TooLargeError.code, message)

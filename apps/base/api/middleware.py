@@ -4,7 +4,7 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from apps.base.api.errors import error_response
+from apps.base.api.errors import NotFoundError, error_response
 
 
 class ApiErrorMiddleware(MiddlewareMixin):
@@ -15,6 +15,8 @@ class ApiErrorMiddleware(MiddlewareMixin):
         if response.status_code >= 500:
             message = "Pilotage failed to answer. Try again; if it fails again, the server's log has the cause."
             return error_response(response.status_code, "server_error", message)
+        if response.status_code == 404:
+            return error_response(404, NotFoundError.code, "There is no such thing.")
         try:
             request.get_host()
         except DisallowedHost:

@@ -141,6 +141,7 @@ class Forget(Endpoint):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, name: str) -> Response:
         """Delete an orphaned cluster's credentials, plans and inventory. Its objects keep running."""
+        self.read(Body)
         actions.forget_cluster(self.user, self.find(CLUSTERS, name=name))
         return Response(status=204)
 

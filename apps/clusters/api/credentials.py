@@ -75,6 +75,7 @@ class ConnectionTest(Endpoint):
     @extend_schema(request=None, responses=ConnectionSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Test the stored credentials now."""
+        self.read(Body)
         connection = actions.check_connection(self.user, self.find(Cluster.objects.all(), name=name))
         return Response(ConnectionSerializer(connection).data)
 

@@ -44,7 +44,7 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
 class Upload(Body):
     archive = serializers.FileField(allow_empty_file=True, help_text="The project's folder, as a tar.gz, tar or zip.")
     message = serializers.CharField(default="", allow_blank=True)
-    bind = serializers.CharField(
+    bind = serializers.CharField(  # type: ignore[assignment]  # Fields leave the class, and so hide nothing.
         default="",
         allow_blank=True,
         help_text='A JSON object that gives clusters other names in Pilotage: `{"name in the files": "name"}`.',

@@ -1,10 +1,10 @@
 """The REST API: every app's routes, and the documents that describe them."""
 
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from apps.site.api import documents
 
-_v1 = [
+_v1: list[URLPattern | URLResolver] = [
     path("", documents.Root.as_view()),
     path("schema/", documents.OpenApi.as_view(), name="schema"),
     path("docs/", documents.reference, name="docs"),

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django_filters import BooleanFilter
+from django_filters.rest_framework import DjangoFilterBackend
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+
+
+class Filters(DjangoFilterBackend):  # type: ignore[misc]
+    """django-filter ignores a flag that it cannot read, so `?pending=1` would list every row."""
+
+    def get_filterset(self, request: Request, queryset: Any, view: Any) -> Any:
+        filterset = super().get_filterset(request, queryset, view)
+        for name, each in filterset.filters.items() if filterset else ():
+            given = request.query_params.get(name)
+            if isinstance(each, BooleanFilter) and given and given not in ("true", "false", "True", "False"):
+                raise ValidationError({name: ["Give true or false."]})
+        return filterset

@@ -1,0 +1,147 @@
+"""Every route, by role and by scope. A route that is added without a line here fails the first test."""
+
+import pytest
+from django.db import transaction
+from django.urls import resolve
+
+from apps.accounts import api as accounts
+from apps.activity import api as activity
+from apps.clusters import api as clusters
+from apps.clusters.models import Environment
+from apps.projects import api as projects
+from tests.support.people import PASSWORD, Client, make_user
+from tests.support.projects import CONFIG_MAP, SHOP, WEB, cluster_files, post_files
+
+# Who passes: the role that is needed, and the narrowest scope in which it is enough.
+ANYONE = None
+VIEW_CLUSTER, VIEW_PROJECT = ("viewer", "environment"), ("viewer", "project")
+OPERATE_CLUSTER, OPERATE_PROJECT = ("operator", "environment"), ("operator", "project")
+ADMIN_CLUSTER, ADMIN_PROJECT, ADMIN_ALL = ("admin", "environment"), ("admin", "project"), ("admin", "everything")
+
+ROLES_WITH = {
+    "viewer": {"viewer", "operator", "approver", "admin"},
+    "operator": {"operator", "admin"},
+    "admin": {"admin"},
+}
+SCOPES = ["environment", "project", "everything"]
+
+PROJECT, CLUSTER, INSTANCE = "projects/shop/", "clusters/staging/", "clusters/staging/instances/web/"
+LISTS = ["users", "grants", "tokens", "activity", "projects", "templates", "environments", "clusters", "instances"]
+ROUTES = [
+    *(("get", f"{name}/", None, ANYONE) for name in ["me", *LISTS]),
+    ("put", "me/password/", {"old_password": PASSWORD, "password": PASSWORD}, ANYONE),
+    ("post", "tokens/", {"name": "ci"}, ANYONE),
+    ("post", "kubeconfig/contexts/", {"kubeconfig": "no kubeconfig"}, ANYONE),
+    ("post", "users/", {"username": "new"}, ADMIN_ALL),
+    ("get", "users/admin/", None, ADMIN_ALL),
+    ("patch", "users/admin/", {"password": PASSWORD}, ADMIN_ALL),
+    ("post", "grants/", {"user": "admin", "role": "viewer", "project": "shop"}, ADMIN_ALL),
+    ("delete", "grants/{grant}/", None, ADMIN_ALL),
+    ("delete", "tokens/{token}/", None, ADMIN_ALL),
+    ("post", "projects/", {"name": "new"}, ADMIN_ALL),
+    ("get", PROJECT, None, VIEW_CLUSTER),
+    ("patch", PROJECT, {"description": "New"}, OPERATE_PROJECT),
+    ("delete", PROJECT, None, ADMIN_PROJECT),
+    ("get", f"{PROJECT}revisions/", None, VIEW_CLUSTER),
+    ("post", f"{PROJECT}revisions/", SHOP, OPERATE_PROJECT),
+    ("get", f"{PROJECT}revisions/1/", None, VIEW_PROJECT),
+    ("get", f"{PROJECT}export/", None, OPERATE_PROJECT),
+    ("get", f"{PROJECT}files/", None, OPERATE_PROJECT),
+    ("get", f"{PROJECT}files/kustodian.yaml", None, OPERATE_PROJECT),
+    ("put", f"{PROJECT}files/notes.json", {}, OPERATE_PROJECT),
+    ("delete", f"{PROJECT}files/kustodian.yaml", None, OPERATE_PROJECT),
+    ("get", f"{PROJECT}templates/", None, VIEW_CLUSTER),
+    ("post", f"{PROJECT}templates/", {"name": "new", "manifests": CONFIG_MAP}, OPERATE_PROJECT),
+    ("get", f"{PROJECT}templates/web/", None, VIEW_CLUSTER),
+    ("put", f"{PROJECT}templates/web/", {"manifests": CONFIG_MAP}, OPERATE_PROJECT),
+    ("delete", f"{PROJECT}templates/web/", None, OPERATE_PROJECT),
+    ("post", "environments/", {"name": "new"}, ADMIN_ALL),
+    ("get", "environments/test/", None, VIEW_CLUSTER),
+    ("patch", "environments/test/", {"description": "New"}, ADMIN_ALL),
+    ("delete", "environments/test/", None, ADMIN_ALL),
+    ("post", "clusters/", {"project": "shop", "name": "new"}, OPERATE_PROJECT),
+    ("get", CLUSTER, None, VIEW_CLUSTER),
+    ("patch", CLUSTER, {"region": "eu"}, OPERATE_CLUSTER),
+    ("delete", CLUSTER, None, OPERATE_PROJECT),
+    ("post", f"{CLUSTER}forget/", None, ADMIN_CLUSTER),
+    ("put", f"{CLUSTER}environment/", {"environment": None}, ADMIN_ALL),
+    ("get", f"{CLUSTER}nodes/", None, VIEW_CLUSTER),
+    ("put", f"{CLUSTER}credentials/", {"kubeconfig": "no kubeconfig"}, ADMIN_CLUSTER),
+    ("put", f"{CLUSTER}credentials/", {"service_account": True}, ADMIN_ALL),
+    ("delete", f"{CLUSTER}credentials/", None, ADMIN_CLUSTER),
+    ("post", f"{CLUSTER}credentials/test/", None, OPERATE_CLUSTER),
+    ("get", f"{CLUSTER}instances/", None, VIEW_CLUSTER),
+    ("post", f"{CLUSTER}instances/", {"name": "new", "template": "web"}, OPERATE_CLUSTER),
+    ("get", INSTANCE, None, VIEW_CLUSTER),
+    ("put", INSTANCE, {"template": "web"}, OPERATE_CLUSTER),
+    ("patch", INSTANCE, {"enabled": False}, OPERATE_CLUSTER),
+    ("delete", INSTANCE, None, OPERATE_CLUSTER),
+    ("put", f"{INSTANCE}overrides/greeting/", {"value": "hi"}, OPERATE_CLUSTER),
+    ("delete", f"{INSTANCE}overrides/greeting/", None, OPERATE_CLUSTER),
+]
+
+
+def status_of(client, method, path, body):
+    """Make the call, and undo whatever it did."""
+    with transaction.atomic():
+        response = post_files(client, "shop", body) if body is SHOP else getattr(client, method)(path, body)
+        transaction.set_rollback(True)
+    return response.status_code
+
+
+@pytest.fixture
+def routes(admin, shop):
+    ids = {"grant": admin.grants.get().pk, "token": admin.tokens.get().pk}
+    return [(method, path.format(**ids), body, needs) for method, path, body, needs in ROUTES]
+
+
+def test_every_route_is_listed_and_needs_a_token(routes):
+    views = [each.callback.cls for app in (accounts, activity, projects, clusters) for each in app.urlpatterns]
+    served = {
+        (view, method)
+        for view in views
+        for method in ("get", "post", "put", "patch", "delete")
+        if hasattr(view, method)
+    }
+
+    assert {(resolve(f"/api/v1/{path}").func.cls, method) for method, path, *_ in routes} == served
+    assert {status_of(Client(), *route[:3]) for route in routes} == {401}
+
+
+@pytest.mark.parametrize("scope", SCOPES)
+@pytest.mark.parametrize("role", ["viewer", "operator", "approver", "admin"])
+def test_a_role_opens_just_its_routes(api, shop, routes, role, scope):
+    where = {"project": {"project": shop}, "environment": {"environment": Environment.objects.get(name="test")}}
+    client = api(make_user("caller", role, **where.get(scope, {})))
+
+    for method, path, body, needs in routes:
+        allowed = needs is ANYONE or (role in ROLES_WITH[needs[0]] and SCOPES.index(scope) >= SCOPES.index(needs[1]))
+        status = status_of(client, method, path, body)
+        assert (status not in (403, 404)) == allowed, f"{method} {path} answered {status}"
+
+
+@pytest.mark.parametrize("scope", ["project", "environment"])
+def test_to_an_admin_of_something_else_none_of_it_exists(api, upload, routes, scope):
+    other = upload(WEB | cluster_files("edge", "web", environment="far"), project="other")
+    where = other if scope == "project" else Environment.objects.get(name="far")
+    client = api(make_user("caller", "admin", **{scope: where}))
+
+    for method, path, body, _ in routes:
+        if path.startswith((PROJECT, CLUSTER, "environments/test/")):
+            assert status_of(client, method, path, body) == 404, f"{method} {path}"
+    for name in LISTS:
+        text = client.get(f"{name}/").text
+        assert not any(hidden in text for hidden in ("shop", "staging", "production", "live")), name
+
+
+def test_a_grant_for_an_environment_shows_nothing_of_the_projects_other_clusters(api, admin, upload):
+    upload(SHOP | cluster_files("production", "web", values={"undeclared": "x"}, environment="live"))
+    api(admin).patch("clusters/production/instances/web/", {"values": {"greeting": "hi"}})
+    client = api(make_user("caller", "operator", environment=Environment.objects.get(name="test")))
+
+    answers = [client.get(f"{name}/") for name in (*LISTS, "projects/shop", "projects/shop/revisions")]
+    answers.append(client.patch(INSTANCE, {"values": {"replicas": "many"}}))
+
+    assert [answer.status_code for answer in answers if "production" in answer.text] == []
+    assert client.get("clusters/production/").status_code == 404
+    assert [each["name"] for each in client.get("clusters/").json()["results"]] == ["staging"]
