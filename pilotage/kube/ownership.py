@@ -11,6 +11,23 @@ OWNER_LABEL = "pilotage.dev/installation"
 OWNER_FIELD = fields.at("metadata", "labels", OWNER_LABEL)
 FLUX = "kustomize.toolkit.fluxcd.io"
 
+# What each deploy tool puts on an object to know it for its own.
+TRACKING_FIELDS = fields.union(
+    [
+        OWNER_FIELD,
+        fields.at("metadata", "labels", f"{FLUX}/name"),
+        fields.at("metadata", "labels", f"{FLUX}/namespace"),
+        fields.at("metadata", "labels", "helm.toolkit.fluxcd.io/name"),
+        fields.at("metadata", "labels", "helm.toolkit.fluxcd.io/namespace"),
+        fields.at("metadata", "labels", "argocd.argoproj.io/instance"),
+        fields.at("metadata", "labels", "app.kubernetes.io/instance"),
+        fields.at("metadata", "labels", "app.kubernetes.io/managed-by"),
+        fields.at("metadata", "annotations", "argocd.argoproj.io/tracking-id"),
+        fields.at("metadata", "annotations", "meta.helm.sh/release-name"),
+        fields.at("metadata", "annotations", "meta.helm.sh/release-namespace"),
+    ]
+)
+
 
 @dataclass(frozen=True)
 class Installation:
@@ -53,6 +70,12 @@ class Installation:
         if release := _mark(live, "meta.helm.sh/release-name"):
             return f"the Helm release {_mark(live, 'meta.helm.sh/release-namespace')}/{release}"
         return ""
+
+
+def unmarked(manifest: Manifest, marks: FieldSet = OWNER_FIELD) -> Manifest:
+    """Return an object without some of its labels and annotations."""
+    metadata = fields.remove(manifest["metadata"], marks["f:metadata"])
+    return manifest | {"metadata": {key: value for key, value in metadata.items() if value}}
 
 
 def is_ignored(manifest: Manifest) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from pilotage.kube import diff, fields, ownership, restarts
+from pilotage.kube import diff, ownership, restarts
 from pilotage.kube.compare import Comparison
 from pilotage.kube.intent import Action, Intent
-from pilotage.kube.ownership import OWNER_FIELD, Installation
+from pilotage.kube.ownership import TRACKING_FIELDS, Installation
 from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, canonical, dig, pod_spec
 from pilotage.plan.model import Change, Request
 from pilotage.plan.survey import Sighting
@@ -90,7 +90,7 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
     change = Change(intent, owner, *_sides(action, comparison), previous_owner=previous, follows=outdated)
     change.warnings, change.validated, change.restarts = comparison.warnings, comparison.validated, rolls or restart
     change.notes = _notes(change, sighting, comparison)
-    change.confirmation = _confirmation(action, sighting, installation, change.before != change.after)
+    change.confirmation = _confirmation(change, sighting, installation)
     return change
 
 
@@ -122,13 +122,8 @@ def _sides(action: Action, comparison: Comparison) -> tuple[Manifest | None, Man
     if action is Action.MOVE:
         return None, None
     if action is not Action.UPDATE:
-        return diff.shown(*(unlabelled(side) if side else None for side in sides))
+        return diff.shown(*(ownership.unmarked(side) if side else None for side in sides))
     return diff.shown(*sides)
-
-
-def unlabelled(manifest: Manifest) -> Manifest:
-    metadata = fields.remove(manifest["metadata"], OWNER_FIELD["f:metadata"])
-    return manifest | {"metadata": {key: value for key, value in metadata.items() if value}}
 
 
 def _notes(change: Change, sighting: Sighting, comparison: Comparison) -> list[str]:
@@ -162,14 +157,15 @@ def _taken_fields(comparison: Comparison, live: Manifest) -> list[str]:
     ]
 
 
-def _confirmation(action: Action, sighting: Sighting, installation: Installation, altered: bool) -> str:
+def _confirmation(change: Change, sighting: Sighting, installation: Installation) -> str:
     key = sighting.key
     other = installation.other_owner(sighting.live) if sighting.live and sighting.adopts else ""
-    if action is Action.REPLACE:
+    if change.action is Action.REPLACE:
         if key.group_kind in HOLDS_DATA:
             return f"Delete {key} with all that it holds, and make it again"
         if other or not ownership.may_be_replaced(sighting.manifest):
             return f"Delete each {key.kind}{f' of {other}' if other else ''} that cannot be updated, and make it again"
     if other:
-        return f"Take objects over from {other}, {'and change them' if altered else 'unchanged'}"
+        before, after = (side and ownership.unmarked(side, TRACKING_FIELDS) for side in (change.before, change.after))
+        return f"Take objects over from {other}, {'unchanged' if before == after else 'and change them'}"
     return ""

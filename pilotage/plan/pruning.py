@@ -10,7 +10,7 @@ from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import Installation
 from pilotage.kube.scaling import REPLICAS
 from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, dig
-from pilotage.plan.changes import HOLDS_DATA, unlabelled
+from pilotage.plan.changes import HOLDS_DATA
 from pilotage.plan.desired import Desired
 from pilotage.plan.model import Change, Owned, Request
 from pilotage.project.merging import STATEFUL_KINDS
@@ -99,7 +99,7 @@ class Pruner:
             fingerprint=self.installation.fingerprint(live, bound),
         )
         change = Change(
-            intent, owned.owner, *diff.shown(unlabelled(fields.part(live, managers.our_fields(live))), None)
+            intent, owned.owner, *diff.shown(ownership.unmarked(fields.part(live, managers.our_fields(live))), None)
         )
         if owned.key.group_kind in HOLDS_DATA:
             change.confirmation = _CONSEQUENCES[owned.key.kind]

@@ -106,9 +106,9 @@ class PlanView(dict):
         return found
 
     def edits(self, label):
-        """The lines of a diff that are removed or added, without their indentation."""
+        """The lines of a diff that are removed or added, without their indentation and list marks."""
         lines = self.change(label)["diff"].splitlines()
-        return [f"{line[0]} {line[1:].strip()}" for line in lines if line[0] in "+-"]
+        return [f"{line[0]} {line[1:].strip().removeprefix('- ')}" for line in lines if line[0] in "+-"]
 
     def post(self, verb, body=None):
         return self.site.client.post(f"{self.path}{verb}/", body)
