@@ -84,7 +84,7 @@ def _span(seconds: float) -> str:
 @register.filter
 def prose(text: object) -> SafeString:
     """A message as text, with its line breaks kept and `backticks` set as code."""
-    marked = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
+    marked = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(str(text)))
     return format_html('<span class="prose">{}</span>', mark_safe(marked))
 
 

@@ -1,0 +1,177 @@
+"""What holds for all pages alike: who may open them, what they may load, and what they cost."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import URLResolver, get_resolver, resolve
+
+from apps.accounts.actions import create_token
+from apps.activity.models import Event
+from apps.clusters.models import Cluster, Environment
+from apps.plans.models import InventoryItem
+from apps.projects.actions import create_project
+from tests.support.people import make_user
+from tests.support.projects import SHOP, WEB, cluster_files, template_files
+
+INSTANCE = "/clusters/staging/instances/web"
+FOR_ANYONE = ["/", "/plans/", "/clusters/", "/instances/", "/projects/", "/templates/", "/activity/", "/accounts/"]
+FOR_ANYONE += ["/accounts/password/", "/accounts/tokens/new/"]
+FOR_VIEWERS = [
+    "/projects/shop/",
+    "/projects/shop/revisions/",
+    "/templates/shop/web/",
+    *(f"/clusters/staging/{page}" for page in ("", "nodes/", "history/", "connection/")),
+    f"{INSTANCE}/",
+    "/plans/{plan}/",
+    "/plans/{plan}/changes/{change}/",
+]
+FOR_OPERATORS = [
+    *(f"/projects/shop/{page}/" for page in ("settings", "upload", "files", "new-file", "new-template")),
+    "/projects/shop/files/kustodian.yaml",
+    "/projects/shop/remove-file/kustodian.yaml",
+    "/projects/shop/revisions/1/export/",
+    "/templates/shop/web/replace/",
+    "/templates/shop/web/remove/",
+    *(f"/clusters/staging/{page}/" for page in ("settings", "remove", "new-instance")),
+    f"{INSTANCE}/edit/",
+    f"{INSTANCE}/remove/",
+]
+FOR_ADMINS = [
+    "/projects/shop/delete/",
+    *(f"/clusters/staging/{page}/" for page in ("environment", "forget")),
+    *(f"/clusters/staging/connection/{page}/" for page in ("context", "service-account", "remove")),
+]
+BUTTONS = [
+    *(f"/plans/{{plan}}/{verb}/" for verb in ("approve", "apply", "cancel", "again")),
+    *(f"/clusters/staging/{verb}/" for verb in ("plan", "check", "connection/test")),
+    *(f"{INSTANCE}/{verb}/" for verb in ("enable", "disable", "overrides/greeting", "overrides/greeting/clear")),
+]
+TESTED_ELSEWHERE = {"accounts:login", "accounts:logout", "accounts:revoke_token", "projects:create", "clusters:create"}
+
+
+@pytest.fixture
+def filled(stored_plan):
+    plan = stored_plan({})
+    return lambda paths: [path.format(plan=plan.pk, change=plan.changes.get().pk) for path in paths]
+
+
+def statuses(client, paths, method="get"):
+    return {path: getattr(client, method)(path, follow=True).status_code for path in paths}
+
+
+def test_no_page_is_left_out_of_these_tests():
+    declared = {"home"} | {
+        f"{app.namespace}:{name}"
+        for app in get_resolver().url_patterns
+        if isinstance(app, URLResolver) and not str(app.pattern)
+        for name in app.reverse_dict
+        if isinstance(name, str)
+    }
+    paths = FOR_ANYONE + FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS + BUTTONS
+    assert declared == {resolve(path.format(plan=1, change=1)).view_name for path in paths} | TESTED_ELSEWHERE
+
+
+@pytest.mark.parametrize(
+    ("role", "allowed"),
+    [
+        ("viewer", []),
+        ("approver", []),
+        ("operator", FOR_OPERATORS),
+        ("admin", FOR_OPERATORS + FOR_ADMINS),
+    ],
+)
+def test_a_role_opens_its_pages_and_no_others(client, filled, role, allowed):
+    client.force_login(make_user(f"some-{role}", role))
+    open_to_it = filled(FOR_ANYONE + FOR_VIEWERS + allowed)
+    paths = filled(FOR_ANYONE + FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS)
+    assert statuses(client, paths) == {path: 200 if path in open_to_it else 403 for path in paths}
+
+
+def test_a_viewer_changes_nothing(client, filled, viewer):
+    client.force_login(viewer)
+    paths = filled([*BUTTONS, *FOR_OPERATORS, *FOR_ADMINS, "/projects/-/new/", "/clusters/-/new/"])
+    paths.append("/clusters/staging/connection/")
+    events = Event.objects.count()
+    assert statuses(client, paths, "post") == dict.fromkeys(paths, 403)
+    assert Event.objects.count() == events
+
+
+def test_a_role_in_another_project_finds_nothing_of_this_one(client, filled, admin):
+    client.force_login(make_user("outsider", "admin", project=create_project(admin, "other")))
+    pages, buttons = filled(FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS), filled(BUTTONS)
+    assert statuses(client, pages) | statuses(client, buttons, "post") == dict.fromkeys(pages + buttons, 404)
+    assert [path for path in FOR_ANYONE if "staging" in (text := client.get(path).text) or "shop" in text] == []
+
+
+def test_a_role_in_one_environment_sees_no_other(visit, stored_plan):
+    stored_plan({}, cluster="production")
+    user = make_user("tester", "admin", environment=Environment.objects.get(name="test"))
+    for path in [*FOR_ANYONE, "/projects/shop/", "/projects/shop/revisions/", "/templates/shop/web/"]:
+        page = visit(user, path)
+        assert (page.status, "production" in page.source) == (200, False), path
+    assert visit(user, "/projects/shop/files/").status == 403
+
+
+def test_nobody_gets_in_without_signing_in(client, filled):
+    for path in filled(FOR_ANYONE + FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS + BUTTONS):
+        assert client.get(path).url == f"/accounts/login/?next={path}"
+
+
+def test_a_change_takes_a_post_with_its_csrf_token(visit, filled, admin):
+    client, paths = visit(admin, "/").client, filled(BUTTONS)
+    assert statuses(client, paths) == dict.fromkeys(paths, 405)
+    assert statuses(client, paths, "post") == dict.fromkeys(paths, 403)
+    assert "The form has expired" in client.post(paths[0]).text
+
+
+def test_pages_hold_no_inline_code_and_allow_none(visit, filled, admin):
+    for path in filled(FOR_ANYONE + FOR_VIEWERS):
+        page = visit(admin, path)
+        assert page.response["Content-Security-Policy"].startswith("default-src 'self';")
+        assert page.html.select("script:not([src^='/static/']), style, [style], [onclick]") == []
+
+
+def test_names_and_values_stay_text(visit, upload, admin):
+    name = "<b>&\"?#%'é"
+    upload(WEB | cluster_files(name, {"name": "web", "values": {"greeting": "<b>hi"}}, description="<b>"))
+    fleet = visit(admin, "/clusters/")
+    cluster = visit(admin, fleet.html.select_one("td a")["href"])
+    instance = visit(admin, cluster.html.select_one("#instances td a")["href"])
+    assert cluster.text("h1") == name
+    assert "<b>hi" in instance.text("#value-greeting summary")
+    assert [page.path for page in (fleet, cluster, instance, visit(admin, "/activity/")) if page.html.b] == []
+
+
+@pytest.mark.parametrize("path", ["/clusters/%00/", "/clusters/absent/", f"/plans/{10**30}/", "/nowhere/"])
+def test_an_address_of_nothing_is_not_found(visit, admin, path):
+    page = visit(admin, path)
+    assert (page.status, page.text("h1")) == (404, "Not found")
+
+
+def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, admin):
+    paths = filled(FOR_ANYONE + FOR_VIEWERS)
+    client.force_login(admin)
+
+    def grow(numbers):
+        files, names = dict(SHOP), [f"app-{number}" for number in numbers]
+        for name in names:
+            files |= template_files(name, {"name": "greeting", "default": "hi"}) | cluster_files(name, "web", name)
+        upload(files | cluster_files("staging", "web", *names, environment="test"))
+        staging = Cluster.objects.get(name="staging")
+        Cluster.objects.update(health="failed", drift="drifted")
+        for name in names:
+            create_token(admin, name)
+            stored_plan({}, created_by=admin)
+            stored_plan({}, cluster=name, status="failed")
+            InventoryItem.objects.get_or_create(cluster=staging, kind="ConfigMap", name=name, instance="web")
+
+    def queries(path):
+        client.get(path)
+        with CaptureQueriesContext(connection) as captured:
+            assert client.get(path).status_code == 200
+        return len(captured)
+
+    grow(range(1))
+    few = {path: queries(path) for path in paths}
+    grow(range(5))
+    assert {path: queries(path) for path in paths} == few

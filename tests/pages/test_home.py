@@ -1,0 +1,53 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from apps.clusters.models import Cluster, Instance
+from apps.projects.actions import create_project
+
+
+def next_step(page):
+    return page.text("#setup [aria-current] strong")
+
+
+def test_it_names_the_next_step_until_there_is_a_plan(visit, admin, viewer, upload, request):
+    assert next_step(visit(admin, "/")) == "Create a project"
+    assert visit(viewer, "/").buttons == []
+    create_project(admin, "shop")
+    assert next_step(visit(admin, "/")) == "Add a template"
+    store = request.getfixturevalue("stored_plan")
+    assert next_step(visit(admin, "/")) == "Connect the cluster"
+    store({})
+    assert next_step(visit(admin, "/")) == ""
+
+
+def test_it_sorts_out_what_needs_a_person(visit, viewer, stored_plan):
+    stored_plan({}, headline="To be read")
+    stored_plan({}, headline="To be applied", status="approved")
+    stored_plan({}, headline="Under way", status="applying")
+    stored_plan(cluster="production", status="failed", error="The token has expired.")
+    Cluster.objects.filter(name="staging").update(health="failed", drift="drifted")
+    Instance.objects.filter(cluster__name="staging").update(health="failed", health_message="It crashed.")
+
+    page = visit(viewer, "/")
+    assert page.texts("#waiting .name") == ["staging · To be applied", "staging · To be read"]
+    assert page.texts("#working .name") == ["staging · Under way"]
+    assert page.texts("#failing p") == ["web: It crashed.", "The token has expired."]
+    assert page.texts("#drifted .name") == ["staging"]
+    assert page.text("title") == "(5) Home · Pilotage"
+
+
+def test_a_failure_is_dropped_once_a_later_plan_stands(visit, viewer, stored_plan):
+    stored_plan(status="failed")
+    stored_plan(status="cancelled")
+    assert visit(viewer, "/").texts("#failing .state") == ["Failed"]
+    stored_plan(status="empty")
+    assert visit(viewer, "/").texts("#failing") == []
+
+
+def test_a_failed_check_is_shown_as_failed_with_its_age(visit, viewer, stored_plan):
+    stored_plan(status="applied")
+    checked = timezone.now() - timedelta(hours=3, minutes=30)
+    Cluster.objects.filter(name="staging").update(check_error="No answer.", checked_at=checked)
+    assert visit(viewer, "/").text("#failing li") == "Check failed stagingNo answer. 3 h ago"
+    assert "The check failed 3 h ago. No answer." in visit(viewer, "/clusters/staging/").text()
