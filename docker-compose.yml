@@ -15,7 +15,9 @@ x-pilotage: &pilotage
     REDIS_URL: redis://:${REDIS_PASSWORD:?make one with openssl rand -hex 32}@redis:6379/0
     PILOTAGE_URL:
     PILOTAGE_ALLOWED_HOSTS:
-    PILOTAGE_OUTBOUND_HOSTS:
+    PILOTAGE_CHECK_SECONDS:
+    PILOTAGE_EXEC_PLUGINS:
+    PILOTAGE_EXEC_PLUGIN_ENV:
 
 x-healthcheck: &healthcheck
   interval: 10s

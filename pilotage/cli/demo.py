@@ -6,7 +6,6 @@ It sets itself up through the REST API, as a user's script would, so nothing in 
 import contextlib
 import os
 import secrets
-import time
 from collections.abc import Mapping
 
 import click
@@ -61,7 +60,7 @@ def demo(port: int | None) -> None:
                 _wait_until_ready(api, plan, server)
 
         click.echo(_welcome(server, environment, labs))
-        supervise(*server.children, *processes.values())
+        supervise(server.broker, server.services, *processes.values())
 
 
 def _environment() -> dict[str, str]:
@@ -97,12 +96,11 @@ def _request_plan(api: Api, cluster: str, lab: Lab) -> str:
 
 
 def _wait_until_ready(api: Api, path: str, server: Server) -> None:
-    while (plan := api.call("GET", path))["status"] in ("queued", "planning"):
-        for children in server.children:
-            children.revive()
-        time.sleep(0.2)
+    server.services.wait_for(server.planner, lambda: api.call("GET", path)["status"] not in ("queued", "planning"))
+    plan = api.call("GET", path)
     if plan["status"] != "ready":
-        raise PilotageError(f"The example's first plan is {plan['status']}, not ready. {plan['error']}")
+        # With the end of the log, which is about to be deleted along with the rest of the demo.
+        raise server.planner.failure(f"could not plan the example: {plan['error'].rstrip('.') or plan['status']}")
 
 
 def _welcome(server: Server, environment: Mapping[str, str], labs: Mapping[str, Lab]) -> str:
@@ -120,4 +118,5 @@ To look inside one, pass its file to kubectl --kubeconfig:
 
 {kubeconfigs}
 
+Logs are in {server.services.folder}.
 Your own kubeconfig and data are not used. Ctrl-C stops everything and deletes the demo's data."""

@@ -11,7 +11,7 @@ from pilotage.errors import PilotageError
 from pilotage.home import home
 from pilotage.local.children import Children, supervise, until_stopped
 from pilotage.local.ports import LOOPBACK, authority, require_free
-from pilotage.local.server import STOP_GRACE, WORKERS, running_server, start_workers
+from pilotage.local.server import EVERY_ADDRESS, STOP_GRACE, WORKERS, running_server, start_workers
 
 DEFAULT_PORT = 8000
 PORT = click.IntRange(1, 65535)
@@ -33,8 +33,10 @@ def up(host: str, port: int) -> None:
         click.echo(f"Starting Pilotage on {folder}", err=True)
         with running_server(folder, host, port, os.environ) as server:
             click.echo(f"Pilotage is running at {server.url}")
+            if host in EVERY_ADDRESS and not {"PILOTAGE_URL", "PILOTAGE_ALLOWED_HOSTS"} & os.environ.keys():
+                click.echo("It answers other machines only once PILOTAGE_URL names the address they use.", err=True)
             click.echo(f"Logs are in {folder / 'logs'}. Ctrl-C stops it.", err=True)
-            supervise(*server.children)
+            supervise(server.broker, server.services)
 
 
 @click.command()
@@ -130,6 +132,8 @@ def _load_settings() -> None:
         importlib.import_module("apps.site.settings")
     except ImproperlyConfigured as error:
         raise PilotageError(str(error)) from error
+    except ValueError as error:
+        raise PilotageError(f"DATABASE_URL or a PILOTAGE_ setting cannot be read: {error}") from error
 
 
 def _run_django(*arguments: str) -> None:

@@ -11,20 +11,23 @@ import httpx
 
 from pilotage.errors import PilotageError
 from pilotage.local import redis
-from pilotage.local.children import Children, python_module
+from pilotage.local.children import Child, Children, python_module
 from pilotage.local.ports import LOOPBACK, authority, bracketed, require_free
 
 # Applies have a process to themselves, so that a fleet's worth of them never holds up a plan or a check.
 WORKERS = {"worker": "plan,check,default", "apply-worker": "apply"}
 STOP_GRACE = 10
 
-_EVERY_ADDRESS = {"0.0.0.0": LOOPBACK, "::": "::1"}
+# Hosts that stand for every address of the machine, and where a server that listens on one is reached.
+EVERY_ADDRESS = {"0.0.0.0": LOOPBACK, "::": "::1"}
 
 
 @dataclass(frozen=True)
 class Server:
     url: str
-    children: tuple[Children, ...]
+    broker: Children
+    services: Children
+    planner: Child  # The worker that makes plans.
 
 
 @contextlib.contextmanager
@@ -32,10 +35,10 @@ def running_server(
     home: Path, host: str, port: int, environment: Mapping[str, str], *, quiet: bool = False
 ) -> Iterator[Server]:
     """Start Redis unless REDIS_URL names one, prepare the database, and start the workers, beat and web server."""
-    reachable_host = _EVERY_ADDRESS.get(host, host)
+    reachable_host = EVERY_ADDRESS.get(host, host)
     url = f"http://{authority(reachable_host, port)}"
     # Redis is a group of its own so that it outlasts the workers, which need it to stop cleanly.
-    with _sole_use(home), Children(home / "logs") as broker, Children(home / "logs", grace=STOP_GRACE) as servers:
+    with _sole_use(home), Children(home / "logs") as broker, Children(home / "logs", grace=STOP_GRACE) as services:
         require_free(host, port)
         environment = {
             **environment,
@@ -45,16 +48,18 @@ def running_server(
         }
         redis.require_answer(environment["REDIS_URL"])
         _prepare(environment, quiet)
-        web = servers.start("web", _pilotage("web", f"--host={host}", f"--port={port}", "--no-prepare"), environment)
-        start_workers(servers, environment, logged=True)
-        servers.start("beat", _pilotage("beat"), environment)
-        servers.wait_for(web, lambda: _healthy(url))
-        yield Server(url, (broker, servers))
+        web = services.start("web", _pilotage("web", f"--host={host}", f"--port={port}", "--no-prepare"), environment)
+        workers = start_workers(services, environment, logged=True)
+        services.start("beat", _pilotage("beat"), environment)
+        services.wait_for(web, lambda: _healthy(url))
+        yield Server(url, broker, services, workers["worker"])
 
 
-def start_workers(children: Children, environment: Mapping[str, str], *, logged: bool) -> None:
-    for name, queues in WORKERS.items():
-        children.start(name, _pilotage("worker", f"--queues={queues}"), environment, logged=logged)
+def start_workers(children: Children, environment: Mapping[str, str], *, logged: bool) -> dict[str, Child]:
+    return {
+        name: children.start(name, _pilotage("worker", f"--queues={queues}"), environment, logged=logged)
+        for name, queues in WORKERS.items()
+    }
 
 
 def _pilotage(*arguments: str) -> list[str]:

@@ -88,7 +88,7 @@ def test_no_secret_has_a_default(compose_config, missing):
 
 def test_the_services_turn_healthy_and_apply_a_plan(compose_config, stages, image, lab, tmp_path):
     token = secrets.token_hex(20)
-    done = compose_config({**SECRETS, "PILOTAGE_BOOTSTRAP_TOKEN": token, "PILOTAGE_OUTBOUND_HOSTS": "127.0.0.1"})
+    done = compose_config({**SECRETS, "PILOTAGE_BOOTSTRAP_TOKEN": token})
     assert done.returncode == 0, done.stderr
     services = json.loads(done.stdout)["services"]
     assert set(services) == {"web", "worker", "beat", "postgres", "redis"}

@@ -22,7 +22,7 @@ def run(*command, **options):
 
 def pip_install(folder, requirement, pins):
     run(sys.executable, "-m", "venv", folder)
-    run(folder / "bin/pip", "install", "--no-compile", f"--constraint={pins}", requirement)
+    run(folder / "bin/pip", "install", f"--constraint={pins}", requirement)
     return folder / "bin/pilotage"
 
 

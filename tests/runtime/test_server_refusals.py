@@ -49,6 +49,14 @@ def test_a_database_that_does_not_answer(refused):
     assert "hunter2" not in message
 
 
+@pytest.mark.parametrize("address", ["postgress://pilotage:hunter2@127.0.0.1/x", "postgres://p:hunter2/@127.0.0.1/x"])
+def test_a_database_address_that_cannot_be_read(refused, address):
+    message = refused("manage", "prepare", DATABASE_URL=address)
+
+    assert "DATABASE_URL or a PILOTAGE_ setting cannot be read" in message
+    assert "hunter2" not in message
+
+
 def test_a_part_of_the_server_without_redis(refused):
     assert "REDIS_URL is not set" in refused("worker")
 
