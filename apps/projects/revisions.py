@@ -55,10 +55,8 @@ def commit(user: User, project: Project, files: model.Project, message: str, bin
             author=user,
         )
         project.save(update_fields=["revision"])
-        index_templates(project, files)
-        revision_indexed.send(Project, project=project, actor=user, bind=bind)
-    elif bind:
-        revision_indexed.send(Project, project=project, actor=user, bind=bind)
+    index_templates(project, files)
+    revision_indexed.send(Project, project=project, actor=user, bind=bind)
     return revision
 
 

@@ -40,6 +40,10 @@ class Schema(AutoSchema):
             operation["responses"]["default"] = {"description": "An error.", "content": content}
         return operation
 
+    def get_summary(self) -> str:
+        """The first sentence of the route's docstring."""
+        return self.get_description().partition(". ")[0].removesuffix(".")
+
     def get_tags(self) -> list[str]:
         nested = [group for group in _GROUPS if f"/{group}/" in self.path]
         return nested or super().get_tags()
