@@ -18,6 +18,7 @@ _POD_SPEC_PATHS: dict[tuple[str, str], tuple[str, ...]] = {
 }
 
 NAMESPACE = ("", "Namespace")
+JOB = ("batch", "Job")
 SECRET = ("", "Secret")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 

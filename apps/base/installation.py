@@ -11,9 +11,8 @@ from pilotage.secrets.keyring import Keyring
 @cache
 def load() -> tuple[str, Keyring]:
     """Return the id and the keys, making them on first use. A wrong master key raises `WrongKeyError`."""
-    row, _ = Installation.objects.get_or_create(
-        pk=1, defaults={"sealed_keys": lambda: Keyring.generate().seal(settings.PILOTAGE_SECRET_KEY)}
-    )
+    fresh = Keyring.generate().seal(settings.PILOTAGE_SECRET_KEY)
+    row, _ = Installation.objects.get_or_create(pk=1, defaults={"sealed_keys": fresh})
     return str(row.identity), Keyring.unseal(bytes(row.sealed_keys), settings.PILOTAGE_SECRET_KEY)
 
 

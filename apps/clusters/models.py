@@ -60,6 +60,14 @@ class ClusterQuerySet(ScopedQuerySet["Cluster"]):
 
 
 class Cluster(models.Model):
+    class ApplyMode(models.TextChoices):
+        REVIEW = "review", "Review every plan"
+        AUTOMATIC = "automatic", "Apply by itself"
+
+    class DriftMode(models.TextChoices):
+        REPORT = "report", "Report drift"
+        REPAIR = "repair", "Repair drift"
+
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
     project = models.ForeignKey(Project, models.PROTECT, related_name="clusters")
     declared_name = models.CharField(max_length=NAME_LENGTH, help_text="Its name in the project's files.")
@@ -74,6 +82,10 @@ class Cluster(models.Model):
     labels = models.JSONField(default=dict, blank=True)
     identity = models.JSONField(null=True, help_text="Remembered on first contact; other clusters are then refused.")
 
+    apply_mode = models.CharField(
+        max_length=16, choices=ApplyMode, blank=True, help_text="Empty until it is chosen, which is as `review`."
+    )
+    drift_mode = models.CharField(max_length=16, choices=DriftMode, default=DriftMode.REPORT)
     inputs_version = models.PositiveBigIntegerField(default=1, help_text="Raising it asks for a plan.")
     planned_version = models.PositiveBigIntegerField(default=0, help_text="The last that a plan was requested for.")
 
@@ -102,6 +114,10 @@ class Cluster(models.Model):
         """Whether its inputs differ from what was applied."""
         annotated: bool | None = getattr(self, "any_pending", None)
         return self.instances.all().pending().exists() if annotated is None else annotated
+
+    @property
+    def applies_by_itself(self) -> bool:
+        return self.apply_mode == self.ApplyMode.AUTOMATIC
 
     @property
     def connected(self) -> bool:
@@ -146,7 +162,7 @@ class InstanceQuerySet(ScopedQuerySet["Instance"]):
     environment_lookup = "cluster__environment"
 
     def pending(self) -> Self:
-        return self.filter(cluster__orphaned=False).exclude(inputs_digest=F("applied_digest"))
+        return self.filter(cluster__orphaned=False, released=False).exclude(inputs_digest=F("applied_digest"))
 
 
 class Instance(models.Model):
@@ -167,6 +183,7 @@ class Instance(models.Model):
     position = models.PositiveIntegerField(default=0, help_text="Dependencies come first.")
     depends_on = models.JSONField(default=list, help_text="The names of other instances.")
     inputs_digest = models.CharField(max_length=64, blank=True, help_text="Empty unless it is enabled.")
+    released = models.BooleanField(default=False, help_text="Its objects run on unmanaged, and plans pass it by.")
 
     applied_snapshot = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="+")
     applied_digest = models.CharField(max_length=64, blank=True)
@@ -192,7 +209,7 @@ class Instance(models.Model):
 
     @property
     def pending(self) -> bool:
-        return self.inputs_digest != self.applied_digest and not self.cluster.orphaned
+        return self.inputs_digest != self.applied_digest and not (self.released or self.cluster.orphaned)
 
 
 class Override(models.Model):

@@ -9,11 +9,10 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from apps.base import blobs
 from apps.base.batches import batches
 from apps.clusters.access import open_client
 from apps.clusters.models import Cluster, Drift, Health, Instance
-from apps.plans import failures, inventory, snapshots
+from apps.plans import automation, failures, inventory, snapshots
 from apps.plans.lease import HeldLease, is_free_of_writes
 from apps.plans.models import InventoryItem, Lease
 from apps.plans.timing import from_now
@@ -55,20 +54,20 @@ def check_with(cluster: Cluster, client: KubeClient, lease: HeldLease | None = N
         newest = Cluster.objects.filter(pk=cluster.pk).exclude(checked_at__gt=started).exists()
         if undisturbed and newest and all(versions.get(row.pk) == row.writes_version for row in rows):
             _record(cluster, started, rows, findings)
+            if lease is None:  # Not straight after an apply, or a field that something keeps changing would loop.
+                automation.plan_repair(cluster)
 
 
 def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -> dict[ObjectKey, Finding]:
     owned = inventory.read(cluster)
-    names = {key: entry.manifest_name for key, entry in owned.items() if entry.manifest_name}
-    stored = blobs.get_many(names.values())
     specs = snapshots.specs_of(row.applied_snapshot for row in rows if row.applied_snapshot)
     expressions = {
         KustomizationRef(instance=name, kustomization=each.name): each.health_check_exprs
         for name, spec in specs.items()
         for each in spec.kustomizations
     }
-    manifests = {key: json.loads(stored[name]) for key, name in names.items()}
-    return inspect(client, inventory.this_installation(), owned, manifests, expressions)
+    rules = [row.rule for row in cluster.ignore_rules.all()]
+    return inspect(client, inventory.this_installation(), owned, inventory.manifests_of(owned), expressions, rules)
 
 
 def _record(cluster: Cluster, at: datetime, rows: list[Instance], findings: Mapping[ObjectKey, Finding]) -> None:
@@ -81,15 +80,14 @@ def _record(cluster: Cluster, at: datetime, rows: list[Instance], findings: Mapp
                 {"field": each.field, "applied": each.after, "live": each.before, "manager": each.manager}
                 for each in finding.drift
             ]
-            state = finding.health.state, finding.health.message, drift or None
-            if state != (item.health, item.health_message, item.drift):
-                item.health, item.health_message, item.drift = state
+            state = finding.health.state, finding.health.message, finding.health.pod, drift or None
+            if state != (item.health, item.health_message, item.failing_pod, item.drift):
+                item.health, item.health_message, item.failing_pod, item.drift = state
                 altered[json.dumps(state)].append(item)
     for alike in altered.values():
+        values = {name: getattr(alike[0], name) for name in ("health", "health_message", "failing_pod", "drift")}
         for batch in batches(alike):
-            InventoryItem.objects.filter(pk__in=[item.pk for item in batch]).update(
-                health=batch[0].health, health_message=batch[0].health_message, drift=batch[0].drift
-            )
+            InventoryItem.objects.filter(pk__in=[item.pk for item in batch]).update(**values)
     for row in rows:
         _sum_up(row, items[row.name])
     health = min((row.health for row in rows), key=_WORST_FIRST.index, default=Health.UNKNOWN)

@@ -1,14 +1,35 @@
-"""Freezing everything that a plan is made from."""
+"""Freezing everything that a plan is made from. Its purpose says what the cluster should hold."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from django.db.models import Q
 
 from apps.base.errors import ActionError
 from apps.clusters.inputs import inputs_of
-from apps.clusters.models import Snapshot
+from apps.clusters.models import Cluster, Instance, Snapshot
 from apps.plans import inventory, snapshots
-from apps.plans.models import Plan
+from apps.plans.models import Pause, Plan
 from apps.projects.models import Revision
-from pilotage.plan.model import Request
+from pilotage.objects import ObjectKey
+from pilotage.plan.model import Owned, Request
+from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization
+from pilotage.render.result import RenderedInstance, RenderedKustomization, RenderedObject
+
+Purpose = Plan.Purpose
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What each instance should be. `snapshots` is what it will count as running once the plan is applied."""
+
+    snapshots: Mapping[str, Snapshot]
+    rendered: Mapping[str, RenderedInstance]
+    declared: Mapping[str, ResolvedInstance]
+    revision: Revision | None = None
+    unrendered: Mapping[str, str] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -16,36 +37,99 @@ class Draft:
     """`names` is every instance that is declared or has something in the cluster, dependencies first."""
 
     request: Request
-    revision: Revision
+    goal: Goal
     names: list[str]
-    snapshots: dict[str, Snapshot]
-    applied: dict[str, Snapshot]
-    writes_versions: dict[str, int]
-    notices: tuple[str, ...]
+    applied: Mapping[str, Snapshot]
+    writes_versions: Mapping[str, int]
+    notices: list[str]
 
 
 def prepare(plan: Plan) -> Draft:
     cluster = plan.cluster
+    # Read before the inventory, so that a write between the two makes this plan stale and not wrong.
+    rows = list(cluster.instances.select_related("applied_snapshot"))
+    owned = inventory.read(cluster)
+    applied = {row.name: row.applied_snapshot for row in rows if row.applied_snapshot}
+    applied_specs = snapshots.specs_of(applied.values())
+    if plan.purpose == Purpose.SYNC:
+        goal = _current_inputs(cluster)
+    elif plan.rollback_to:
+        goal = _earlier_state(plan, plan.rollback_to, applied)
+    else:
+        goal = _as_applied(plan, owned, applied, applied_specs)
+
+    names = list(
+        dict.fromkeys([*goal.declared, *(row.name for row in rows), *(o.owner.instance for o in owned.values())])
+    )
+    released = {row.name for row in rows if row.released}
+    request = Request(
+        label=f"plan-{plan.pk}",
+        rendered=goal.rendered,
+        declared=goal.declared,
+        applied=applied_specs,
+        # An entry with no manifest is a create that was never confirmed, so there is nothing to put back.
+        inventory={key: o for key, o in owned.items() if o.manifest_name or plan.moves_inputs},
+        selected=frozenset(plan.instances or names) - released,
+        unrendered=goal.unrendered,
+        ignore_rules=tuple(row.rule for row in cluster.ignore_rules.all()),
+        full=plan.full,
+        released=frozenset(released.union(plan.instances if plan.purpose == Purpose.RELEASE else ())),
+        restart=frozenset(ObjectKey(*key) for key in plan.restart),
+    )
+    versions = {row.name: row.writes_version for row in rows}
+    return Draft(request, goal, names, applied, versions, [*goal.notices, *_pause_notices(plan, rows, request)])
+
+
+def _current_inputs(cluster: Cluster) -> Goal:
     inputs = inputs_of(cluster)
     if inputs.cluster.unsupported:
         raise ActionError(" ".join(inputs.cluster.unsupported))
     taken, unrendered = snapshots.take(cluster, inputs)
-    # Read before the inventory, so that a write between the two makes this plan stale and not wrong.
-    rows = list(cluster.instances.select_related("applied_snapshot"))
-    owned = inventory.read(cluster)
-
     declared = {instance.name: instance for instance in inputs.cluster.instances}
-    applied = {row.name: row.applied_snapshot for row in rows if row.applied_snapshot}
-    names = list(dict.fromkeys([*declared, *(row.name for row in rows), *(o.owner.instance for o in owned.values())]))
-    request = Request(
-        label=str(plan).replace(" ", "-"),
-        rendered=snapshots.rendered_of(taken.values()),
-        declared=declared,
-        applied=snapshots.specs_of(applied.values()),
-        inventory=owned,
-        selected=frozenset(plan.instances or names),
-        unrendered=unrendered,
-        full=plan.full,
-    )
-    versions = {row.name: row.writes_version for row in rows}
-    return Draft(request, inputs.revision, names, taken, applied, versions, inputs.cluster.notices)
+    rendered = snapshots.rendered_of(taken.values())
+    return Goal(taken, rendered, declared, inputs.revision, unrendered, inputs.cluster.notices)
+
+
+def _earlier_state(plan: Plan, target: Plan, applied: Mapping[str, Snapshot]) -> Goal:
+    """The chosen instances as they were when `target` ended, and the others as they are."""
+    history = plan.cluster.history.filter(Q(at__lte=target.finished_at) | Q(plan=target)).order_by("id")
+    then = dict(history.values_list("instance", "snapshot"))
+    stored = Snapshot.objects.in_bulk([pk for pk in then.values() if pk])
+    wanted = {name: stored[pk] for name, pk in then.items() if pk and (not plan.instances or name in plan.instances)}
+    wanted |= {name: snapshot for name, snapshot in applied.items() if plan.instances and name not in plan.instances}
+    rendered = snapshots.rendered_of(wanted.values())
+    return Goal(wanted, rendered, {name: each.spec for name, each in rendered.items()}, target.revision)
+
+
+def _as_applied(
+    plan: Plan, owned: Mapping[ObjectKey, Owned], applied: Mapping[str, Snapshot], specs: Mapping[str, ResolvedInstance]
+) -> Goal:
+    """Each object as it was last written. Unlike a snapshot, that is true of an instance that is half applied too."""
+    objects: dict[str, dict[str, list[RenderedObject]]] = defaultdict(lambda: defaultdict(list))
+    for key, manifest in inventory.manifests_of(owned).items():
+        owner = owned[key].owner
+        objects[owner.instance][owner.kustomization].append(RenderedObject(manifest))
+    rendered = {}
+    for name, by_kustomization in objects.items():
+        spec = specs.get(name) or ResolvedInstance(name=name, template="", kustomizations=())
+        known = {each.name: each for each in spec.kustomizations}
+        kustomizations = tuple(
+            RenderedKustomization(_standing_alone(known.get(each), each), tuple(listed))
+            for each, listed in by_kustomization.items()
+        )
+        spec = spec.model_copy(update={"kustomizations": tuple(each.spec for each in kustomizations)})
+        rendered[name] = RenderedInstance(spec, kustomizations)
+    goal = Goal(applied, rendered, {name: each.spec for name, each in rendered.items()})
+    return replace(goal, snapshots={}) if plan.purpose == Purpose.RELEASE else goal
+
+
+def _standing_alone(spec: ResolvedKustomization | None, name: str) -> ResolvedKustomization:
+    """What was applied once needs no Namespace made for it, and is put right whatever state its dependencies are in."""
+    spec = spec or ResolvedKustomization(name=name, path=".", values={})
+    return spec.model_copy(update={"create_namespace": False, "depends_on": (), "raw_depends_on": ()})
+
+
+def _pause_notices(plan: Plan, rows: list[Instance], request: Request) -> list[str]:
+    names = {row.pk: row.name for row in rows if row.name in request.selected}
+    pauses = Pause.objects.over(plan.cluster).filter(instance__in=names).values_list("instance", "reason")
+    return [f"Automation is paused for {names[pk]}, and this plan covers it all the same: {why}" for pk, why in pauses]

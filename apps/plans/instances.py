@@ -6,7 +6,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from apps.clusters.models import Health, Instance
-from apps.plans.models import Plan, PlannedInstance
+from apps.plans import pauses
+from apps.plans.models import AppliedState, Pause, Plan, PlannedInstance
 
 
 def overtaken(plan: Plan) -> list[str]:
@@ -17,37 +18,67 @@ def overtaken(plan: Plan) -> list[str]:
 
 
 def note_writes(plan: Plan, names: Collection[str]) -> None:
-    """Mark instances that are about to be written to. One that has left the project since gets its row back."""
-    rows = [Instance(cluster_id=plan.cluster_id, name=name, state=Instance.State.REMOVED) for name in sorted(names)]
-    Instance.objects.bulk_create(rows, ignore_conflicts=True)
-    plan.cluster.instances.filter(name__in=names).update(
-        writes_version=F("writes_version") + 1,
-        applied_digest=Instance.PARTLY_APPLIED,
-        health=Health.PROGRESSING,
-        health_message=f"Being changed by {plan}",
+    """Mark instances that are about to be written to."""
+    _ensure_rows(plan, names)
+    touched = plan.cluster.instances.filter(name__in=names)
+    touched.update(
+        writes_version=F("writes_version") + 1, health=Health.PROGRESSING, health_message=f"Being changed by {plan}"
     )
+    if plan.moves_inputs:
+        planned = plan.planned_instances.values("name")
+        touched.filter(name__in=planned).update(applied_digest=Instance.PARTLY_APPLIED)
+
+
+def hold_rollback(plan: Plan) -> None:
+    """Pause automation for what a rollback takes away from the present inputs, or it would be undone at once."""
+    if plan.purpose != Plan.Purpose.ROLLBACK:
+        return
+    parts = list(plan.planned_instances.select_related("snapshot"))
+    _ensure_rows(plan, [part.name for part in parts if part.changed])
+    rows = {row.name: row for row in plan.cluster.instances.exclude(pauses__in=Pause.objects.filter(expires_at=None))}
+    for part in parts:
+        if (row := rows.get(part.name)) and (part.changed or _digest(part) != row.inputs_digest):
+            reason = f"Rolled back to plan {plan.rollback_to_id} by {plan}."
+            pauses.begin(Pause(cluster=plan.cluster, instance=row, reason=reason, created_by=plan.created_by))
 
 
 def advance(plan: Plan, unfinished: Collection[str] = ()) -> None:
     """Record the plan's snapshots as applied, but for instances with changes that were not written."""
+    releases = plan.purpose == Plan.Purpose.RELEASE
+    if not (plan.moves_inputs or releases):
+        return
     cluster = plan.cluster
     rows = {row.name: row for row in cluster.instances.select_for_update(no_key=True)}
     holding = set(cluster.inventory.order_by().values_list("instance", flat=True).distinct())
-    applied = []
+    advanced, history = [], []
     for part in plan.planned_instances.select_related("snapshot").exclude(name__in=unfinished):
         row = rows.get(part.name)
-        if row is None or not (part.changed or _is_unmoved(row, part, plan)):
+        if (
+            row is None
+            or not (part.changed or _is_unmoved(row, part, plan))
+            or (not part.snapshot and part.name in holding)
+        ):
             continue
-        if part.snapshot is None and part.name in holding:
-            continue  # What is left of it is waiting to move to an instance outside this plan.
-        applied.append(part.pk)
-        digest = part.snapshot.inputs_digest if part.snapshot else ""
+        if row.applied_snapshot_id != part.snapshot_id:
+            history.append(AppliedState(cluster=cluster, instance=row.name, snapshot=part.snapshot, plan=plan))
         if part.snapshot is None and row.state == Instance.State.REMOVED:
             row.delete()
-        elif (row.applied_snapshot_id, row.applied_digest) != (part.snapshot_id, digest):
-            row.applied_snapshot, row.applied_digest, row.applied_at = part.snapshot, digest, timezone.now()
-            row.save(update_fields=["applied_snapshot", "applied_digest", "applied_at"])
-    PlannedInstance.objects.filter(pk__in=applied).update(applied=True)
+        elif releases or (row.applied_snapshot_id, row.applied_digest) != (part.snapshot_id, _digest(part)):
+            row.applied_snapshot, row.applied_digest, row.applied_at = part.snapshot, _digest(part), timezone.now()
+            row.released = releases
+            advanced.append(row)
+    Instance.objects.bulk_update(advanced, ["applied_snapshot", "applied_digest", "applied_at", "released"], 100)
+    AppliedState.objects.bulk_create(history)
+
+
+def _ensure_rows(plan: Plan, names: Collection[str]) -> None:
+    """An instance that has left the project since the plan was made gets its row back."""
+    rows = [Instance(cluster_id=plan.cluster_id, name=name, state=Instance.State.REMOVED) for name in sorted(names)]
+    Instance.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _digest(part: PlannedInstance) -> str:
+    return part.snapshot.inputs_digest if part.snapshot else ""
 
 
 def _is_unmoved(row: Instance, part: PlannedInstance, plan: Plan) -> bool:

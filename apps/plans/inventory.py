@@ -1,7 +1,8 @@
 """The inventory's rows, as the engine sees and changes them."""
 
+import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 
 from apps.base import blobs
@@ -10,7 +11,7 @@ from apps.base.installation import installation_id, keyring
 from apps.clusters.models import Cluster
 from apps.plans.models import InventoryItem
 from pilotage.kube.ownership import Installation
-from pilotage.objects import ObjectKey, canonical
+from pilotage.objects import Manifest, ObjectKey, canonical
 from pilotage.plan.model import Confirmed, Owned
 from pilotage.project.resolved import KustomizationRef
 
@@ -30,6 +31,13 @@ def read(cluster: Cluster) -> dict[ObjectKey, Owned]:
         key = ObjectKey(*row[:4])
         inventory[key] = Owned(key, f"{key.group}/{row[4]}" if key.group else row[4], ref(*row[5:7]), *row[7:])
     return inventory
+
+
+def manifests_of(entries: Mapping[ObjectKey, Owned]) -> dict[ObjectKey, Manifest]:
+    """Return each object as it was last applied. One whose creation was never confirmed is left out."""
+    names = {key: entry.manifest_name for key, entry in entries.items() if entry.manifest_name}
+    stored = blobs.get_many(names.values())
+    return {key: json.loads(stored[name]) for key, name in names.items()}
 
 
 def claim(cluster: Cluster, entries: Iterable[Owned]) -> None:

@@ -1,16 +1,22 @@
 """Making a queued plan, in a worker."""
 
+from dataclasses import replace
+
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from apps.clusters.access import open_client
-from apps.plans import drafts, failures, storing
+from apps.plans import automation, drafts, failures, storing
+from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
 from apps.plans.inventory import this_installation
 from apps.plans.models import Plan
 from apps.plans.timing import claim_expiry, heartbeat
-from pilotage.plan.planner import propose
+from pilotage.kube.client import KubeClient
+from pilotage.kube.errors import KubeError
+from pilotage.plan.holding import held_back
+from pilotage.plan.planner import Proposal, propose
 
 
 def make_plan(plan_id: int) -> None:
@@ -26,6 +32,8 @@ def make_plan(plan_id: int) -> None:
             with open_client(plan.cluster) as client:
                 draft = drafts.prepare(plan)
                 proposal = propose(client, this_installation(), draft.request)
+                if plan.unattended:
+                    draft, proposal = _without_what_needs_a_person(plan, client, draft, proposal)
             with transaction.atomic():
                 if still_ours.update(due_at=None):
                     storing.store(plan, draft, proposal)
@@ -34,3 +42,21 @@ def make_plan(plan_id: int) -> None:
         with transaction.atomic():
             if still_ours.update(status=Plan.Status.FAILED, error=message, due_at=None, finished_at=timezone.now()):
                 record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
+                if isinstance(error, KubeError):
+                    automation.follow_up(plan, Plan.Status.FAILED)
+
+
+def _without_what_needs_a_person(
+    plan: Plan, client: KubeClient, draft: Draft, proposal: Proposal
+) -> tuple[Draft, Proposal]:
+    """Narrow an unattended plan to what may go ahead. If that is nothing, all of it waits for review."""
+    if not (held := held_back(draft.request, proposal.changes)):
+        return draft, proposal
+    if any(change.owner.instance not in held for change in proposal.changes):
+        request = replace(draft.request, selected=draft.request.selected - held)
+        narrowed = propose(client, this_installation(), request)
+        if narrowed.changes and not held_back(request, narrowed.changes):
+            plan.held, plan.instances = sorted(held), sorted(request.selected)
+            return replace(draft, request=request), narrowed
+    plan.unattended = False
+    return draft, proposal

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from django.utils import timezone
 
-from apps.plans import headline, instances, inventory
+from apps.plans import automation, headline, instances, inventory
 from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
 from apps.plans.lease import is_free_of_writes
@@ -21,7 +21,7 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     _store_steps(plan, proposal)
 
     counts = Counter(change.action for change in changes)
-    plan.revision = draft.revision
+    plan.revision = draft.goal.revision
     plan.summary = {action.value: counts[action] for action in Action} | {"unchanged": proposal.unchanged}
     plan.skipped = [{"instance": name, "cause": cause} for name, cause in proposal.skipped.items()]
     plan.notices = [*draft.notices, *proposal.notices]
@@ -33,17 +33,21 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
         plan.error = "\n".join(f"{name} cannot be planned. {cause}" for name, cause in proposal.skipped.items())
         plan.finished_at = plan.planned_at
     if plan.status != Plan.Status.FAILED:
-        plan.headline = headline.headline(_reasons(draft, parts), changes)
+        plan.headline = headline.headline(_reasons(plan, draft, parts), changes)
     plan.save()
 
     if is_free_of_writes(plan.cluster):
         _update_inventory(plan, draft, proposal)
+        if plan.status == Plan.Status.EMPTY:
+            instances.hold_rollback(plan)
         if not changes:
             instances.advance(plan)
     if plan.status == Plan.Status.FAILED:
         record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
     elif changes:
         record_plan(plan, None, "ready", f"made {plan} for {plan.cluster}: {plan.headline}")
+        if plan.unattended:
+            automation.start(plan)
 
 
 def _store_parts(plan: Plan, draft: Draft, proposal: Proposal) -> list[PlannedInstance]:
@@ -53,7 +57,7 @@ def _store_parts(plan: Plan, draft: Draft, proposal: Proposal) -> list[PlannedIn
         PlannedInstance(
             plan=plan,
             name=name,
-            snapshot=draft.snapshots.get(name),
+            snapshot=draft.goal.snapshots.get(name),
             writes_version=draft.writes_versions.get(name, 0),
             changed=name in changed,
             value_changes=headline.value_changes(
@@ -112,8 +116,21 @@ def _update_inventory(plan: Plan, draft: Draft, proposal: Proposal) -> None:
         inventory.forget(plan.cluster, [owned.key for owned in proposal.gone])
 
 
-def _reasons(draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
-    """Say why the instances that change do so, the most telling reasons first."""
+def _reasons(plan: Plan, draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
+    """Say why the plan exists, the most telling reasons first."""
+    if plan.purpose == Plan.Purpose.ROLLBACK:
+        values = [headline.describe_value(change) for part in parts for change in part.value_changes]
+        return [f"Roll back to plan {plan.rollback_to_id}", *values]
+    if plan.purpose == Plan.Purpose.RESTART:
+        return [f"Restart {key.kind} {key.name}" for key in draft.request.restart]
+    if plan.purpose == Plan.Purpose.RELEASE:
+        return [f"Release {headline.listed(plan.instances)}"]
+    if plan.purpose == Plan.Purpose.REPAIR:
+        return [f"Repair drift in {headline.listed([part.name for part in parts if part.changed]) or plan.cluster}"]
+    return _changed_inputs(draft, parts)
+
+
+def _changed_inputs(draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
     values: list[str] = []
     groups: dict[str, list[str]] = {"Remove": [], "Install": [], "Update": [], "Restore": []}
     for part in (each for each in parts if each.changed):

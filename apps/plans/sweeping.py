@@ -9,10 +9,10 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from apps.clusters.models import Cluster
-from apps.plans import queue
-from apps.plans.actions import queue_check, queue_plan
+from apps.plans import automation, pauses, queue
 from apps.plans.events import record_plan
-from apps.plans.models import InventoryItem, Plan
+from apps.plans.models import InventoryItem, Pause, Plan
+from apps.plans.queueing import queue_check
 from apps.plans.timing import from_now
 
 # A plan that takes its worker down with it is not handed to every other worker in turn.
@@ -23,6 +23,8 @@ Status = Plan.Status
 
 def sweep() -> None:
     _resume_plans()
+    _lift_expired_pauses()
+    _retry_failed_automation()
     _plan_changed_clusters()
     _check_due_clusters()
 
@@ -45,6 +47,20 @@ def _resume_plans() -> None:
                     record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
 
 
+def _lift_expired_pauses() -> None:
+    for paused in Pause.objects.filter(expires_at__lte=timezone.now()).select_related("cluster", "instance"):
+        with transaction.atomic():
+            pauses.lift(paused, None)
+
+
+def _retry_failed_automation() -> None:
+    due = Plan.objects.filter(due_at__lte=timezone.now(), status__in=automation.WORTH_RETRYING)
+    for plan in due.select_related("cluster"):
+        with transaction.atomic():
+            plan.cluster.ask_for_plan()
+            due.filter(pk=plan.pk).update(due_at=None)
+
+
 def _plan_changed_clusters() -> None:
     """A plan made during an apply would be stale at once, so it waits for the end."""
     applying = Exists(Plan.objects.filter(cluster=OuterRef("pk"), status=Status.APPLYING))
@@ -52,7 +68,7 @@ def _plan_changed_clusters() -> None:
     for cluster in changed.filter(~applying, orphaned=False, connection__isnull=False):
         with transaction.atomic():
             if changed.filter(pk=cluster.pk).update(planned_version=F("inputs_version")):
-                queue_plan(cluster, automatic=True)
+                automation.plan_pending(cluster)
 
 
 def _check_due_clusters() -> None:

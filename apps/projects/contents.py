@@ -7,7 +7,8 @@ from apps.base import blobs
 from apps.base.installation import keyring
 from apps.projects.models import Build, Revision
 from pilotage.objects import canonical
-from pilotage.project.loading import Project, load_project
+from pilotage.project.loading import load_project
+from pilotage.project.model import Project
 from pilotage.render.renderer import Renderer
 from pilotage.sources.tree import Tree
 

@@ -11,7 +11,6 @@ from pilotage.kube.discovery import Resource
 from pilotage.kube.errors import ApiError
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import OWNER_LABEL, Installation
-from pilotage.kube.restarts import with_restart_mark
 from pilotage.objects import Manifest, dig
 
 # Status writes move resourceVersion too. After this many lost races the uid is the only precondition.
@@ -84,20 +83,26 @@ class Applier:
     def _has_landed(self, intent: Intent, resource: Resource, live: Manifest) -> bool:
         if not intent.manifest or _is_going(live) or not self.installation.owns(live, ""):
             return False
-        manifest, keep_scale = intent.manifest, intent.keeps_scale
-        return not compare_existing(self.client, resource, manifest, live, adopt=False, keep_scale=keep_scale).differs
+        terms = intent.terms._replace(succeeds_deployers=False)
+        return not compare_existing(self.client, resource, intent.manifest, live, terms).differs
 
     def _update(self, intent: Intent, resource: Resource, live: Manifest, guarded: bool) -> Manifest:
         # The first two steps change who owns fields and no value, so an attempt that stops after them can start again.
-        if intent.succeeds_deployers and (patch := managers.succession(live, leave=scaling.REPLICAS)):
+        if intent.terms.succeeds_deployers and (patch := managers.succession(live, leave=scaling.REPLICAS)):
             live = self._patch(intent, resource, patch)
-        if intent.keeps_scale and fields.overlaps(scaling.REPLICAS, managers.our_fields(live)):
+        if intent.terms.keeps_scale and fields.overlaps(scaling.REPLICAS, managers.our_fields(live)):
             self.check_lease()
             live = scaling.hand_over(self.client, resource, live)
-        manifest = with_restart_mark(intent.manifest, live, intent.restart_mark)
+        manifest = intent.terms.body(intent.manifest, live, intent.restart_mark)
         if switches_to_recreate(manifest, live):
             strategy = {"type": "Recreate", "rollingUpdate": None}
             live = self._patch(intent, resource, {"metadata": _guards(live, guarded), "spec": {"strategy": strategy}})
+        try:
+            return self._apply(resource, manifest, **_guards(live, guarded))
+        except ApiError as error:
+            if not managers.names_lost_version(error):
+                raise
+        live = self._patch(intent, resource, managers.renaming_versions(live))
         return self._apply(resource, manifest, **_guards(live, guarded))
 
     def _delete(self, intent: Intent, resource: Resource, live: Manifest, guarded: bool) -> Outcome:

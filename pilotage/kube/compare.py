@@ -9,7 +9,8 @@ from pilotage.kube.client import KubeClient
 from pilotage.kube.discovery import Resource
 from pilotage.kube.errors import ApiError
 from pilotage.kube.fields import Difference, FieldSet
-from pilotage.kube.restarts import RESTART_FIELD, with_restart_mark
+from pilotage.kube.intent import Terms
+from pilotage.kube.restarts import RESTART_FIELD
 from pilotage.kube.scaling import REPLICAS
 from pilotage.objects import Manifest, dig
 
@@ -81,21 +82,25 @@ def compare_unvalidated(manifest: Manifest, live: Manifest | None) -> Comparison
     return Comparison(_ordered_like(fields.part(live, ours), manifest), manifest, ours, validated=False)
 
 
+def compare_replacement(manifest: Manifest, live: Manifest) -> Comparison:
+    return replace(compare_unvalidated(manifest, live), validated=True, replaces=True)
+
+
 def compare_existing(
-    client: KubeClient, resource: Resource, manifest: Manifest, live: Manifest, *, adopt: bool, keep_scale: bool
+    client: KubeClient, resource: Resource, manifest: Manifest, live: Manifest, terms: Terms
 ) -> Comparison:
-    """With `adopt`, fields that only an earlier deployer set are removed. With `keep_scale`, replicas stay."""
-    body, strategy = _leaving_rolling_update(with_restart_mark(manifest, live), live)
+    body, strategy = _leaving_rolling_update(terms.body(manifest, live), live)
     try:
         result, warnings = client.apply(resource, body, dry_run=True)
     except ApiError as error:
-        if error.status != 422 or not _IMMUTABLE.search(error.server_message) or refused_by_admission(error):
+        replaces = error.status == 422 and bool(_IMMUTABLE.search(error.server_message))
+        if refused_by_admission(error) or not (replaces or managers.names_lost_version(error)):
             raise
         _validate_anew(client, resource, manifest)
-        return replace(compare_unvalidated(manifest, live), validated=True, replaces=True)
-    ignored = fields.union((RESTART_FIELD, REPLICAS)) if keep_scale else RESTART_FIELD
+        return replace(compare_replacement(manifest, live), replaces=replaces)
+    ignored = fields.union((RESTART_FIELD, terms.leaves, REPLICAS if terms.keeps_scale else {}))
     ours_before, ours_after = (fields.without(managers.our_fields(each), ignored) for each in (live, result))
-    dropped = fields.without(managers.left_by_deployers(result), REPLICAS) if adopt else {}
+    dropped = fields.without(managers.left_by_deployers(result), REPLICAS) if terms.succeeds_deployers else {}
     if dropped:
         result = _defaulted(client, resource, fields.remove(result, dropped))
     if strategy:
@@ -106,7 +111,7 @@ def compare_existing(
         fields.part(result, compared),
         compared,
         warnings,
-        holds_all=ours_before == ours_after,
+        holds_all=ours_before == ours_after and not terms.leaves,
     )
 
 

@@ -6,6 +6,7 @@ item with those keys, `v:JSON` a list item with that value, and `.` the containe
 stands for its whole value.
 """
 
+import copy
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -25,6 +26,8 @@ class Difference(NamedTuple):
     before: Any
     after: Any
     manager: str
+    fields: FieldSet = {}
+    """The same field, as a set."""
 
 
 def at(*names: str) -> FieldSet:
@@ -81,6 +84,21 @@ def remove(value: Any, fields: FieldSet) -> Any:
     return kept if isinstance(value, dict) else list(kept.values())
 
 
+def graft(target: Any, source: Any, fields: FieldSet) -> Any:
+    """Return a copy of `target` in which these fields are as they are in `source`."""
+    result = copy.copy(target)
+    for key, inner in fields.items():
+        own, theirs = _member(target, key), _member(source, key)
+        value = graft(own, theirs, inner) if inner and None not in (own, theirs) else theirs
+        if isinstance(result, dict):
+            result.pop(key[2:], None)
+            result |= {} if value is None else {key[2:]: value}
+        else:
+            index = len(result) if own is None else result.index(own)
+            result[index : index + 1] = [] if value is None else [value]
+    return result
+
+
 def differences(
     before: Any, after: Any, fields: FieldSet, managers: Mapping[str, FieldSet], path: str = ""
 ) -> Iterator[Difference]:
@@ -91,7 +109,8 @@ def differences(
         owners = {name: owned[key] for name, owned in managers.items() if key in owned}
         field = f"{path}{_step(key)}"
         nested = list(differences(old, new, inner, owners, field)) if None not in (old, new) else []
-        yield from nested or [Difference(field.removeprefix("."), old, new, next(reversed(owners), ""))]
+        for each in nested or [Difference(field.removeprefix("."), old, new, next(reversed(owners), ""))]:
+            yield each._replace(fields={key: each.fields})
 
 
 def _pick(value: Any, fields: FieldSet) -> Any:
@@ -125,7 +144,10 @@ def _member(value: Any, key: str) -> Any:
 
 def _selects(key: str, item: Any) -> bool:
     if key.startswith("k:"):
-        return isinstance(item, dict) and all(item.get(name) == wanted for name, wanted in _selector(key).items())
+        # A manifest may leave out a key that the server defaults, and the only common one is a port's protocol.
+        return isinstance(item, dict) and all(
+            item.get(name, "TCP" if name == "protocol" else None) == wanted for name, wanted in _selector(key).items()
+        )
     return key.startswith("v:") and _selector(key) == item
 
 

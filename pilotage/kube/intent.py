@@ -1,11 +1,13 @@
 """One approved write: what to do, and the live state that the approval binds to."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pilotage.kube.fields import FieldSet
+from pilotage.kube.fields import FieldSet, graft
 from pilotage.kube.ownership import Installation, protection
+from pilotage.kube.restarts import with_restart_mark
 from pilotage.objects import Manifest, ObjectKey
 
 
@@ -21,6 +23,20 @@ class Action(StrEnum):
     KEEP = "keep"
 
 
+class Terms(NamedTuple):
+    """How a manifest meets an object that exists."""
+
+    succeeds_deployers: bool = False
+    """Fields that only an earlier deployer set are removed."""
+    keeps_scale: bool = False
+    """An autoscaler has the replicas."""
+    leaves: FieldSet = {}
+    """These keep whatever live value they have."""
+
+    def body(self, manifest: Manifest, live: Manifest, restart_mark: str = "") -> Manifest:
+        return with_restart_mark(graft(manifest, live, self.leaves), live, restart_mark)
+
+
 class Intent(BaseModel):
     """`fingerprint` covers the live values of `fields`, never dry-run output, which varies between calls."""
 
@@ -33,8 +49,7 @@ class Intent(BaseModel):
     uid: str = ""
     fields: FieldSet = {}
     fingerprint: str = ""
-    succeeds_deployers: bool = False
-    keeps_scale: bool = False
+    terms: Terms = Terms()
     restart_mark: str = ""
     config: dict[str, str] = {}
 

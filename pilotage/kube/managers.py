@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pilotage.kube import fields
 from pilotage.kube.client import FIELD_MANAGER
+from pilotage.kube.errors import ApiError
 from pilotage.kube.fields import FieldSet
 from pilotage.objects import Manifest
 
@@ -57,9 +58,24 @@ def succession(live: Manifest, leave: FieldSet) -> list[Manifest] | None:
         "fieldsV1": inherited,
     }
     others = [entry for entry in entries if not _is_deployer(entry) and not _is_ours(entry)]
+    return _setting_entries(live, [ours, *others])
+
+
+def names_lost_version(error: ApiError) -> bool:
+    """Whether an apply failed because some entry is in a version that its CRD no longer has."""
+    return "convert CR to an invalid group/version" in error.server_message
+
+
+def renaming_versions(live: Manifest) -> list[Manifest]:
+    """Return the JSON patch that puts every entry in the version that the object was read in."""
+    entries = live["metadata"]["managedFields"]
+    return _setting_entries(live, [entry | {"apiVersion": live["apiVersion"]} for entry in entries])
+
+
+def _setting_entries(live: Manifest, entries: list[Manifest]) -> list[Manifest]:
     return [
         {"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]},
-        {"op": "replace", "path": "/metadata/managedFields", "value": [ours, *others]},
+        {"op": "replace", "path": "/metadata/managedFields", "value": entries},
     ]
 
 

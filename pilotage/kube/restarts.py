@@ -15,7 +15,7 @@ OPT_OUT_ANNOTATION = "pilotage.dev/restart-on-config"
 RESTART_FIELD = fields.at("spec", "template", "metadata", "annotations", RESTART_ANNOTATION)
 CONFIG_KINDS = {("", "ConfigMap"), SECRET}
 
-_ROLLING_KINDS = {("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet")}
+ROLLING_KINDS = {("apps", "Deployment"), ("apps", "StatefulSet"), ("apps", "DaemonSet")}
 _REFERENCES = {
     "configMap": "ConfigMap",
     "configMapRef": "ConfigMap",
@@ -28,13 +28,15 @@ _REFERENCES = {
 
 def rolls(manifest: Manifest) -> bool:
     """Whether a change to its pod template replaces its pods."""
-    return group_kind(manifest) in _ROLLING_KINDS
+    return group_kind(manifest) in ROLLING_KINDS
 
 
 def config_read_by(manifest: Manifest) -> set[ObjectKey]:
     """Return the ConfigMaps and Secrets whose change should restart a workload."""
-    if not rolls(manifest) or _opts_out(manifest):
-        return set()
+    return config_of_pods(manifest) if rolls(manifest) and not _opts_out(manifest) else set()
+
+
+def config_of_pods(manifest: Manifest) -> set[ObjectKey]:
     namespace = manifest["metadata"].get("namespace", "")
     return {ObjectKey("", kind, namespace, name) for kind, name in _references(pod_spec(manifest))}
 

@@ -1,14 +1,15 @@
 """The change that a wanted object needs, and what a reviewer should know about it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pilotage.kube import diff, ownership, restarts
-from pilotage.kube.compare import Comparison
+from pilotage.kube.compare import Comparison, compare_replacement
+from pilotage.kube.health import assess
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import TRACKING_FIELDS, Installation
-from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, canonical, dig, pod_spec
+from pilotage.objects import CRD, JOB, NAMESPACE, Manifest, ObjectKey, canonical, dig, group_kind, pod_spec
 from pilotage.plan.model import Change, Request
 from pilotage.plan.survey import Sighting
 from pilotage.project.resolved import KustomizationRef
@@ -67,13 +68,16 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
     """Return None for an object that needs nothing. One that needs a restart must come with a comparison."""
     outdated = configuration.outdated_for(sighting)
     previous = sighting.owned.owner if sighting.owned and sighting.owned.owner not in sighting.wanted.owners else None
-    action = _action(sighting, bool(outdated), moved=previous is not None)
+    asked = sighting.key in configuration.request.restart
+    if asked and sighting.live and not restarts.rolls(sighting.manifest):
+        sighting = replace(sighting, comparison=compare_replacement(sighting.manifest, sighting.live))
+    action = _action(sighting, asked or bool(outdated), moved=previous is not None)
     if action is None:
         return None
     live, installation = sighting.live, configuration.installation
     comparison = sighting.comparison or Comparison(sighting.manifest, sighting.manifest)
     rolls = _changes_pods(action, comparison)
-    restart = bool(outdated) and action is Action.UPDATE and not rolls
+    restart = (asked or bool(outdated)) and action is Action.UPDATE and not rolls
     intent = Intent(
         action=action,
         key=sighting.key,
@@ -82,19 +86,23 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
         uid=live["metadata"]["uid"] if live else "",
         fields=comparison.fields,
         fingerprint=installation.fingerprint(live, comparison.fields) if live else "",
-        succeeds_deployers=sighting.succeeds_deployers,
-        keeps_scale=sighting.keeps_scale,
+        terms=sighting.terms,
         restart_mark=configuration.request.label if restart else "",
         config=configuration.of(sighting),
     )
-    change = Change(intent, owner, *_sides(action, comparison), previous_owner=previous, follows=outdated)
+    change = Change(intent, owner, *_sides(intent, comparison, live), previous_owner=previous, follows=outdated)
     change.warnings, change.validated, change.restarts = comparison.warnings, comparison.validated, rolls or restart
-    change.notes = _notes(change, sighting, comparison)
+    change.notes = _notes(change, sighting, comparison, asked=asked)
     change.confirmation = _confirmation(change, sighting, installation)
+    change.is_routine = action is Action.REPLACE and not sighting.adopts and _is_finished_job(live)
     return change
 
 
-def _action(sighting: Sighting, outdated: bool, *, moved: bool) -> Action | None:
+def moved_from(previous_owner: KustomizationRef) -> str:
+    return f"It moves here from {previous_owner}."
+
+
+def _action(sighting: Sighting, must_restart: bool, *, moved: bool) -> Action | None:
     if comparison := sighting.comparison:
         if sighting.live is None:
             return Action.CREATE
@@ -102,7 +110,7 @@ def _action(sighting: Sighting, outdated: bool, *, moved: bool) -> Action | None
             return Action.REPLACE
         if sighting.adopts:
             return Action.ADOPT
-        if comparison.differs or outdated:
+        if comparison.differs or must_restart:
             return Action.UPDATE
     return Action.MOVE if moved else None
 
@@ -116,9 +124,16 @@ def _changes_pods(action: Action, comparison: Comparison) -> bool:
     return restarts.rolls(comparison.after) and bool(before != after)
 
 
-def _sides(action: Action, comparison: Comparison) -> tuple[Manifest | None, Manifest | None]:
+def _is_finished_job(live: Manifest | None) -> bool:
+    return live is not None and group_kind(live) == JOB and assess(live).state in ("healthy", "failed")
+
+
+def _sides(intent: Intent, comparison: Comparison, live: Manifest | None) -> tuple[Manifest | None, Manifest | None]:
     """Our own label goes on everything, so it is shown only when it is being put back."""
-    sides = comparison.before, comparison.after
+    action, sides = intent.action, (comparison.before, comparison.after)
+    if intent.restart_mark and live and comparison.before:
+        marked = restarts.with_restart_mark
+        sides = marked(comparison.before, live), marked(comparison.after, live, intent.restart_mark)
     if action is Action.MOVE:
         return None, None
     if action is not Action.UPDATE:
@@ -126,19 +141,22 @@ def _sides(action: Action, comparison: Comparison) -> tuple[Manifest | None, Man
     return diff.shown(*sides)
 
 
-def _notes(change: Change, sighting: Sighting, comparison: Comparison) -> list[str]:
+def _notes(change: Change, sighting: Sighting, comparison: Comparison, *, asked: bool) -> list[str]:
     notes = []
     if change.previous_owner:
-        notes.append(f"It moves here from {change.previous_owner}.")
+        notes.append(moved_from(change.previous_owner))
     if change.action is Action.REPLACE:
-        notes.append("A field that cannot be changed differs, so it will be deleted and then made again.")
+        cause = "To run again" if asked else "A field that cannot be changed differs, so"
+        notes.append(f"{cause} it will be deleted and then made anew.")
     if change.action is Action.ADOPT:
         notes.append("It exists already. From now on Pilotage manages it, and deletes it when it leaves the project.")
     if change.follows:
         config = ", ".join(sorted(f"{key.kind} {key.name}" for key in change.follows))
         effect = "so its pods restart" if change.restarts else "but adopting it restarts nothing"
         notes.append(f"It reads {config}, which will have changed, {effect}.")
-    if sighting.keeps_scale and change.action is not Action.MOVE:
+    if sighting.terms.leaves:
+        notes.append("Fields that an ignore rule covers keep their live values.")
+    if sighting.terms.keeps_scale and change.action is not Action.MOVE:
         notes.append("An autoscaler sets its replicas, which are left as they are.")
     if sighting.live and change.action in (Action.UPDATE, Action.ADOPT):
         notes += _taken_fields(comparison, sighting.live)
@@ -164,7 +182,7 @@ def _confirmation(change: Change, sighting: Sighting, installation: Installation
         if key.group_kind in HOLDS_DATA:
             return f"Delete {key} with all that it holds, and make it again"
         if other or not ownership.may_be_replaced(sighting.manifest):
-            return f"Delete each {key.kind}{f' of {other}' if other else ''} that cannot be updated, and make it again"
+            return f"Delete each {key.kind}{f' of {other}' if other else ''} that is to be replaced, and make it again"
     if other:
         before, after = (side and ownership.unmarked(side, TRACKING_FIELDS) for side in (change.before, change.after))
         return f"Take objects over from {other}, {'unchanged' if before == after else 'and change them'}"

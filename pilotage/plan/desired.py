@@ -34,9 +34,10 @@ class Desired:
     clashes: dict[str, str] = field(default_factory=dict)
     """For each instance that gives the same object as another, what to say of it."""
 
-    def add(self, wanted: Wanted) -> None:
+    def add(self, wanted: Wanted, *, yields: bool = False) -> None:
+        """With `yields`, an object that someone else has claimed is theirs, and that is no clash."""
         first = self.objects.setdefault(wanted.key, wanted)
-        if first is wanted:
+        if first is wanted or yields:
             return
         if wanted.key.group_kind != NAMESPACE or wanted.manifest != first.manifest:
             refs = first.owners[0], wanted.owners[0]
@@ -57,7 +58,9 @@ def gather(client: KubeClient, installation: Installation, request: Request) -> 
     for owner, obj in objects:
         resource = resources[obj.manifest["apiVersion"], obj.manifest["kind"]]
         manifest = installation.stamp(_fitted(client, obj, resource, desired.crds))
-        desired.add(Wanted(ObjectKey.of(manifest), manifest, resource, [owner]))
+        desired.add(
+            Wanted(ObjectKey.of(manifest), manifest, resource, [owner]), yields=owner.instance in request.released
+        )
     for wanted in _namespaces_to_make(client, installation, request):
         desired.add(wanted)
     return desired
@@ -68,7 +71,7 @@ def without_namespace(manifest: Manifest) -> Manifest:
 
 
 def _rendered_objects(request: Request) -> Iterator[tuple[KustomizationRef, RenderedObject]]:
-    for name, instance in request.rendered.items():
+    for name, instance in sorted(request.rendered.items(), key=lambda each: each[0] in request.released):
         for kustomization in instance.kustomizations:
             owner = KustomizationRef(instance=name, kustomization=kustomization.spec.name)
             yield from ((owner, obj) for obj in kustomization.objects)

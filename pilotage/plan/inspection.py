@@ -14,6 +14,7 @@ from pilotage.kube.ownership import Installation
 from pilotage.objects import Manifest, ObjectKey
 from pilotage.plan.desired import Wanted
 from pilotage.plan.gates import Target, health_of
+from pilotage.plan.ignoring import IgnoreRule
 from pilotage.plan.model import Owned
 from pilotage.plan.survey import Sighting, Survey
 from pilotage.project.resolved import KustomizationRef
@@ -36,6 +37,7 @@ def inspect(
     inventory: Mapping[ObjectKey, Owned],
     manifests: Mapping[ObjectKey, Manifest],
     expressions: Mapping[KustomizationRef, Collection[HealthCheckExpr]],
+    ignore_rules: Collection[IgnoreRule],
 ) -> dict[ObjectKey, Finding]:
     """Judge each object that has a manifest as last applied. One that is as it was left costs no dry-run."""
     live = read_live(client, {key: each["apiVersion"] for key, each in manifests.items()}, installation.selector)
@@ -45,7 +47,7 @@ def inspect(
         for key, manifest in manifests.items()
         if key in live
     ]
-    sightings = Survey(client, installation, inventory, live, autoscaled).look_at(present)
+    sightings = Survey(client, installation, inventory, live, autoscaled, ignore_rules).look_at(present)
     health = health_of(
         client,
         ((Target(w.key, w.manifest["apiVersion"]), live[w.key], expressions.get(w.owners[0], ())) for w in present),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pilotage.kube.intent import Action, Intent
 from pilotage.objects import Manifest, ObjectKey
+from pilotage.plan.ignoring import IgnoreRule
 from pilotage.project.resolved import KustomizationRef, ResolvedInstance, ResolvedKustomization
 from pilotage.render.result import RenderedInstance
 
@@ -38,7 +39,12 @@ class Request:
     inventory: Mapping[ObjectKey, Owned]
     selected: frozenset[str]
     unrendered: Mapping[str, str] = field(default_factory=dict)
+    ignore_rules: tuple[IgnoreRule, ...] = ()
     full: bool = False
+    released: frozenset[str] = frozenset()
+    """Instances that run on unmanaged. Whatever the inventory still has of them is left running and forgotten."""
+    restart: frozenset[ObjectKey] = frozenset()
+    """If any are given, the plan restarts these workloads or runs these Jobs again, and does nothing else."""
 
     def declared_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
         return _spec(self.declared, ref)
@@ -69,6 +75,8 @@ class Change:
     after: Manifest | None = None
     previous_owner: KustomizationRef | None = None
     confirmation: str = ""
+    is_routine: bool = False
+    """Whether automation may give the confirmation: only to replace a Job that has finished."""
     notes: list[str] = field(default_factory=list)
     warnings: tuple[str, ...] = ()
     validated: bool = True

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from pilotage.kube import managers, scaling
 from pilotage.kube.client import KubeClient
 from pilotage.kube.compare import compare_unvalidated
+from pilotage.kube.intent import Action, Intent
 from pilotage.kube.live import read_live
 from pilotage.kube.ownership import Installation
 from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey
-from pilotage.plan.changes import Configuration, change_for
+from pilotage.plan.changes import Configuration, change_for, moved_from
 from pilotage.plan.deferring import Deferrals, cause_of_refusal
 from pilotage.plan.desired import Wanted, gather
 from pilotage.plan.model import Change, Confirmed, Owned, Request
@@ -52,20 +53,20 @@ class _Planner:
         self._skip_takers_from_unrendered()
         self._skip_dependents()
         wanted = [each for each in self.desired.objects.values() if self._owner(each)]
-        unwanted = [
-            owned
-            for key, owned in self.request.inventory.items()
-            if key not in self.desired.objects and self._is_planned(owned.owner.instance)
-        ]
+        if self.request.restart:
+            wanted = [each for each in wanted if each.key in self.request.restart]
+        unwanted = [owned for owned in self._planned_inventory() if not self._heir(owned.key)]
         versions = {each.key: each.manifest["apiVersion"] for each in wanted} | {o.key: o.api_version for o in unwanted}
         live = read_live(self.client, versions, self.installation.selector)
         manifests = (each.manifest for each in self.desired.objects.values())
         ours = versions.keys() & self.request.inventory.keys()
         autoscaled = scaling.autoscaled(self.client, manifests, live.values(), ours)
-        survey = Survey(self.client, self.installation, self.request.inventory, live, autoscaled, self.request.full)
+        request = self.request
+        full = request.full or bool(request.restart)
+        survey = Survey(self.client, self.installation, request.inventory, live, autoscaled, request.ignore_rules, full)
 
         sightings = self._acceptable(survey.look_at(wanted))
-        changes = self._writes(survey, sightings)
+        changes = self._writes(survey, sightings) + self._handovers()
         changes += self._removals([owned for owned in unwanted if self._is_planned(owned.owner.instance)], live)
         self.result.steps = order(self.request, changes, sightings.values())
         return self.result
@@ -92,7 +93,11 @@ class _Planner:
 
     def _writes(self, survey: Survey, sightings: dict[ObjectKey, Sighting]) -> list[Change]:
         configuration = Configuration(self.installation, self.request, sightings)
-        to_restart = [each for each in sightings.values() if each.settled and configuration.outdated_for(each)]
+        to_restart = [
+            each
+            for each in sightings.values()
+            if each.settled and (configuration.outdated_for(each) or each.key in self.request.restart)
+        ]
         compared = sightings | {each.key: each for each in self.client.map(survey.compare, to_restart)}
         changes = []
         for key, sighting in compared.items():
@@ -122,9 +127,19 @@ class _Planner:
         )
         return Confirmed(entry, sighting.manifest)
 
+    def _handovers(self) -> list[Change]:
+        """Pass on, with no write, what a planned instance has let go of and one outside the plan wants."""
+        changes = []
+        for owned in self._planned_inventory():
+            heir = self._heir(owned.key)
+            if heir and not self._owner(self.desired.objects[owned.key]):
+                intent = Intent(action=Action.MOVE, key=owned.key, api_version=owned.api_version)
+                changes.append(Change(intent, heir, previous_owner=owned.owner, notes=[moved_from(owned.owner)]))
+        return changes
+
     def _removals(self, unwanted: list[Owned], live: dict[ObjectKey, Manifest]) -> list[Change]:
         # Two API groups can serve one object, which is then wanted under one name and unwanted under the other.
-        wanted_uids = {live[key]["metadata"]["uid"] for key in self.desired.objects.keys() & live.keys()}
+        wanted_uids = {live[key]["metadata"]["uid"] for key in live if self._heir(key)}
         present: list[Owned] = []
         for owned in unwanted:
             exists = owned.key in live and live[owned.key]["metadata"]["uid"] not in wanted_uids
@@ -138,7 +153,16 @@ class _Planner:
         return instance in self.request.selected and instance not in self.result.skipped
 
     def _owner(self, wanted: Wanted) -> KustomizationRef | None:
-        return next((owner for owner in wanted.owners if self._is_planned(owner.instance)), None)
+        managed = (owner for owner in wanted.owners if owner.instance not in self.request.released)
+        return next((owner for owner in managed if self._is_planned(owner.instance)), None)
+
+    def _heir(self, key: ObjectKey) -> KustomizationRef | None:
+        """Return who wants an object, in this plan or not."""
+        owners = wanted.owners if (wanted := self.desired.objects.get(key)) else ()
+        return next((owner for owner in owners if owner.instance not in self.request.released), None)
+
+    def _planned_inventory(self) -> list[Owned]:
+        return [owned for owned in self.request.inventory.values() if self._is_planned(owned.owner.instance)]
 
     def _skip(self, instances: Iterable[str], cause: str) -> None:
         self.result.skipped |= {name: cause for name in instances if self._is_planned(name)}
@@ -152,12 +176,13 @@ class _Planner:
                 self._skip((owner.instance for owner in wanted.owners), cause)
 
     def _skip_dependents(self) -> None:
-        for name, instance in self.request.rendered.items():  # Dependencies come first, so one pass is enough.
+        request = self.request
+        for name, instance in request.rendered.items():  # Dependencies come first, so one pass is enough.
             for kustomization in instance.kustomizations:
                 for other in (ref.instance for ref in kustomization.spec.depends_on):
                     if other in self.result.skipped:
                         self._skip([name], f"It depends on {other}, which could not be planned.")
-                    elif other not in self.request.selected and other not in self.request.applied:
+                    elif not any(other in each for each in (request.selected, request.applied, request.released)):
                         self._skip([name], f"It depends on {other}, which has never been applied. Plan them together.")
 
     def _skip_the_homeless(self, sightings: dict[ObjectKey, Sighting]) -> None:

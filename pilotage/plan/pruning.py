@@ -49,6 +49,8 @@ class Pruner:
     def _reason_to_keep(self, owned: Owned) -> str:
         live = self.live[owned.key]
         spec = self.request.last_spec(owned.owner)
+        if owned.owner.instance in self.request.released:
+            return "its instance is released"
         if not self.installation.owns(live, owned.uid):
             return "someone else has made it or taken it over"
         if mark := ownership.protection(live):

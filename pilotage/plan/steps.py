@@ -12,7 +12,7 @@ from typing import Literal
 
 from pilotage.kube.health import assess_absent
 from pilotage.kube.intent import Action
-from pilotage.objects import CRD, NAMESPACE, ObjectKey
+from pilotage.objects import CRD, JOB, NAMESPACE, ObjectKey
 from pilotage.plan.gates import Gate, Target
 from pilotage.plan.model import Change, Request
 from pilotage.plan.survey import Sighting
@@ -66,7 +66,8 @@ def order(request: Request, changes: Collection[Change], sightings: Iterable[Sig
         if change.action in (Action.DELETE, Action.KEEP):
             (finish.changes if is_foundation else removals[change.owner]).append(change)
         else:
-            (prepare.changes if is_foundation else writes[change.owner]).append(change)
+            is_handover = change.owner.instance not in request.selected
+            (prepare.changes if is_foundation or is_handover else writes[change.owner]).append(change)
     prepare.gate = Gate(
         after=tuple(Target(c.key, c.intent.api_version) for c in prepare.changes if c.key.group_kind == CRD)
     )
@@ -87,32 +88,32 @@ def order(request: Request, changes: Collection[Change], sightings: Iterable[Sig
 def _apply_steps(
     request: Request, writes: dict[KustomizationRef, list[Change]], sightings: Iterable[Sighting]
 ) -> dict[KustomizationRef, Step]:
-    """An unchanged dependency gets a step too, since what depends on it waits for its health."""
+    """A dependency that is unchanged, or outside the plan, gets a step too: its dependents wait for its health."""
     needed = set(writes).union(*(request.dependencies(ref) for ref in writes))
-    objects: dict[KustomizationRef, list[Sighting]] = defaultdict(list)
-    for sighting in sightings:
+    objects: dict[KustomizationRef, list[Target]] = defaultdict(list)
+    for sighting in (each for each in sightings if not each.is_left_alone):
+        may_expire = assess_absent(sighting.manifest).state == "healthy"
         for owner in sighting.wanted.owners:
-            objects[owner].append(sighting)
+            objects[owner].append(Target(sighting.key, sighting.manifest["apiVersion"], may_expire))
+    for key, owned in request.inventory.items():
+        if owned.uid and owned.owner.instance not in request.selected:
+            objects[owned.owner].append(Target(key, owned.api_version, may_expire=key.group_kind == JOB))
     steps: dict[KustomizationRef, Step] = {}
-    for name, instance in request.rendered.items():
-        for spec in (kustomization.spec for kustomization in instance.kustomizations):
-            ref = KustomizationRef(instance=name, kustomization=spec.name)
-            if ref in needed and name in request.selected:
+    for name, instance in request.declared.items():
+        for spec in instance.kustomizations:
+            if (ref := KustomizationRef(instance=name, kustomization=spec.name)) in needed:
                 steps[ref] = Step("apply", ref, _gate(spec, objects[ref]), writes.get(ref, []))
     for ref, step in steps.items():
         step.after = [steps[each] for each in sorted(request.dependencies(ref), key=str) if each in steps]
     return steps
 
 
-def _gate(spec: ResolvedKustomization, objects: Iterable[Sighting]) -> Gate:
+def _gate(spec: ResolvedKustomization, objects: Iterable[Target]) -> Gate:
     targets = {}
     for check in spec.health_checks:
         key = ObjectKey(check.api_version.rpartition("/")[0], check.kind, check.namespace or spec.namespace, check.name)
         targets[key] = Target(key, check.api_version)
-    for sighting in objects:
-        if (spec.wait and not sighting.is_left_alone) or sighting.key in targets:
-            may_expire = assess_absent(sighting.manifest).state == "healthy"
-            targets[sighting.key] = Target(sighting.key, sighting.manifest["apiVersion"], may_expire)
+    targets |= {target.key: target for target in objects if spec.wait or target.key in targets}
     return Gate(
         timeout=spec.timeout,
         retry_interval=spec.retry_interval,

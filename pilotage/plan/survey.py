@@ -7,11 +7,14 @@ from pilotage.kube import fields, managers, ownership
 from pilotage.kube.client import KubeClient
 from pilotage.kube.compare import Comparison, compare_existing, compare_in_new_namespace, compare_new
 from pilotage.kube.errors import ApiError, ForbiddenError
+from pilotage.kube.fields import FieldSet
 from pilotage.kube.health import assess_absent
+from pilotage.kube.intent import Terms
 from pilotage.kube.ownership import Installation
 from pilotage.kube.scaling import REPLICAS
 from pilotage.objects import NAMESPACE, Manifest, ObjectKey, dig
 from pilotage.plan.desired import Wanted
+from pilotage.plan.ignoring import IgnoreRule, ignored
 from pilotage.plan.model import Owned
 
 
@@ -27,7 +30,7 @@ class Sighting:
     manifest: Manifest
     live: Manifest | None
     owned: Owned | None
-    keeps_scale: bool = False
+    terms: Terms
     settled: bool = False
     comparison: Comparison | None = None
     refusal: ApiError | None = None
@@ -39,10 +42,6 @@ class Sighting:
     @property
     def adopts(self) -> bool:
         return self.live is not None and self.owned is None
-
-    @property
-    def succeeds_deployers(self) -> bool:
-        return self.adopts and not ownership.keeps_foreign_fields(self.manifest)
 
     @property
     def is_left_alone(self) -> bool:
@@ -61,6 +60,7 @@ class Survey:
     inventory: Mapping[ObjectKey, Owned]
     live: Mapping[ObjectKey, Manifest]
     autoscaled: Collection[ObjectKey]
+    ignore_rules: Collection[IgnoreRule] = ()
     full: bool = False
 
     def look_at(self, objects: Iterable[Wanted]) -> dict[ObjectKey, Sighting]:
@@ -76,8 +76,10 @@ class Survey:
             return sighting
         try:
             if live:
-                adopt, keep_scale = sighting.succeeds_deployers, sighting.keeps_scale
-                comparison = compare_existing(self.client, resource, manifest, live, adopt=adopt, keep_scale=keep_scale)
+                comparison = compare_existing(self.client, resource, manifest, live, sighting.terms)
+                if leaves := self._ignored_fields(sighting, comparison, live):
+                    sighting = replace(sighting, terms=sighting.terms._replace(leaves=leaves))
+                    comparison = compare_existing(self.client, resource, manifest, live, sighting.terms)
             else:
                 comparison = (compare_in_new_namespace if in_new_namespace else compare_new)(
                     self.client, resource, manifest
@@ -88,6 +90,17 @@ class Survey:
             return replace(sighting, refusal=error)
         return replace(sighting, settled=False, comparison=comparison)
 
+    def _ignored_fields(self, sighting: Sighting, comparison: Comparison, live: Manifest) -> FieldSet:
+        """A rule excuses what someone else did to a field. A change from the project still reaches one that is ours."""
+        if not self.ignore_rules or sighting.owned is None:
+            return {}
+        is_unedited = sighting.owned.manifest_name == self.installation.name(sighting.manifest)
+        return fields.union(
+            difference.fields
+            for difference in comparison.differences(live)
+            if (difference.manager or is_unedited) and ignored(self.ignore_rules, sighting.key, difference)
+        )
+
     def _sight(self, wanted: Wanted) -> Sighting:
         live, owned, manifest = self.live.get(wanted.key), self.inventory.get(wanted.key), wanted.manifest
         if live and owned and not self.installation.owns(live, owned.uid):
@@ -95,7 +108,8 @@ class Survey:
         keeps_scale = wanted.key in self.autoscaled and dig(live, "spec", "replicas") is not None
         if keeps_scale:
             manifest = fields.remove(manifest, REPLICAS)
-        sighting = Sighting(wanted, manifest, live, owned, keeps_scale)
+        succeeds_deployers = live is not None and owned is None and not ownership.keeps_foreign_fields(manifest)
+        sighting = Sighting(wanted, manifest, live, owned, Terms(succeeds_deployers, keeps_scale))
         return replace(sighting, settled=True) if sighting.is_left_alone or self._is_as_applied(sighting) else sighting
 
     def _is_as_applied(self, sighting: Sighting) -> bool:

@@ -1,5 +1,6 @@
 """Everything that a person can do to environments, clusters and instances."""
 
+from apps.clusters.actions.automation import set_automation
 from apps.clusters.actions.clusters import create_cluster, edit_cluster, forget_cluster, remove_cluster
 from apps.clusters.actions.credentials import check_connection, remove_credentials, set_credentials, use_service_account
 from apps.clusters.actions.environments import create_environment, delete_environment, edit_environment, set_environment
@@ -20,6 +21,7 @@ __all__ = [
     "remove_cluster",
     "remove_credentials",
     "remove_instance",
+    "set_automation",
     "set_credentials",
     "set_environment",
     "set_override",

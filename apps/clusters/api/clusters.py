@@ -39,6 +39,8 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
             "region",
             "timezone",
             "labels",
+            "apply_mode",
+            "drift_mode",
             "pending",
             "drift",
             "health",

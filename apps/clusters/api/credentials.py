@@ -32,6 +32,9 @@ class NewCredentials(Body):
     )
     service_account = serializers.BooleanField(default=False, help_text="Use that of the pod that Pilotage runs in.")
     accept_new_identity = serializers.BooleanField(default=False, help_text="The cluster has been rebuilt.")
+    apply_mode = serializers.ChoiceField(
+        Cluster.ApplyMode.choices, required=False, help_text="If not as before. A new cluster has every plan reviewed."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs["service_account"] and ("kubeconfig" in attrs or attrs["context"]):
@@ -57,12 +60,14 @@ class Credentials(Endpoint):
     def put(self, request: Request, name: str) -> Response:
         """Test and store credentials. If the cluster does not answer or rejects them, `error` says so."""
         cluster, body = self.find(Cluster.objects.all(), name=name), self.read(NewCredentials)
+        apply_mode = body.pop("apply_mode", "")
         if body.pop("service_account"):
             connection = actions.use_service_account(
                 self.user, cluster, accept_new_identity=body["accept_new_identity"]
             )
         else:
             connection = actions.set_credentials(self.user, cluster, **body)
+        actions.set_automation(self.user, cluster, apply_mode=apply_mode)
         return Response(ConnectionSerializer(connection).data)
 
     def delete(self, request: Request, name: str) -> Response:

@@ -31,6 +31,7 @@ class InstanceSerializer(serializers.ModelSerializer[Instance]):
             "cluster",
             "template",
             "state",
+            "released",
             "depends_on",
             "pending",
             "drift",

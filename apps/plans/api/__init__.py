@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.plans.api import clusters, plans
+from apps.plans.api import automation, clusters, plans
 
 urlpatterns = [
     path("plans/", plans.Plans.as_view()),
@@ -10,6 +10,17 @@ urlpatterns = [
     path("plans/<int:id>/approve/", plans.Approve.as_view()),
     path("plans/<int:id>/apply/", plans.Apply.as_view()),
     path("plans/<int:id>/cancel/", plans.Cancel.as_view()),
+    path("plans/<int:id>/rollback/", plans.Rollback.as_view()),
+    path("pauses/", automation.Pauses.as_view()),
+    path("pauses/<int:id>/", automation.PauseDetail.as_view()),
+    path("clusters/<str:name>/automation/", automation.Modes.as_view()),
+    path("clusters/<str:name>/ignore-rules/", automation.IgnoreRules.as_view()),
+    path("clusters/<str:name>/ignore-rules/<int:id>/", automation.IgnoreRuleDetail.as_view()),
+    path("clusters/<str:name>/history/", clusters.History.as_view()),
+    path("clusters/<str:name>/repair/", clusters.Repair.as_view()),
+    path("clusters/<str:name>/instances/<str:instance>/release/", clusters.Release.as_view()),
+    path("clusters/<str:name>/inventory/<int:id>/restart/", clusters.Restart.as_view()),
+    path("clusters/<str:name>/inventory/<int:id>/log/", clusters.Log.as_view()),
     path("clusters/<str:name>/check/", clusters.Check.as_view()),
     path("clusters/<str:name>/inventory/", clusters.Inventory.as_view()),
 ]

@@ -5,15 +5,16 @@ from typing import Any
 import django_filters as filters
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import status
+from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.base.api.endpoints import Endpoint, ListEndpoint
-from apps.clusters.models import Cluster, Health
+from apps.clusters.models import Cluster, Health, Instance
 from apps.plans import actions
-from apps.plans.api.serializers import InventoryItemSerializer
-from apps.plans.models import InventoryItem
+from apps.plans.api.plans import SomeInstances, accepted
+from apps.plans.api.serializers import AppliedStateSerializer, InventoryItemSerializer, PlanSerializer
+from apps.plans.models import AppliedState, InventoryItem
 
 
 class InventoryFilter(filters.FilterSet):  # type: ignore[misc]
@@ -48,3 +49,70 @@ class Inventory(OnCluster, ListEndpoint):
 
     def get_queryset(self) -> QuerySet[InventoryItem]:
         return self.cluster.inventory.all()
+
+
+class OnObject(OnCluster):
+    @property
+    def item(self) -> InventoryItem:
+        return self.find(self.cluster.inventory.all(), pk=self.kwargs["id"])
+
+
+class Restart(OnObject):
+    @extend_schema(request=None, responses={202: PlanSerializer})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Ask for a plan that restarts a workload, or runs a Job again."""
+        return accepted(actions.request_restart(self.user, self.item))
+
+
+class LogOptions(serializers.Serializer[Any]):
+    previous = serializers.BooleanField(default=False, help_text="What it wrote before it last restarted.")
+
+
+class LogSerializer(serializers.Serializer[Any]):
+    pod = serializers.CharField()
+    container = serializers.CharField()
+    text = serializers.CharField(help_text="The last lines, with known secret values masked.")
+
+
+class Log(OnObject):
+    @extend_schema(parameters=[LogOptions], responses=LogSerializer)
+    def get(self, request: Request, **_: Any) -> Response:
+        """The log of the pod that keeps a workload from being healthy. 409 when no pod does."""
+        options = LogOptions(data=request.query_params)
+        options.is_valid(raise_exception=True)
+        return Response(LogSerializer(actions.read_log(self.user, self.item, **options.validated_data)).data)
+
+
+class Repair(OnCluster):
+    @extend_schema(request=SomeInstances, responses={202: PlanSerializer})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Ask for a plan that puts back what was last applied, and leaves newer inputs pending."""
+        return accepted(actions.request_repair(self.user, self.cluster, self.read(SomeInstances)["instances"]))
+
+
+class Release(OnCluster):
+    @property
+    def instance(self) -> Instance:
+        return self.find(self.cluster.instances.all(), name=self.kwargs["instance"])
+
+    @extend_schema(request=None, responses={202: PlanSerializer})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Ask for a plan that forgets the instance's objects and leaves them running."""
+        return accepted(actions.request_release(self.user, self.instance))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, **_: Any) -> Response:
+        """Manage a released instance again. Its next plan adopts what is running."""
+        actions.manage_again(self.user, self.instance)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class History(OnCluster, ListEndpoint):
+    """Each state that an instance has been in, newest first. Roll back to one through its plan."""
+
+    queryset = AppliedState.objects.none()
+    serializer_class = AppliedStateSerializer
+    filterset_fields = ["instance"]
+
+    def get_queryset(self) -> QuerySet[AppliedState]:
+        return self.cluster.history.select_related("plan", "snapshot__revision")

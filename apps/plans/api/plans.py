@@ -17,9 +17,16 @@ from apps.plans.models import Change, Plan, Step
 PLANS = Plan.objects.select_related("cluster", "revision", "created_by", "approved_by", "applied_by")
 
 
-class NewPlan(Body):
-    cluster = serializers.CharField()
+def accepted(plan: Plan) -> Response:
+    return Response(PlanSerializer(plan).data, status.HTTP_202_ACCEPTED)
+
+
+class SomeInstances(Body):
     instances = serializers.ListField(child=serializers.CharField(), default=list, help_text="If not all of them.")
+
+
+class NewPlan(SomeInstances):
+    cluster = serializers.CharField()
     full = serializers.BooleanField(default=False, help_text="Dry-run even the objects known to be unchanged.")
 
 
@@ -34,6 +41,7 @@ class PlanFilter(filters.FilterSet):  # type: ignore[misc]
     project = filters.CharFilter("cluster__project__name")
     environment = filters.CharFilter("cluster__environment__name")
     status = filters.MultipleChoiceFilter(choices=Plan.Status.choices, distinct=False)
+    purpose = filters.ChoiceFilter(choices=Plan.Purpose.choices)
     automatic = filters.BooleanFilter()
 
 
@@ -62,7 +70,7 @@ class Plans(ListEndpoint):
         body = self.read(NewPlan)
         cluster = self.find(Cluster.objects.all(), name=body["cluster"])
         plan = actions.request_plan(self.user, cluster, body["instances"], full=body["full"])
-        return Response(PlanSerializer(plan).data, status.HTTP_202_ACCEPTED)
+        return accepted(plan)
 
 
 class OnPlan(Endpoint):
@@ -113,8 +121,9 @@ class Apply(OnPlan):
     def post(self, request: Request, **_: Any) -> Response:
         """Start to apply a plan that is `approved`. Poll it until its status is no longer `applying`."""
         plan = self.plan
+        self.read(Body)
         actions.apply_plan(self.user, plan)
-        return Response(PlanSerializer(plan).data, status.HTTP_202_ACCEPTED)
+        return accepted(plan)
 
 
 class Cancel(OnPlan):
@@ -122,5 +131,13 @@ class Cancel(OnPlan):
     def post(self, request: Request, **_: Any) -> Response:
         """Cancel a plan. One that is being applied stops after the writes under way, and says what it wrote."""
         plan = self.plan
+        self.read(Body)
         actions.cancel_plan(self.user, plan)
-        return Response(PlanSerializer(plan).data, status.HTTP_202_ACCEPTED)
+        return accepted(plan)
+
+
+class Rollback(OnPlan):
+    @extend_schema(request=SomeInstances, responses={202: PlanSerializer})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Ask for a plan that returns the cluster, or some instances, to what they ran when this plan ended."""
+        return accepted(actions.request_rollback(self.user, self.plan, self.read(SomeInstances)["instances"]))

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from apps.plans.models import Change, InventoryItem, Plan, PlannedInstance, Step
+from apps.plans.models import AppliedState, Change, InventoryItem, Plan, PlannedInstance, Step
 
 _OBJECT = ["api_version", "kind", "namespace", "name", "instance", "kustomization"]
 
@@ -27,13 +27,14 @@ class PlannedInstanceSerializer(serializers.ModelSerializer[PlannedInstance]):
 
     class Meta:
         model = PlannedInstance
-        fields = ["name", "changed", "applied", "value_changes"]
+        fields = ["name", "changed", "value_changes"]
 
 
 class PlanSerializer(serializers.ModelSerializer[Plan]):
     cluster = serializers.CharField(source="cluster.name")
     revision = serializers.CharField(source="revision.digest", allow_null=True)
     instances = _sentences(help_text="The instances asked for. Empty means all.")
+    held = _sentences(help_text="Instances that need a person, left to a plan that follows this one.")
     summary = serializers.DictField(child=serializers.IntegerField(), help_text="Counts by action, and `unchanged`.")
     skipped = SkippedSerializer(many=True, help_text="The instances that could not be planned.")
     notices = _sentences(help_text="What the project declares that this plan does not act on.")
@@ -45,7 +46,17 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
         model = Plan
         fields = [
             *["id", "cluster", "status", "headline", "summary", "error", "skipped", "notices", "waiting_for"],
-            *["automatic", "instances", "full", "revision", "cancel_requested"],
+            *[
+                "purpose",
+                "automatic",
+                "unattended",
+                "held",
+                "rollback_to",
+                "instances",
+                "full",
+                "revision",
+                "cancel_requested",
+            ],
             *["created_by", "approved_by", "applied_by"],
             *["created_at", "planned_at", "approved_at", "started_at", "finished_at"],
         ]
@@ -94,8 +105,20 @@ class DriftSerializer(serializers.Serializer[Any]):
 
 class InventoryItemSerializer(serializers.ModelSerializer[InventoryItem]):
     api_version = serializers.CharField()
+    can_restart = serializers.BooleanField()
     drift = DriftSerializer(many=True, allow_null=True)
 
     class Meta:
         model = InventoryItem
-        fields = ["id", *_OBJECT, "health", "health_message", "drift"]
+        fields = ["id", *_OBJECT, "health", "health_message", "failing_pod", "drift", "can_restart"]
+
+
+class AppliedStateSerializer(serializers.ModelSerializer[AppliedState]):
+    headline = serializers.CharField(source="plan.headline")
+    revision = serializers.CharField(
+        source="snapshot.revision.digest", allow_null=True, help_text="Null when it was taken off the cluster."
+    )
+
+    class Meta:
+        model = AppliedState
+        fields = ["at", "instance", "plan", "headline", "revision"]

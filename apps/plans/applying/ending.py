@@ -4,7 +4,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from apps.clusters.models import Cluster
-from apps.plans import checking, instances
+from apps.plans import automation, checking, instances
 from apps.plans.events import record_plan
 from apps.plans.headline import listed
 from apps.plans.lease import HeldLease
@@ -72,4 +72,5 @@ def _close(plan: Plan, lease: HeldLease, status: Plan.Status, error: str = "") -
             Status.CANCELLED: f"stopped applying {plan} to {plan.cluster}",
         }.get(status, f"failed to apply {plan} to {plan.cluster}")
         record_plan(plan, None, status.value, message)
+        automation.follow_up(plan, status)
         lease.end_plan()

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.clusters.access import open_client
-from apps.plans import failures, instances, queue
+from apps.plans import automation, failures, instances, queue
 from apps.plans.applying import ending
 from apps.plans.applying.journal import Journal
 from apps.plans.applying.progress import Progress
@@ -41,6 +41,8 @@ def _work(plan: Plan, lease: HeldLease) -> float | None:
     if plan.status != Plan.Status.APPLYING:
         lease.end_plan()
         return None
+    if plan.unattended and not automation.may_go_on(plan):
+        Plan.objects.filter(pk=plan.pk).update(cancel_requested=True)
     try:
         return None if _advance(plan, lease) else _pause(plan, _active_steps(plan))
     except LeaseLostError:
@@ -67,6 +69,7 @@ def _advance(plan: Plan, lease: HeldLease) -> bool:
             with lease.transaction():
                 plan.started_at, plan.waiting_for = timezone.now(), ""
                 plan.save(update_fields=["started_at", "waiting_for"])
+                instances.hold_rollback(plan)
         if ended := Progress(client, journal, writer).run():
             ending.end(plan, lease, client)
         return ended

@@ -1,6 +1,8 @@
+from apps.plans.models.automation import IgnoreRule, Pause
 from apps.plans.models.change import Change
+from apps.plans.models.history import AppliedState
 from apps.plans.models.inventory import InventoryItem
 from apps.plans.models.plan import Lease, Plan, PlannedInstance
 from apps.plans.models.step import Step
 
-__all__ = ["Change", "InventoryItem", "Lease", "Plan", "PlannedInstance", "Step"]
+__all__ = ["AppliedState", "Change", "IgnoreRule", "InventoryItem", "Lease", "Pause", "Plan", "PlannedInstance", "Step"]

@@ -4,6 +4,8 @@ from apps.accounts.access import ScopedQuerySet
 from apps.base.fields import EncryptedJSONField
 from apps.clusters.models import Cluster, Health
 from apps.plans.models.named_object import NamedObject
+from pilotage.kube.restarts import ROLLING_KINDS
+from pilotage.objects import JOB
 
 
 class InventoryQuerySet(ScopedQuerySet["InventoryItem"]):
@@ -23,6 +25,7 @@ class InventoryItem(NamedObject):
 
     health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
     health_message = models.TextField(blank=True)
+    failing_pod = models.TextField(blank=True, help_text="The pod that `health_message` is about, if it is about one.")
     drift = EncryptedJSONField(
         null=True, help_text="Null, or a list of `field`, `applied`, `live` and `manager`, with secrets masked."
     )
@@ -35,3 +38,7 @@ class InventoryItem(NamedObject):
         constraints = [
             models.UniqueConstraint(fields=["cluster", "group", "kind", "namespace", "name"], name="object_owned_once")
         ]
+
+    @property
+    def can_restart(self) -> bool:
+        return bool(self.manifest) and self.key.group_kind in (*ROLLING_KINDS, JOB)

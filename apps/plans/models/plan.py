@@ -28,13 +28,27 @@ class Plan(models.Model):
         CANCELLED = "cancelled"
         SUPERSEDED = "superseded"
 
+    class Purpose(models.TextChoices):
+        SYNC = "sync", "Follow the project"
+        ROLLBACK = "rollback", "Roll back"
+        REPAIR = "repair", "Repair drift"
+        RESTART = "restart", "Restart"
+        RELEASE = "release", "Release"
+
     WORKING = (Status.QUEUED, Status.PLANNING, Status.APPLYING)
     UNAPPROVED = (Status.QUEUED, Status.PLANNING, Status.READY, Status.BLOCKED)
     OPEN = (*UNAPPROVED, Status.APPROVED, Status.APPLYING)
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="plans")
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
-    automatic = models.BooleanField(default=False, help_text="Pilotage made it because the inputs changed.")
+    purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.SYNC)
+    automatic = models.BooleanField(
+        default=False, help_text="Pilotage made it, as inputs changed or a cluster drifted."
+    )
+    unattended = models.BooleanField(default=False, help_text="Pilotage applies it too, with no review.")
+    held = models.JSONField(default=list, help_text="Instances that need a person, left to a plan that follows this.")
+    rollback_to = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
+    restart = models.JSONField(default=list, help_text="The keys of the objects to restart.")
     instances = models.JSONField(default=list, help_text="The instances asked for. Empty means all.")
     full = models.BooleanField(default=False, help_text="Dry-run every object, even those known to be unchanged.")
     revision = models.ForeignKey(Revision, models.RESTRICT, null=True, related_name="plans")
@@ -72,6 +86,11 @@ class Plan(models.Model):
     def place(self) -> Place:
         return self.cluster.place
 
+    @property
+    def moves_inputs(self) -> bool:
+        """Whether it changes which snapshots the instances run. The others work on objects as last applied."""
+        return self.purpose in (self.Purpose.SYNC, self.Purpose.ROLLBACK)
+
 
 class PlannedInstance(models.Model):
     """An instance's part in a plan. With no snapshot, the plan takes the instance off the cluster."""
@@ -82,7 +101,6 @@ class PlannedInstance(models.Model):
     writes_version = models.PositiveBigIntegerField(help_text="The instance's, when the plan was made.")
     changed = models.BooleanField(help_text="Whether the plan has changes to objects that are, or were, its own.")
     value_changes = models.JSONField(default=list, help_text="Each `variable`, with `before` and `after` as shown.")
-    applied = models.BooleanField(default=False, help_text="Whether all of its changes were written.")
 
     class Meta:
         ordering = ["id"]

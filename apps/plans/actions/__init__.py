@@ -1,0 +1,34 @@
+"""Everything that a person can do with plans, and with what they have applied."""
+
+from apps.plans.actions.drift import add_ignore_rule, remove_ignore_rule, request_check
+from apps.plans.actions.logs import read_log
+from apps.plans.actions.pauses import pause, resume
+from apps.plans.actions.plans import apply_plan, approve_plan, cancel_plan
+from apps.plans.actions.requests import (
+    manage_again,
+    plan_edit,
+    request_plan,
+    request_release,
+    request_repair,
+    request_restart,
+    request_rollback,
+)
+
+__all__ = [
+    "add_ignore_rule",
+    "apply_plan",
+    "approve_plan",
+    "cancel_plan",
+    "manage_again",
+    "pause",
+    "plan_edit",
+    "read_log",
+    "remove_ignore_rule",
+    "request_check",
+    "request_plan",
+    "request_release",
+    "request_repair",
+    "request_restart",
+    "request_rollback",
+    "resume",
+]

@@ -1,0 +1,72 @@
+"""Approving, applying and cancelling. Each action refreshes the plan that it is given."""
+
+from collections.abc import Collection, Iterable
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.base.errors import ActionError, ConflictError
+from apps.plans import queue
+from apps.plans.events import record_plan
+from apps.plans.headline import listed
+from apps.plans.models import Lease, Plan
+
+Status = Plan.Status
+
+
+@transaction.atomic
+def approve_plan(user: User, plan: Plan, confirm: Iterable[int] = ()) -> None:
+    require(user, Right.APPROVE, plan)
+    _move(plan, "approved", [Status.READY], status=Status.APPROVED, approved_by=user, approved_at=timezone.now())
+    confirmed = set(confirm)
+    needed = dict(plan.changes.exclude(confirmation="").values_list("pk", "confirmation"))
+    if missing := sorted(needed.keys() - confirmed):
+        raise ConflictError(
+            f"Confirm these first: {listed([needed[pk] for pk in missing], '; ')}.",
+            code="confirmation_required",
+            details={"changes": missing},
+        )
+    if foreign := confirmed and confirmed - set(plan.changes.values_list("pk", flat=True)):
+        raise ActionError(f"{plan} has no change {min(foreign)}.".capitalize(), code="unknown_change")
+    record_plan(
+        plan, user, "approved", f"approved {plan} for {plan.cluster}", {"confirmed": sorted({*needed.values()})}
+    )
+    plan.refresh_from_db()
+
+
+@transaction.atomic
+def apply_plan(user: User, plan: Plan) -> None:
+    require(user, Right.OPERATE, plan)
+    _move(plan, "applied", [Status.APPROVED], status=Status.APPLYING, applied_by=user, due_at=timezone.now())
+    record_plan(plan, user, "started", f"started to apply {plan} to {plan.cluster}")
+    queue.send("apply", plan.pk)
+    plan.refresh_from_db()
+
+
+@transaction.atomic
+def cancel_plan(user: User, plan: Plan) -> None:
+    """A plan that is writing stops after the writes under way. What it has written stays."""
+    require(user, Right.OPERATE, plan)
+    now = timezone.now()
+    is_writing = Lease.objects.select_for_update().filter(cluster_id=plan.cluster_id).values_list("plan", flat=True)
+    if plan.pk in is_writing:
+        _move(plan, "cancelled", [Status.APPLYING], cancel_requested=True, due_at=now)
+        queue.send("apply", plan.pk)
+    else:
+        _move(plan, "cancelled", Plan.OPEN, status=Status.CANCELLED, waiting_for="", due_at=None, finished_at=now)
+    record_plan(plan, user, "cancelled", f"cancelled {plan} for {plan.cluster}")
+    plan.refresh_from_db()
+
+
+def _move(plan: Plan, wish: str, sources: Collection[Plan.Status], **fields: object) -> None:
+    if not Plan.objects.filter(pk=plan.pk, status__in=sources).update(**fields):
+        plan.refresh_from_db(fields=["status"])
+        advice = {
+            Status.QUEUED: "Wait until it is ready.",
+            Status.PLANNING: "Wait until it is ready.",
+            Status.READY: "Approve it first.",
+        }.get(Status(plan.status), "" if plan.status in Plan.OPEN else "Make a new plan.")
+        message = f"Plan {plan.pk} is {plan.status}, so it cannot be {wish} now. {advice}"
+        raise ConflictError(message.strip(), code="wrong_state")

@@ -1,0 +1,109 @@
+"""Asking for a plan, for each purpose that a plan can have."""
+
+from collections.abc import Collection, Iterable
+
+from django.db import transaction
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.base.errors import ActionError, ConflictError
+from apps.clusters.events import record_on
+from apps.clusters.models import Cluster, Instance
+from apps.plans import automation
+from apps.plans.events import record_plan
+from apps.plans.headline import listed
+from apps.plans.models import InventoryItem, Plan
+from apps.plans.queueing import answer_inputs, queue_plan
+
+Purpose = Plan.Purpose
+
+
+@transaction.atomic
+def request_plan(user: User, cluster: Cluster, instances: Iterable[str] = (), *, full: bool = False) -> Plan:
+    """A plan of the whole cluster takes the place of the automatic one, unless that would be applied by itself."""
+    require(user, Right.OPERATE, cluster)
+    names = _managed(cluster, instances)
+    if not names and not cluster.applies_by_itself:
+        answer_inputs(cluster)
+    return _ask(user, cluster, "", instances=names, full=full)
+
+
+@transaction.atomic
+def plan_edit(user: User, cluster: Cluster) -> Plan:
+    """Return the plan that follows an edit of the inputs: the automatic one, where that is applied by itself."""
+    require(user, Right.OPERATE, cluster)
+    is_free = not cluster.plans.filter(status=Plan.Status.APPLYING).exists()
+    plan = automation.plan_pending(cluster) if cluster.applies_by_itself and is_free else None
+    return plan or request_plan(user, cluster)
+
+
+@transaction.atomic
+def request_rollback(user: User, target: Plan, instances: Iterable[str] = ()) -> Plan:
+    """Plan a return to what the cluster, or some of its instances, ran when `target` ended."""
+    cluster = target.cluster
+    require(user, Right.OPERATE, cluster)
+    if not (target.status in (Plan.Status.APPLIED, Plan.Status.EMPTY) or target.applied_states.exists()):
+        message = (
+            f"Plan {target.pk} is {target.status}, so there is no state to return to. Choose one from the history."
+        )
+        raise ConflictError(message, code="never_applied")
+    names = _managed(cluster, instances, also=set(cluster.history.values_list("instance", flat=True).distinct()))
+    return _ask(
+        user, cluster, f" to roll back to {target}", purpose=Purpose.ROLLBACK, instances=names, rollback_to=target
+    )
+
+
+@transaction.atomic
+def request_repair(user: User, cluster: Cluster, instances: Iterable[str] = ()) -> Plan:
+    """Plan to put back what was last applied, leaving any newer inputs pending."""
+    require(user, Right.OPERATE, cluster)
+    return _ask(user, cluster, " to repair drift", purpose=Purpose.REPAIR, instances=_managed(cluster, instances))
+
+
+@transaction.atomic
+def request_restart(user: User, item: InventoryItem) -> Plan:
+    require(user, Right.OPERATE, item.cluster)
+    if not item.can_restart:
+        raise ActionError(
+            f"{item} cannot be restarted. Choose a Deployment, StatefulSet, DaemonSet or Job that has been applied.",
+            code="not_restartable",
+        )
+    fields = {"purpose": Purpose.RESTART, "instances": [item.instance], "restart": [item.key]}
+    return _ask(user, item.cluster, f" to restart {item}", **fields)
+
+
+@transaction.atomic
+def request_release(user: User, instance: Instance) -> Plan:
+    """Plan to forget an instance's objects and leave them running. Later plans pass it by, until `manage_again`."""
+    require(user, Right.OPERATE, instance)
+    names = _managed(instance.cluster, [instance.name])
+    return _ask(user, instance.cluster, f" to release {instance}", purpose=Purpose.RELEASE, instances=names)
+
+
+@transaction.atomic
+def manage_again(user: User, instance: Instance) -> None:
+    """The next plan adopts what a released instance left running."""
+    require(user, Right.OPERATE, instance)
+    instance.cluster.ask_for_plan()
+    if not Instance.objects.filter(pk=instance.pk, released=True).update(released=False):
+        raise ConflictError(f"{instance} is not released.", code="not_released")
+    record_on(
+        instance.cluster, user, "instance.managed", f"took {instance} on {instance.cluster} back under management"
+    )
+    instance.refresh_from_db()
+
+
+def _ask(user: User, cluster: Cluster, why: str, **fields: object) -> Plan:
+    plan = queue_plan(cluster, created_by=user, **fields)
+    record_plan(plan, user, "requested", f"asked for {plan} for {cluster}{why}")
+    return plan
+
+
+def _managed(cluster: Cluster, instances: Iterable[str], also: Collection[str] = ()) -> list[str]:
+    names = sorted(set(instances))
+    released = dict(cluster.instances.values_list("name", "released")) if names else {}
+    if unknown := [name for name in names if name not in released and name not in also]:
+        raise ActionError(f"{cluster} has no instance called {listed(unknown)}.", code="unknown_instance")
+    if unmanaged := [name for name in names if released.get(name)]:
+        raise ConflictError(f"{listed(unmanaged)} is released. Manage it again first.", code="instance_released")
+    return names

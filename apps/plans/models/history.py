@@ -1,0 +1,22 @@
+from django.db import models
+
+from apps.clusters.models import Cluster, Snapshot
+from apps.plans.models.plan import Plan
+from apps.projects.models import NAME_LENGTH
+
+
+class AppliedState(models.Model):
+    """From this moment an instance ran this snapshot or, with none, was off the cluster. Rollbacks return to these."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="history")
+    instance = models.CharField(max_length=NAME_LENGTH)
+    snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="+")
+    plan = models.ForeignKey(Plan, models.RESTRICT, related_name="applied_states")
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["cluster", "instance", "-id"])]
+
+    def __str__(self) -> str:
+        return f"{self.instance} after plan {self.plan_id}"

@@ -1,0 +1,32 @@
+"""Putting plans and checks in the queue, for people and for automation. Callers hold a transaction."""
+
+from django.db.models import F
+from django.utils import timezone
+
+from apps.clusters.models import Cluster
+from apps.plans import queue
+from apps.plans.models import Plan
+from apps.plans.timing import claim_expiry
+
+
+def queue_plan(cluster: Cluster, **fields: object) -> Plan:
+    plan = Plan.objects.create(cluster=cluster, due_at=timezone.now(), **fields)
+    queue.send("plan", plan.pk)
+    return plan
+
+
+def answer_inputs(cluster: Cluster) -> None:
+    """Note that the present inputs are being seen to, which supersedes automatic plans that nobody has approved."""
+    Cluster.objects.filter(pk=cluster.pk).update(planned_version=F("inputs_version"))
+    supersede(cluster, Plan.Purpose.SYNC)
+
+
+def supersede(cluster: Cluster, purpose: Plan.Purpose) -> None:
+    older = cluster.plans.filter(automatic=True, purpose=purpose, status__in=Plan.UNAPPROVED)
+    older.update(status=Plan.Status.SUPERSEDED, due_at=None, finished_at=timezone.now())
+
+
+def queue_check(cluster_id: int) -> None:
+    """The check sets the time of the next. If it is lost on the way, the one set here brings it back."""
+    Cluster.objects.filter(pk=cluster_id).update(check_due_at=claim_expiry())
+    queue.send("check", cluster_id)

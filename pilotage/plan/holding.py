@@ -1,0 +1,23 @@
+"""Which instances of a plan may not be applied without a person."""
+
+from collections.abc import Collection
+
+from pilotage.plan.model import Change, Request
+
+
+def held_back(request: Request, changes: Collection[Change]) -> set[str]:
+    """Return those with a change that needs confirming, their dependents, and those that trade objects with them."""
+    held = {change.owner.instance for change in changes if change.confirmation and not change.is_routine}
+    links = {
+        (name, dependency.instance)
+        for name, instance in request.rendered.items()
+        for kustomization in instance.kustomizations
+        for dependency in kustomization.spec.depends_on
+    }
+    for change in changes:
+        if change.previous_owner:
+            pair = change.owner.instance, change.previous_owner.instance
+            links |= {pair, pair[::-1]}
+    while more := {name for name, other in links if other in held} - held:
+        held |= more
+    return held & request.selected
