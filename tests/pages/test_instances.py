@@ -63,6 +63,13 @@ def test_an_edit_changes_only_what_was_edited(visit, operator, web):
     assert values() == before | {"password": "unset"}
 
 
+def test_an_edit_leaves_alone_what_someone_else_changed_meanwhile(visit, operator, web):
+    opened = visit(operator, f"{PAGE}edit/")
+    visit(operator, f"{PAGE}edit/").submit("Save instance", **{"value-greeting": "hi"})
+    opened.submit("Save instance", **{"value-replicas": "5"})
+    assert (values()["greeting"], values()["replicas"]) == ("hi", "5")
+
+
 def test_the_form_for_a_new_instance_asks_for_what_has_no_default(visit, operator, upload):
     upload(template_files("blog", {"name": "greeting"}, {"name": "name", "default": "x"}) | cluster_files("staging"))
     page = visit(operator, "/clusters/staging/new-instance/?template=blog")

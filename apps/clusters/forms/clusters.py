@@ -32,7 +32,10 @@ class ClusterForm(PageForm):
         # A value that would not come back from a line of text unchanged is masked too, which keeps it.
         values = {name: text if _fits_a_line(text) else MASK for name, text in cluster_values(cluster).items()}
         initial = {name: getattr(cluster, name) for name in ("description", "region", "timezone", "labels")}
-        return cls(**binding, initial={**initial, "environment": cluster.declared_environment, "values": values})
+        form = cls(**binding, initial={**initial, "environment": cluster.declared_environment, "values": values})
+        for field in form.fields.values():  # So that a field left alone never undoes someone else's edit.
+            field.show_hidden_initial = True
+        return form
 
     @property
     def changes(self) -> dict[str, Any]:

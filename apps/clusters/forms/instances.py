@@ -43,15 +43,11 @@ class InstanceForm(PageForm):
         self, template: Template, own: Mapping[str, str], inherited: Mapping[str, str], **options: Any
     ) -> None:
         super().__init__(**options)
-        self._own = own
         self._variables = template_variables(template)
-        if "namespace" not in template.variables:
-            self._variables.insert(0, _namespace_of(template))
         for variable in self._variables:
-            self._add(variable, inherited.get(variable.name))
+            self._add(variable, own.get(variable.name), inherited.get(variable.name))
 
-    def _add(self, variable: Variable, inherited: str | None) -> None:
-        own = self._own.get(variable.name)
+    def _add(self, variable: Variable, own: str | None, inherited: str | None) -> None:
         kept = variable.sensitive and own is not None
         fallback = (variable.default if inherited is None else inherited) or ""
         required = variable.required and inherited is None and own is None
@@ -66,6 +62,7 @@ class InstanceForm(PageForm):
             label=variable.name,
             required=required,
             initial=None if variable.sensitive else own,
+            show_hidden_initial=not variable.sensitive,
             widget=_widget(
                 secret=variable.sensitive, as_type=variable.as_type, text=own or fallback, placeholder=fallback
             ),
@@ -78,20 +75,10 @@ class InstanceForm(PageForm):
 
     @property
     def changes(self) -> dict[str, str | None]:
-        """The values that were edited. None stands for one that the instance no longer sets."""
+        """What was edited since the form was opened. None stands for a value that the instance no longer sets."""
         changes: dict[str, str | None] = {}
         for variable in self._variables:
-            name, typed = variable.name, self.cleaned_data[f"value-{variable.name}"]
-            if variable.sensitive and not typed:
-                if self.cleaned_data.get(f"remove-{name}"):
-                    changes[name] = None
-            elif typed != self._own.get(name, "").replace("\r\n", "\n"):
-                changes[name] = typed or None
+            field = f"value-{variable.name}"
+            if field in self.changed_data or self.cleaned_data.get(f"remove-{variable.name}"):
+                changes[variable.name] = self.cleaned_data[field] or None
         return changes
-
-
-def _namespace_of(template: Template) -> Variable:
-    """Every instance may set its namespace, though no template declares it."""
-    settings = template.kustomizations[0].namespace
-    default = settings.default if settings else "default"
-    return Variable("namespace", default, "namespace", None, required=False, sensitive=False)

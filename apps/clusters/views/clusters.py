@@ -52,7 +52,6 @@ def cluster_context(request: PageRequest, cluster: Cluster) -> dict[str, object]
         "may_operate": may(request.user, Right.OPERATE, cluster),
         "may_administer": may(request.user, Right.ADMINISTER, cluster),
         "may_operate_project": may(request.user, Right.OPERATE, cluster.project),
-        "administers_everything": may(request.user, Right.ADMINISTER),
     }
 
 

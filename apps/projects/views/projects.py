@@ -38,7 +38,6 @@ def project_list(request: PageRequest) -> HttpResponse:
     context = {
         "title": "Projects",
         "listing": listing(request, projects, search=["name", "description"]),
-        "may_create": may(request.user, Right.ADMINISTER),
     }
     return render(request, "projects/list.html", context)
 

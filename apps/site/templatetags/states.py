@@ -84,7 +84,7 @@ def look(kind: str, value: object) -> Look:
 @register.simple_tag
 def state(kind: str, value: object, style: str = "") -> SafeString:
     word, tone, symbol = look(kind, value)
-    return format_html('<span class="state tone-{} {}">{}{}</span>', tone, style, icon(symbol), word)
+    return format_html('<span class="state of-{} tone-{} {}">{}{}</span>', kind, tone, style, icon(symbol), word)
 
 
 @register.filter
