@@ -1,9 +1,12 @@
 """What the planner is given, and what it gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from pilotage.kube.intent import Action, Intent
+from pilotage.kube.managers import our_fields
+from pilotage.kube.ownership import Installation
 from pilotage.objects import Manifest, ObjectKey
 from pilotage.plan.ignoring import IgnoreRule
 from pilotage.project.resolved import KustomizationRef, ResolvedInstance, ResolvedKustomization
@@ -95,10 +98,25 @@ class Change:
 
 @dataclass(frozen=True)
 class Confirmed:
-    """An object that a dry-run found unchanged, as the inventory should now remember it."""
+    """An object that is as its manifest says, as the inventory should remember it."""
 
     entry: Owned
     manifest: Manifest
+
+    @classmethod
+    def of(
+        cls, installation: Installation, entry: Owned, manifest: Manifest, live: Manifest, *, holds_all: bool
+    ) -> Self:
+        """Unless our fields are all that the manifest sets, their fingerprint proves nothing, and none is kept."""
+        entry = replace(
+            entry,
+            api_version=manifest["apiVersion"],
+            uid=live["metadata"]["uid"],
+            manifest_name=installation.name(manifest),
+            live_fingerprint=installation.fingerprint(live, our_fields(live)) if holds_all else "",
+            resource_version=live["metadata"]["resourceVersion"],
+        )
+        return cls(entry, manifest)
 
 
 def _spec(instances: Mapping[str, ResolvedInstance], ref: KustomizationRef) -> ResolvedKustomization | None:

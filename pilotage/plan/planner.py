@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from pilotage.kube import managers, scaling
+from pilotage.kube import scaling
 from pilotage.kube.client import KubeClient
 from pilotage.kube.compare import compare_unvalidated
 from pilotage.kube.intent import Action, Intent
@@ -111,21 +111,13 @@ class _Planner:
             if sighting.is_left_alone and sighting.owned:
                 self.result.notices.append(f"{key} is left as it is, because of its Flux annotation.")
             elif sighting.comparison and sighting.live and sighting.owned:
-                self.result.confirmed.append(self._confirmed(sighting, sighting.owned, sighting.live, configuration))
+                entry = replace(sighting.owned, config=configuration.of(sighting))
+                holds_all = sighting.comparison.holds_all
+                confirmed = Confirmed.of(
+                    self.installation, entry, sighting.manifest, sighting.live, holds_all=holds_all
+                )
+                self.result.confirmed.append(confirmed)
         return changes
-
-    def _confirmed(self, sighting: Sighting, owned: Owned, live: Manifest, configuration: Configuration) -> Confirmed:
-        holds_all = sighting.comparison is not None and sighting.comparison.holds_all
-        entry = replace(
-            owned,
-            api_version=sighting.manifest["apiVersion"],
-            uid=live["metadata"]["uid"],
-            manifest_name=self.installation.name(sighting.manifest),
-            live_fingerprint=self.installation.fingerprint(live, managers.our_fields(live)) if holds_all else "",
-            resource_version=live["metadata"]["resourceVersion"],
-            config=configuration.of(sighting),
-        )
-        return Confirmed(entry, sighting.manifest)
 
     def _handovers(self) -> list[Change]:
         """Pass on, with no write, what a planned instance has let go of and one outside the plan wants."""

@@ -56,3 +56,51 @@ def test_a_check_that_fails_is_never_shown_as_up_to_date(watched, proxy):
     assert (cluster["drift"], cluster["health"]) == ("unknown", "unknown")
     assert proxy.server in cluster["check_error"]
     assert watched.inventory["Deployment web"]["health"] == "unknown"
+
+
+def ignore(site, **rule):
+    response = site.client.post("clusters/lab/ignore-rules/", rule)
+    assert response.status_code == 201, response.json()
+    return f"clusters/lab/ignore-rules/{response.json()['id']}/"
+
+
+def container(site):
+    return site.live(deployment())["spec"]["template"]["spec"]["containers"][0]
+
+
+def test_an_ignored_field_is_no_drift_and_survives_other_updates(site):
+    site.deploy(web=[deployment(args=["a"])])
+    site.kubectl("set", "image", "deployment/web", "main=theirs:1")
+    rule = ignore(site, field="spec.template.spec.containers[*].image", kind="Deployment", name="w*")
+
+    assert (site.check()["drift"], site.plan()["status"]) == ("none", "empty")
+    plan = site.publish(web=[deployment(args=["b"])]).plan()
+    site.kubectl("set", "image", "deployment/web", "main=theirs:2")
+    assert plan.apply().edits("Deployment web") == ["- a", "+ b"]
+    assert (container(site)["image"], container(site)["args"]) == ("theirs:2", ["b"])
+
+    site.client.delete(rule)
+    assert site.check()["drift"] == "drifted"
+
+
+def test_a_rule_covers_only_what_it_names_and_the_project_still_changes_a_field_that_is_ours(site):
+    site.deploy(web=[config("one", a="1", ab="1"), config("two", a="1")])
+    ignore(site, field="data.a", name="one")
+    assert site.deploy(web=[config("one", a="2", ab="1"), config("two", a="1")]).actions == {"ConfigMap one": "update"}
+    site.edit(config("one"), {"data": {"a": None, "ab": "x"}})
+    site.edit(config("two"), {"data": {"a": "x"}})
+
+    site.check()
+
+    drifted = {label: [each["field"] for each in item["drift"] or ()] for label, item in site.inventory.items()}
+    assert drifted == {"Namespace": [], "ConfigMap one": ["data.ab"], "ConfigMap two": ["data.a"]}
+
+
+def test_a_repair_can_be_asked_for_and_reviewed(site):
+    site.deploy(web=[config(a="1")])
+    site.edit(config(), {"data": {"a": "hotfix"}})
+
+    plan = site.plan("clusters/lab/repair/").apply()
+
+    assert plan.edits("ConfigMap settings") == ["- a: hotfix", '+ a: "1"']
+    assert (site.cluster["drift"], site.cluster["pending"]) == ("none", False)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from apps.plans import tasks
 from pilotage import kyaml
 from tests.support.access import eventually, manifest, put
 from tests.support.projects import cluster_files, template_files
@@ -117,7 +118,11 @@ class PlanView(dict):
         return PlanView(self.site, self.site.client.get(self.path).json())
 
     def settled(self):
-        return eventually(self.again, lambda plan: plan["status"] not in WORKING)
+        try:
+            return eventually(self.again, lambda plan: plan["status"] not in WORKING)
+        except AssertionError as error:
+            error.add_note(f"Its steps: {self.steps}")
+            raise
 
     def approve(self):
         response = self.post(
@@ -179,6 +184,20 @@ class Site:
     def override(self, instance, variable, value):
         response = self.client.put(f"clusters/lab/instances/{instance}/overrides/{variable}/", {"value": value})
         assert response.status_code < 300, response.json()
+
+    def automate(self, **modes):
+        assert self.client.patch("clusters/lab/automation/", modes).status_code == 200
+
+    def quiet(self):
+        """Return every plan, oldest first, once none is being worked on."""
+        plans = eventually(lambda: self.listed("plans/"), lambda plans: all(p["status"] not in WORKING for p in plans))
+        return [PlanView(self, plan) for plan in reversed(plans)]
+
+    def sweep(self):
+        """Do what the scheduler does every few seconds, and return the plans that came of it."""
+        before = len(self.quiet())
+        tasks.sweep()
+        return self.quiet()[before:]
 
     def check(self):
         before = self.cluster["checked_at"]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from apps.plans import instances, inventory
 from apps.plans.lease import HeldLease
 from apps.plans.models import Change, Plan
-from pilotage.kube import managers
 from pilotage.kube.apply import Outcome
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import Installation
@@ -78,12 +77,6 @@ class Journal:
             inventory.forget(self.plan.cluster, [write.intent.key for write in done if write.removes])
 
     def _confirmed(self, write: Write, live: Manifest) -> Confirmed:
-        entry = replace(
-            write.entry,
-            uid=live["metadata"]["uid"],
-            manifest_name=self.installation.name(write.intent.manifest),
-            live_fingerprint=self.installation.fingerprint(live, managers.our_fields(live)),
-            resource_version=live["metadata"]["resourceVersion"],
-            config=write.intent.config,
-        )
-        return Confirmed(entry, write.intent.manifest)
+        intent = write.intent
+        entry = replace(write.entry, config=intent.config)
+        return Confirmed.of(self.installation, entry, intent.manifest, live, holds_all=not intent.terms.leaves)
