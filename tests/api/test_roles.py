@@ -7,7 +7,9 @@ from django.urls import resolve
 from apps.accounts import api as accounts
 from apps.activity import api as activity
 from apps.clusters import api as clusters
-from apps.clusters.models import Environment
+from apps.clusters.models import Cluster, Environment
+from apps.plans import api as plans
+from apps.plans.models import Pause
 from apps.projects import api as projects
 from tests.support.people import PASSWORD, Client, make_user
 from tests.support.projects import CONFIG_MAP, SHOP, WEB, cluster_files, post_files
@@ -16,17 +18,31 @@ from tests.support.projects import CONFIG_MAP, SHOP, WEB, cluster_files, post_fi
 ANYONE = None
 VIEW_CLUSTER, VIEW_PROJECT = ("viewer", "environment"), ("viewer", "project")
 OPERATE_CLUSTER, OPERATE_PROJECT = ("operator", "environment"), ("operator", "project")
+APPROVE_CLUSTER, OPERATE_ALL = ("approver", "environment"), ("operator", "everything")
 ADMIN_CLUSTER, ADMIN_PROJECT, ADMIN_ALL = ("admin", "environment"), ("admin", "project"), ("admin", "everything")
 
 ROLES_WITH = {
     "viewer": {"viewer", "operator", "approver", "admin"},
     "operator": {"operator", "admin"},
+    "approver": {"approver", "admin"},
     "admin": {"admin"},
 }
 SCOPES = ["environment", "project", "everything"]
 
 PROJECT, CLUSTER, INSTANCE = "projects/shop/", "clusters/staging/", "clusters/staging/instances/web/"
-LISTS = ["users", "grants", "tokens", "activity", "projects", "templates", "environments", "clusters", "instances"]
+LISTS = [
+    "users",
+    "grants",
+    "tokens",
+    "activity",
+    "projects",
+    "templates",
+    "environments",
+    "clusters",
+    "instances",
+    "plans",
+    "pauses",
+]
 ROUTES = [
     *(("get", f"{name}/", None, ANYONE) for name in ["me", *LISTS]),
     ("put", "me/password/", {"old_password": PASSWORD, "password": PASSWORD}, ANYONE),
@@ -78,6 +94,21 @@ ROUTES = [
     ("delete", INSTANCE, None, OPERATE_CLUSTER),
     ("put", f"{INSTANCE}overrides/greeting/", {"value": "hi"}, OPERATE_CLUSTER),
     ("delete", f"{INSTANCE}overrides/greeting/", None, OPERATE_CLUSTER),
+    ("post", "plans/", {"cluster": "staging"}, OPERATE_CLUSTER),
+    *(("get", f"plans/{{plan}}/{part}", None, VIEW_CLUSTER) for part in ("", "changes/", "steps/")),
+    ("post", "plans/{plan}/approve/", None, APPROVE_CLUSTER),
+    *(("post", f"plans/{{plan}}/{verb}/", None, OPERATE_CLUSTER) for verb in ("apply", "cancel", "rollback")),
+    ("post", "pauses/", {"reason": "Why", "cluster": "staging", "instance": "web"}, OPERATE_CLUSTER),
+    ("post", "pauses/", {"reason": "Why"}, OPERATE_ALL),
+    ("delete", "pauses/{pause}/", None, OPERATE_CLUSTER),
+    ("patch", f"{CLUSTER}automation/", {"apply_mode": "automatic"}, ADMIN_CLUSTER),
+    *(("get", f"{CLUSTER}{part}/", None, VIEW_CLUSTER) for part in ("history", "inventory", "ignore-rules")),
+    *(("post", f"{CLUSTER}{verb}/", None, OPERATE_CLUSTER) for verb in ("check", "repair")),
+    ("post", f"{CLUSTER}ignore-rules/", {"field": "data"}, OPERATE_CLUSTER),
+    ("delete", CLUSTER + "ignore-rules/{rule}/", None, OPERATE_CLUSTER),
+    ("post", CLUSTER + "inventory/{item}/restart/", None, OPERATE_CLUSTER),
+    ("get", CLUSTER + "inventory/{item}/log/", None, OPERATE_CLUSTER),
+    *((method, f"{INSTANCE}release/", None, OPERATE_CLUSTER) for method in ("post", "delete")),
 ]
 
 
@@ -91,12 +122,21 @@ def status_of(client, method, path, body):
 
 @pytest.fixture
 def routes(admin, shop):
-    ids = {"grant": admin.grants.get().pk, "token": admin.tokens.get().pk}
+    staging = Cluster.objects.get(name="staging")
+    rows = {
+        "grant": admin.grants.get(),
+        "token": admin.tokens.get(),
+        "plan": staging.plans.create(status="ready"),
+        "pause": Pause.objects.create(cluster=staging, reason="Why"),
+        "rule": staging.ignore_rules.create(field="spec"),
+        "item": staging.inventory.create(version="v1", kind="ConfigMap", name="web", instance="web"),
+    }
+    ids = {name: row.pk for name, row in rows.items()}
     return [(method, path.format(**ids), body, needs) for method, path, body, needs in ROUTES]
 
 
 def test_every_route_is_listed_and_needs_a_token(routes):
-    views = [each.callback.cls for app in (accounts, activity, projects, clusters) for each in app.urlpatterns]
+    views = [each.callback.cls for app in (accounts, activity, projects, clusters, plans) for each in app.urlpatterns]
     served = {
         (view, method)
         for view in views
