@@ -21,6 +21,7 @@ _cluster = [
     path("nodes/", clusters.nodes, name="nodes"),
     path("history/", clusters.history, name="history"),
     path("settings/", clusters.edit, name="edit"),
+    path("automation/", clusters.automation, name="automation"),
     path("environment/", clusters.move, name="move"),
     path("remove/", clusters.remove, name="remove"),
     path("forget/", clusters.forget, name="forget"),

@@ -1,17 +1,45 @@
-from django.urls import path
+from django.urls import include, path
 
-from apps.plans.views import deciding, reading, requesting
+from apps.plans.views import deciding, drift, logs, pausing, reading, requesting
 
 app_name = "plans"
 
+_plan = [
+    path("", reading.detail, name="detail"),
+    path("changes/<int:change>/", reading.diff, name="diff"),
+    path("approve/", deciding.approve, name="approve"),
+    path("apply/", deciding.apply, name="apply"),
+    path("cancel/", deciding.cancel, name="cancel"),
+    path("again/", requesting.plan_again, name="again"),
+    path("undo/", requesting.undo, name="undo"),
+    path("roll-back/", requesting.roll_back, name="roll_back"),
+    path("roll-back/<instance>/", requesting.roll_back, name="roll_back_instance"),
+]
+
+_cluster = [
+    path("plan/", requesting.plan_cluster, name="request"),
+    path("check/", requesting.check_cluster, name="check"),
+    path("repair/", requesting.repair_cluster, name="repair"),
+    path("pause/", pausing.pause_cluster, name="pause_cluster"),
+    path("drift/", drift.drift, name="drift"),
+    path("drift/rules/new/", drift.add_rule, name="add_rule"),
+    path("drift/rules/<int:pk>/remove/", drift.remove_rule, name="remove_rule"),
+]
+
+_instance = [
+    path("repair/", requesting.repair_instance, name="repair_instance"),
+    path("release/", requesting.release, name="release"),
+    path("manage/", requesting.manage_again, name="manage_again"),
+    path("pause/", pausing.pause_instance, name="pause_instance"),
+]
+
 urlpatterns = [
     path("plans/", reading.plan_list, name="list"),
-    path("plans/<int:pk>/", reading.detail, name="detail"),
-    path("plans/<int:pk>/changes/<int:change>/", reading.diff, name="diff"),
-    path("plans/<int:pk>/approve/", deciding.approve, name="approve"),
-    path("plans/<int:pk>/apply/", deciding.apply, name="apply"),
-    path("plans/<int:pk>/cancel/", deciding.cancel, name="cancel"),
-    path("plans/<int:pk>/again/", requesting.plan_again, name="again"),
-    path("clusters/<name>/plan/", requesting.plan_cluster, name="request"),
-    path("clusters/<name>/check/", requesting.check_cluster, name="check"),
+    path("plans/<int:pk>/", include(_plan)),
+    path("clusters/<name>/", include(_cluster)),
+    path("clusters/<cluster>/instances/<name>/", include(_instance)),
+    path("objects/<int:pk>/log/", logs.log, name="log"),
+    path("objects/<int:pk>/restart/", requesting.restart, name="restart"),
+    path("pauses/new/", pausing.pause_fleet, name="pause_fleet"),
+    path("pauses/<int:pk>/resume/", pausing.resume, name="resume"),
 ]

@@ -90,7 +90,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["apps.site.templatetags.components", "apps.site.templatetags.states"],
+            "builtins": [f"apps.site.templatetags.{name}" for name in ("components", "rights", "states")],
         },
     }
 ]

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from django.db.models import Case, Prefetch, QuerySet, When
+from django.db.models import Case, F, Prefetch, QuerySet, When
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -46,6 +46,7 @@ def home(request: PageRequest) -> HttpResponse:
         "failed_plans": _group(visible.filter(plans.FAILING)),
         "failed_clusters": _group(fleet.filter(clusters.FAILING).prefetch_related(unhealthy)),
         "drifted": _group(fleet.filter(clusters.DRIFTED).prefetch_related(drifted)),
+        "pauses": _group(plans.visible_pauses(request).order_by(F("cluster").asc(nulls_first=True), "-pk")),
         "fleet": _group(fleet.order_by(troubled_first, "name"), ROWS_IN_FLEET),
     }
     failing = groups["failed_plans"].total + groups["failed_clusters"].total

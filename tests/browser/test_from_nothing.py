@@ -39,8 +39,9 @@ def test_a_project_is_built_planned_applied_and_taken_off_again(page, expect, de
     page.get_by_label("admin", exact=True).check()
     submit("Connect")
     expect(page.get_by_text("Connected to Kubernetes")).to_be_visible()
+    expect(page.get_by_label("Review every plan")).to_be_checked()
+    submit("Save")
 
-    follow("Overview")
     follow("New instance")
     follow("greeter")
     submit("Add instance", greeting="good morning")

@@ -1,5 +1,7 @@
 """What holds for all pages alike: who may open them, what they may load, and what they cost."""
 
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -20,7 +22,7 @@ FOR_VIEWERS = [
     "/projects/shop/",
     "/projects/shop/revisions/",
     "/templates/shop/web/",
-    *(f"/clusters/staging/{page}" for page in ("", "nodes/", "history/", "connection/")),
+    *(f"/clusters/staging/{page}" for page in ("", "nodes/", "history/", "connection/", "drift/")),
     f"{INSTANCE}/",
     "/plans/{plan}/",
     "/plans/{plan}/changes/{change}/",
@@ -32,27 +34,50 @@ FOR_OPERATORS = [
     "/projects/shop/revisions/1/export/",
     "/templates/shop/web/replace/",
     "/templates/shop/web/remove/",
-    *(f"/clusters/staging/{page}/" for page in ("settings", "remove", "new-instance")),
+    *(f"/clusters/staging/{page}/" for page in ("settings", "remove", "new-instance", "pause", "drift/rules/new")),
+    f"{INSTANCE}/pause/",
+    "/objects/{item}/log/",
     f"{INSTANCE}/edit/",
     f"{INSTANCE}/remove/",
 ]
 FOR_ADMINS = [
     "/projects/shop/delete/",
-    *(f"/clusters/staging/{page}/" for page in ("environment", "forget")),
+    *(f"/clusters/staging/{page}/" for page in ("environment", "forget", "automation")),
     *(f"/clusters/staging/connection/{page}/" for page in ("context", "service-account", "remove")),
 ]
 BUTTONS = [
-    *(f"/plans/{{plan}}/{verb}/" for verb in ("approve", "apply", "cancel", "again")),
-    *(f"/clusters/staging/{verb}/" for verb in ("plan", "check", "connection/test")),
+    *(
+        f"/plans/{{plan}}/{verb}/"
+        for verb in ("approve", "apply", "cancel", "again", "undo", "roll-back", "roll-back/web")
+    ),
+    *(f"/clusters/staging/{verb}/" for verb in ("plan", "check", "connection/test", "repair")),
+    *(f"{INSTANCE}/{verb}/" for verb in ("repair", "release", "manage")),
+    "/clusters/staging/drift/rules/{rule}/remove/",
+    "/objects/{item}/restart/",
+    "/pauses/{pause}/resume/",
     *(f"{INSTANCE}/{verb}/" for verb in ("enable", "disable", "overrides/greeting", "overrides/greeting/clear")),
 ]
-TESTED_ELSEWHERE = {"accounts:login", "accounts:logout", "accounts:revoke_token", "projects:create", "clusters:create"}
+TESTED_ELSEWHERE = {
+    "accounts:login",
+    "accounts:logout",
+    "accounts:revoke_token",
+    "projects:create",
+    "clusters:create",
+    "plans:pause_fleet",
+}
 
 
 @pytest.fixture
 def filled(stored_plan):
     plan = stored_plan({})
-    return lambda paths: [path.format(plan=plan.pk, change=plan.changes.get().pk) for path in paths]
+    ids = {
+        "plan": plan.pk,
+        "change": plan.changes.get().pk,
+        "item": plan.cluster.inventory.create(kind="ConfigMap", name="web", instance="web").pk,
+        "rule": plan.cluster.ignore_rules.create(field="data").pk,
+        "pause": plan.cluster.pauses.create(reason="A freeze.").pk,
+    }
+    return lambda paths: [path.format(**ids) for path in paths]
 
 
 def statuses(client, paths, method="get"):
@@ -68,7 +93,7 @@ def test_no_page_is_left_out_of_these_tests():
         if isinstance(name, str)
     }
     paths = FOR_ANYONE + FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS + BUTTONS
-    assert declared == {resolve(path.format(plan=1, change=1)).view_name for path in paths} | TESTED_ELSEWHERE
+    assert declared == {resolve(re.sub(r"\{\w+\}", "1", path)).view_name for path in paths} | TESTED_ELSEWHERE
 
 
 @pytest.mark.parametrize(
@@ -89,7 +114,7 @@ def test_a_role_opens_its_pages_and_no_others(client, filled, role, allowed):
 
 def test_a_viewer_changes_nothing(client, filled, viewer):
     client.force_login(viewer)
-    paths = filled([*BUTTONS, *FOR_OPERATORS, *FOR_ADMINS, "/projects/-/new/", "/clusters/-/new/"])
+    paths = filled([*BUTTONS, *FOR_OPERATORS, *FOR_ADMINS, "/projects/-/new/", "/clusters/-/new/", "/pauses/new/"])
     paths.append("/clusters/staging/connection/")
     events = Event.objects.count()
     assert statuses(client, paths, "post") == dict.fromkeys(paths, 403)
@@ -161,7 +186,8 @@ def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, adm
         Cluster.objects.update(health="failed", drift="drifted")
         for name in names:
             create_token(admin, name)
-            stored_plan({}, created_by=admin)
+            staging.history.create(instance="web", plan=stored_plan({}, created_by=admin))
+            staging.pauses.create(instance=staging.instances.get(name="web"), reason=name, created_by=admin)
             stored_plan({}, cluster=name, status="failed")
             InventoryItem.objects.get_or_create(cluster=staging, kind="ConfigMap", name=name, instance="web")
 

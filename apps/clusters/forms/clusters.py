@@ -67,3 +67,27 @@ class EnvironmentForm(PageForm):
     @property
     def existing(self) -> Environment | None:
         return Environment.objects.filter(name=self.cleaned_data["environment"]).first()
+
+
+class AutomationForm(PageForm):
+    apply_mode = forms.ChoiceField(
+        label="When the project or a value changes",
+        widget=forms.RadioSelect,
+        choices=[
+            (Cluster.ApplyMode.REVIEW, "Review every plan: nothing is written until someone approves it."),
+            (Cluster.ApplyMode.AUTOMATIC, "Apply by itself: only a change that needs confirming waits for someone."),
+        ],
+    )
+    drift_mode = forms.ChoiceField(
+        label="When something else changes the cluster",
+        widget=forms.RadioSelect,
+        choices=[
+            (Cluster.DriftMode.REPORT, "Report drift, and leave it."),
+            (Cluster.DriftMode.REPAIR, "Repair drift: put back what was applied, with no review."),
+        ],
+    )
+
+    @classmethod
+    def of(cls, cluster: Cluster, **binding: Any) -> Self:
+        initial = {"apply_mode": cluster.apply_mode or Cluster.ApplyMode.REVIEW, "drift_mode": cluster.drift_mode}
+        return cls(**binding, initial=initial)

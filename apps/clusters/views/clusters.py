@@ -1,7 +1,7 @@
 """The fleet, and one cluster: its states, instances, nodes and settings."""
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -12,12 +12,12 @@ from apps.base.views.links import CLUSTERS
 from apps.base.views.listing import listing, page_of
 from apps.base.views.requests import PageRequest, confirmation_page, done, form_page, posted
 from apps.clusters import actions
-from apps.clusters.forms.clusters import ClusterForm, EnvironmentForm, NewClusterForm
+from apps.clusters.forms.clusters import AutomationForm, ClusterForm, EnvironmentForm, NewClusterForm
 from apps.clusters.models import Cluster
 from apps.clusters.views.graph import dependency_graph
 from apps.clusters.views.lookups import FAILING, environment_filter, find_cluster, fleet, state_filter
-from apps.plans.models import Plan
-from apps.plans.views.lookups import visible_plans
+from apps.plans.models import AppliedState, Plan
+from apps.plans.views.lookups import visible_pauses, visible_plans
 from apps.projects.models import Project, ProjectQuerySet
 from apps.projects.views.lookups import project_filter
 
@@ -26,7 +26,11 @@ RECENT = 6
 
 def cluster_list(request: PageRequest) -> HttpResponse:
     states = state_filter(
-        failing=FAILING, pending=Q(any_pending=True), unconnected=Q(connection=None), orphaned=Q(orphaned=True)
+        failing=FAILING,
+        pending=Q(any_pending=True),
+        paused=Q(paused=True),
+        unconnected=Q(connection=None),
+        orphaned=Q(orphaned=True),
     )
     clusters = listing(
         request,
@@ -62,6 +66,7 @@ def detail(request: PageRequest, name: str) -> HttpResponse:
     context = {
         "instances": page_of(request, instances),
         "applied_at": max((each.applied_at for each in instances if each.applied_at), default=None),
+        "pauses": visible_pauses(request).over(cluster),
         "graph": dependency_graph(instances),
         "open_plans": plans.filter(status__in=Plan.OPEN)[:RECENT],
     }
@@ -76,8 +81,9 @@ def nodes(request: PageRequest, name: str) -> HttpResponse:
 
 def history(request: PageRequest, name: str) -> HttpResponse:
     cluster = find_cluster(request, name)
+    left_a_state = Exists(AppliedState.objects.filter(plan=OuterRef("pk")))
     context = {
-        "page": page_of(request, visible_plans(request).filter(cluster=cluster)),
+        "page": page_of(request, visible_plans(request).filter(cluster=cluster).annotate(left_a_state=left_a_state)),
         "events": Event.objects.visible_to(request.user).filter(cluster=cluster)[: RECENT * 2],
     }
     return render(request, "clusters/history.html", cluster_context(request, cluster) | context)
@@ -105,6 +111,16 @@ def edit(request: PageRequest, name: str) -> HttpResponse:
             return done(request, f"Saved {cluster}.", cluster)
     context = cluster_context(request, cluster) | {"form": form}
     return render(request, "clusters/settings.html", context, status=form.status)
+
+
+def automation(request: PageRequest, name: str) -> HttpResponse:
+    cluster = find_cluster(request, name, Right.ADMINISTER)
+    form = AutomationForm.of(cluster, **posted(request))
+    if form.is_valid():
+        with form.refusal_as_error():
+            actions.set_automation(request.user, cluster, **form.cleaned_data)
+            return done(request, f"Saved the automation of {cluster}.", cluster)
+    return form_page(request, form, cluster, title="Automation", submit="Save")
 
 
 def move(request: PageRequest, name: str) -> HttpResponse:

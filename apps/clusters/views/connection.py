@@ -13,6 +13,7 @@ from apps.base.forms import PageForm
 from apps.base.installation import keyring
 from apps.base.views.requests import PageRequest, confirmation_page, form_page, posted, refusal_as_message
 from apps.clusters import actions
+from apps.clusters.forms.clusters import AutomationForm
 from apps.clusters.forms.connection import ContextForm, KubeconfigForm, ServiceAccountForm
 from apps.clusters.models import Cluster, Connection
 from apps.clusters.views.clusters import cluster_context
@@ -36,7 +37,10 @@ def connection(request: PageRequest, name: str) -> HttpResponse:
             return _report(
                 request, actions.set_credentials(request.user, cluster, kubeconfig, accept_new_identity=rebuilt)
             )
-    context = cluster_context(request, cluster) | {"form": _fitted(form, cluster)}
+    context = cluster_context(request, cluster) | {
+        "form": _fitted(form, cluster),
+        "automation": AutomationForm.of(cluster),
+    }
     return render(request, "clusters/connection.html", context, status=form.status)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Case, When
+from django.db.models import Case, Q, When
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -16,8 +16,11 @@ from apps.clusters.forms.instances import OverrideForm
 from apps.clusters.models import Health, Instance, Override
 from apps.clusters.values import resolved
 from apps.clusters.views.lookups import find_instance
+from apps.plans.views.lookups import visible_pauses
 from apps.plans.views.requesting import to_its_plan
 from pilotage.project.resolved import ResolvedInstance, Value
+
+STATES_IN_HISTORY = 10
 
 ORIGINS = {
     "override": "Override",
@@ -93,6 +96,8 @@ def _page(
         "cluster": instance.cluster,
         "instance": instance,
         "values": values,
+        "pauses": visible_pauses(request).over(instance.cluster).filter(Q(instance=None) | Q(instance=instance)),
+        "history": instance.cluster.history.filter(instance=instance.name).select_related("plan")[:STATES_IN_HISTORY],
         "unused_overrides": [name for name in overrides if current and name not in current.variables],
         "objects": page_of(request, objects.order_by(troubled_first, "kind", "namespace", "name", "pk")),
         "may_edit": current is not None and may(request.user, Right.OPERATE, instance),

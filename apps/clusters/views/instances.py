@@ -1,6 +1,6 @@
 """Instances: the list, and adding, editing and removing one. Each change leads on to its plan."""
 
-from django.db.models import F, Q
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -23,8 +23,9 @@ from apps.projects.views.templates import declaration_of
 def instance_list(request: PageRequest) -> HttpResponse:
     states = state_filter(
         failing=Q(health=Health.FAILED),
-        pending=Q(cluster__orphaned=False) & ~Q(inputs_digest=F("applied_digest")),
+        pending=Q(pk__in=Instance.objects.all().pending()),
         disabled=Q(state=Instance.State.DISABLED),
+        released=Q(released=True),
     )
     instances = listing(
         request,

@@ -1,19 +1,21 @@
 """Clusters and instances as pages list and find them, with everything that a row shows in the same query."""
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.shortcuts import get_object_or_404
 
 from apps.accounts.access import Right, require
 from apps.base.views.listing import Filter, Option
 from apps.base.views.requests import PageRequest
 from apps.clusters.models import Cluster, ClusterQuerySet, Drift, Environment, Health, Instance, InstanceQuerySet
+from apps.plans.models import Pause
 
 FAILING = Q(orphaned=False) & (Q(health=Health.FAILED) | Q(check_error__gt="") | Q(connection__error__gt=""))
 DRIFTED = Q(drift=Drift.DRIFTED)
 
 
 def fleet(request: PageRequest) -> ClusterQuerySet:
-    clusters = Cluster.objects.visible_to(request.user).with_pending()
+    paused = Exists(Pause.objects.in_force().filter(cluster=OuterRef("pk")))
+    clusters: ClusterQuerySet = Cluster.objects.visible_to(request.user).with_pending().annotate(paused=paused)
     return clusters.select_related("project", "environment", "connection").defer("connection__credentials")
 
 

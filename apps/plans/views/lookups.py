@@ -4,7 +4,8 @@ from django.db.models import Exists, OuterRef, Q
 from django.shortcuts import get_object_or_404
 
 from apps.base.views.requests import PageRequest
-from apps.plans.models import Plan
+from apps.plans.models import InventoryItem, Pause, Plan
+from apps.plans.models.automation import PauseQuerySet
 from apps.plans.models.plan import PlanQuerySet
 
 Status = Plan.Status
@@ -25,3 +26,21 @@ def visible_plans(request: PageRequest) -> PlanQuerySet:
 def find_plan(request: PageRequest, pk: int) -> Plan:
     plans = visible_plans(request).select_related("cluster__project", "revision", "approved_by", "applied_by")
     return get_object_or_404(plans, pk=pk)
+
+
+def plan_before(plan: Plan) -> Plan | None:
+    """Return the plan that left the cluster as this one found it when it began to write."""
+    if plan.started_at is None or not plan.moves_inputs:
+        return None
+    state = plan.cluster.history.filter(at__lt=plan.started_at).exclude(plan=plan).select_related("plan").first()
+    return state.plan if state else None
+
+
+def find_object(request: PageRequest, pk: int) -> InventoryItem:
+    return get_object_or_404(InventoryItem.objects.visible_to(request.user).select_related("cluster"), pk=pk)
+
+
+def visible_pauses(request: PageRequest) -> PauseQuerySet:
+    return (
+        Pause.objects.visible_to(request.user).in_force().select_related("cluster", "instance__cluster", "created_by")
+    )

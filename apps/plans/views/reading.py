@@ -12,13 +12,14 @@ from apps.base.views.requests import PageRequest
 from apps.clusters.views.lookups import cluster_filter, environment_filter
 from apps.plans.models import Change, Plan, Step
 from apps.plans.views.diffs import Diff, readable
-from apps.plans.views.lookups import FAILING, WAITING, WORKING, Status, find_plan, visible_plans
+from apps.plans.views.lookups import FAILING, WAITING, WORKING, Status, find_plan, plan_before, visible_plans
 from pilotage.objects import canonical
 
 # Diffs start open when there are few enough to read through, and an object is small enough to compare at once.
 MOST_OPEN = 25
 LARGEST_OPEN = 16_000
 MOST_STEPS = 150
+MOST_LOGS = 5
 MOST_VALUE_CHANGES = 30
 
 
@@ -80,6 +81,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "value_changes": value_changes[:MOST_VALUE_CHANGES],
         "more_value_changes": len(value_changes[MOST_VALUE_CHANGES:]),
         "newer": _newer(plan),
+        **(_ways_out(plan) if plan.status == Status.FAILED else {}),
         "may_operate": may(request.user, Right.OPERATE, plan),
         "may_approve": may(request.user, Right.APPROVE, plan),
         **_steps(plan),
@@ -141,6 +143,15 @@ def _steps(plan: Plan) -> dict[str, object]:
         "active_steps": active,
         "step_count": len(steps),
         "steps_ended": sum(step.state in Step.ENDED for step in steps),
+    }
+
+
+def _ways_out(plan: Plan) -> dict[str, object]:
+    """For a plan that failed while it was applied: the pods to look at, and whether there is a state to go back to."""
+    failed = plan.steps.filter(state=Step.State.FAILED).values("instance")
+    return {
+        "failing_objects": plan.cluster.inventory.filter(instance__in=failed).exclude(failing_pod="")[:MOST_LOGS],
+        "can_undo": plan_before(plan) is not None,
     }
 
 

@@ -16,8 +16,6 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import Truncator
 
-from apps.accounts.access import Right, may
-from apps.accounts.models import User
 from apps.base.views.links import NAVIGATION, Linked, trail_to, url_of
 
 register = template.Library()
@@ -59,11 +57,6 @@ def navigation(request: HttpRequest) -> SafeString:
 
     entries = (entry(url_of(section), section.title, section.icon) for section in NAVIGATION)
     return format_html_join("\n", '<a href="{}"{}>{}<span>{}</span></a>', entries)
-
-
-@register.filter
-def administers_everything(user: User) -> bool:
-    return may(user, Right.ADMINISTER)
 
 
 @register.simple_tag

@@ -1,0 +1,97 @@
+"""Pauses, automation, drift rules, rollbacks and the other plans that are asked for from a page."""
+
+import pytest
+from django.utils import timezone
+
+from apps.clusters.models import Cluster, Connection, Environment, Instance
+from apps.plans.models import IgnoreRule, Plan, PlannedInstance
+from tests.support.people import make_user
+
+pytestmark = pytest.mark.usefixtures("broker")
+
+CLUSTER = "/clusters/staging/"
+INSTANCE = f"{CLUSTER}instances/web/"
+
+
+@pytest.fixture
+def staging(shop):
+    cluster = Cluster.objects.get(name="staging")
+    Connection.objects.create(cluster=cluster, credentials={}, server="https://127.0.0.1:1")
+    return cluster
+
+
+def newest():
+    plan = Plan.objects.first()
+    return plan.purpose, plan.instances, plan.rollback_to
+
+
+def test_a_pause_shows_wherever_it_bites_until_it_is_resumed(visit, operator, viewer, staging):
+    visit(operator, f"{INSTANCE}pause/").submit("Pause", reason="A <b>freeze</b>.", hours="24")
+    for path in ("/", CLUSTER, INSTANCE):
+        page = visit(viewer, path)
+        assert "Automation is paused for web on staging. A <b>freeze</b>." in page.text()
+        assert "Resume" not in page.buttons
+    assert "paused" not in visit(viewer, "/clusters/production/").text()
+    assert visit(viewer, "/clusters/?state=paused").texts("td:first-child") == ["staging Paused"]
+    assert "Automation is paused" not in visit(operator, CLUSTER).submit("Resume").text()
+
+
+def test_a_pause_of_the_fleet_is_seen_by_all_and_lifted_by_few(visit, operator, staging):
+    visit(operator, "/pauses/new/").submit("Pause", reason="Holidays.")
+    page = visit(make_user("tester", "operator", environment=Environment.objects.get(name="test")), INSTANCE)
+    assert ("paused for the fleet. Holidays." in page.text(), "Resume" in page.buttons) == (True, False)
+
+
+def test_a_connected_cluster_asks_once_how_to_apply(visit, admin, staging):
+    page = visit(admin, f"{CLUSTER}connection/").submit("Save", apply_mode="automatic")
+    assert "ChangesApply by itself DriftReport drift" in page.text()
+    assert visit(admin, f"{CLUSTER}connection/").texts("#automation") == []
+
+
+def test_a_drifted_field_is_shown_repaired_or_ignored(visit, operator, staging):
+    drift = [{"field": "spec.replicas", "applied": 2, "live": 0, "manager": "kubectl"}]
+    staging.inventory.create(kind="Deployment", namespace="shop", name="web", instance="web", drift=drift)
+    Cluster.objects.update(drift="drifted")
+    page = visit(operator, f"{CLUSTER}drift/")
+    assert page.text(".drifted") == "spec.replicas 2 → 0 by kubectl · Ignore this field"
+    page.submit("Repair")
+    assert newest() == ("repair", [], None)
+
+    ignored = visit(operator, page.html.select_one(".drifted a")["href"]).submit("Ignore field")
+    assert str(IgnoreRule.objects.get()) == "spec.replicas of Deployment shop/web"
+    ignored.submit("Stop ignoring")
+    assert not IgnoreRule.objects.exists()
+
+
+def test_history_rolls_a_cluster_or_an_instance_back(visit, operator, staging, stored_plan):
+    first, second = stored_plan({}, status="applied"), stored_plan({}, status="applied")
+    for plan in (first, second):
+        staging.history.create(instance="web", plan=plan)
+    visit(operator, INSTANCE).submit("Roll back to this")
+    assert newest() == ("rollback", ["web"], first)
+    visit(operator, f"{CLUSTER}history/").submit("Roll back to this", within=f"#plan-{first.pk}")
+    assert newest() == ("rollback", [], first)
+
+
+def test_a_failed_plan_is_rolled_back_to_the_state_before_it(visit, operator, staging, stored_plan):
+    good = stored_plan({}, status="applied")
+    staging.history.create(instance="web", plan=good)
+    bad = stored_plan({}, status="failed", started_at=timezone.now())
+    staging.history.create(instance="web", plan=bad)
+    PlannedInstance.objects.create(plan=bad, name="web", changed=True, writes_version=0)
+    visit(operator, f"/plans/{bad.pk}/").submit("Roll back")
+    assert newest() == ("rollback", ["web"], good)
+
+
+@pytest.mark.parametrize(("button", "purpose"), [("Restart", "restart"), ("Release", "release"), ("Repair", "repair")])
+def test_planning_again_keeps_the_purpose(visit, operator, staging, button, purpose):
+    staging.inventory.create(group="apps", kind="Deployment", name="web", instance="web", manifest="applied")
+    Instance.objects.update(drift="drifted")
+    visit(operator, INSTANCE).submit(button).submit("Cancel").submit("Plan again")
+    assert [(plan.purpose, plan.instances) for plan in Plan.objects.all()] == [(purpose, ["web"])] * 2
+
+
+def test_a_released_instance_is_managed_again(visit, operator, staging):
+    Instance.objects.update(released=True)
+    assert visit(operator, INSTANCE).submit("Manage again").text("#status") == "Queued"
+    assert not staging.instances.get().released
