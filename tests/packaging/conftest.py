@@ -9,10 +9,9 @@ def copy_checkout(pytestconfig):
     """Copy what a clone of the working tree would hold."""
     root = pytestconfig.rootpath
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    names = subprocess.check_output(listing, cwd=root, text=True).split("\0")
 
     def copy(destination):
-        for name in names:
+        for name in subprocess.check_output(listing, cwd=root, text=True).split("\0"):
             if (root / name).is_file():
                 (destination / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(root / name, destination / name)

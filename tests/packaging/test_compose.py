@@ -114,7 +114,7 @@ def test_the_services_turn_healthy_and_apply_a_plan(compose_config, stages, imag
         def healthy(name):
             form, *words = map(local, services[name]["healthcheck"]["test"])
             check = words[0] if form == "CMD-SHELL" else shlex.join(words)
-            done = subprocess.run(check, shell=True, cwd=tmp_path, env=os.environ | environment_of(name))
+            done = subprocess.run(check, shell=True, cwd=tmp_path, env=environment_of(name))
             return done.returncode == 0
 
         assert healthy("postgres")
