@@ -58,7 +58,11 @@ def programs_folder() -> Path:
 @functools.cache
 def locate(name: str) -> Path:
     """Return the absolute path of one of PROGRAMS, installing it first if need be."""
-    program = PROGRAMS[name]
+    return provide(name, PROGRAMS[name])
+
+
+def provide(name: str, program: Program) -> Path:
+    """Return the absolute path of a program: the one on PATH if it is recent enough, or else the pinned build."""
     found = shutil.which(name)
     if found and _version_of(found, program) >= program.oldest:
         return Path(found).absolute()

@@ -53,7 +53,7 @@ class Api:
             raise PilotageError(
                 f"Cannot reach Pilotage at {self.url}: {error}. Check that it is running, and --url or PILOTAGE_URL."
             ) from error
-        if response.status_code == httpx.codes.NO_CONTENT:
+        if response.status_code in (httpx.codes.ACCEPTED, httpx.codes.NO_CONTENT) and not response.content:
             return None
         try:
             body = response.json()
