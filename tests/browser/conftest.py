@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 90_000
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,7 @@ def test_drift_is_seen_and_repaired(page, expect, demo, apply):
     page.get_by_role("link", name="Go to the cluster").click()
     page.get_by_role("button", name="Check now").click()
     page.get_by_role("link", name="See what changed").click()
-    expect(page.locator(".drifted")).to_contain_text("nginx:1.27.3 → nginx:by-hand by kubectl-set")
+    expect(page.locator(".drifted")).to_contain_text("is nginx:by-hand, not nginx:1.27.3. Set by kubectl-set")
 
     page.get_by_role("button", name="Repair").click()
     apply()
@@ -60,4 +60,6 @@ def test_a_broken_deployment_says_why_and_is_rolled_back(page, expect, apply):
     expect(page.locator("#states")).to_contain_text("Healthy")
     expect(page.get_by_text("Automation is paused for web on staging")).to_be_visible()
     page.get_by_role("button", name="Resume").click()
-    expect(page.locator("#open-plans")).to_contain_text("Needs approval")
+    expect(page.locator(".flashes")).to_have_text("Resumed automation for web on staging.")
+    page.goto("/")
+    expect(page.locator("#waiting")).to_contain_text("staging · Update web")

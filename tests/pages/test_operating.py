@@ -53,7 +53,7 @@ def test_a_drifted_field_is_shown_repaired_or_ignored(visit, operator, staging):
     staging.inventory.create(kind="Deployment", namespace="shop", name="web", instance="web", drift=drift)
     Cluster.objects.update(drift="drifted")
     page = visit(operator, f"{CLUSTER}drift/")
-    assert page.text(".drifted") == "spec.replicas 2 → 0 by kubectl · Ignore this field"
+    assert page.text(".drifted") == "spec.replicas is 0, not 2. Set by kubectl. Ignore this field"
     page.submit("Repair")
     assert newest() == ("repair", [], None)
 
