@@ -22,9 +22,9 @@ PILOTAGE = [sys.executable, "-m", "pilotage"]
 PATIENCE = 240
 
 
-def eventually(read):
+def eventually(read, patience=PATIENCE):
     """Return the first true value that `read` gives."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (value := read()):
         assert time.monotonic() < deadline, "The condition never held."
         time.sleep(0.1)
@@ -74,7 +74,7 @@ class Command:
             assert match or not ended, f"The command ended without printing {pattern!r}:\n{self.output}"
             return match
 
-        return eventually(search)
+        return eventually(search, patience=900)  # The command may have everything to download first.
 
     def stop(self, signal_number):
         self.process.send_signal(signal_number)
