@@ -39,7 +39,8 @@ def report_pods(api: httpx.Client, delay: float) -> None:
 
 def _watch(api: httpx.Client, waiting: queue.SimpleQueue[tuple[float, Manifest]]) -> None:
     # Each new watch replays the pending pods, so a report that failed is made again.
-    query = {"watch": "1", "timeoutSeconds": "30", "fieldSelector": "status.phase=Pending"}
+    # With no resourceVersion the server first waits for its cache to be fresh, which an old etcd never tells it.
+    query = {"watch": "1", "resourceVersion": "0", "timeoutSeconds": "30", "fieldSelector": "status.phase=Pending"}
     while True:
         with contextlib.suppress(httpx.HTTPError), api.stream("GET", "/api/v1/pods", params=query, timeout=60) as watch:
             for event in map(json.loads, watch.iter_lines()):
