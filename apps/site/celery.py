@@ -1,6 +1,11 @@
+import gc
 import os
 
 from celery import Celery
+from celery.signals import worker_init
+
+# A plan builds millions of dicts with no cycles among them. By default, Python looks for cycles after every 700.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "apps.site.settings")
 
@@ -9,3 +14,10 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 # Django's request threads would otherwise send their tasks through Celery's unconfigured default app.
 app.set_default()
+
+
+@worker_init.connect
+def collect_less(**_: object) -> None:
+    """Keep the loaded code out of every later collection, and collect less often."""
+    gc.freeze()
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)

@@ -15,6 +15,8 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import urllib3
+from kubernetes.client import Configuration
+from kubernetes.client.rest import RESTClientObject
 from urllib3 import BaseHTTPResponse, HTTPConnectionPool, exceptions
 
 from pilotage.kube.credentials import Credentials
@@ -125,10 +127,6 @@ class Transport:
 
 
 def _connect(credentials: Credentials, login: Login) -> HTTPConnectionPool:
-    # Imported here as it takes 0.4 s, which commands that reach no cluster should not pay.
-    from kubernetes.client import Configuration
-    from kubernetes.client.rest import RESTClientObject
-
     # Empty strings, not None, keep the environment's proxy out. With socks5h the proxy looks names up, as for kubectl.
     proxy = credentials.proxy_url.replace("socks5://", "socks5h://", 1)
     configuration = Configuration(host=credentials.server, proxy=proxy, no_proxy="")
