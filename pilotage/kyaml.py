@@ -1,23 +1,15 @@
-"""YAML as kubectl reads and writes it, which stock PyYAML does not.
+"""YAML as kubectl reads and writes it, which stock PyYAML does not. No error quotes the text: it may be a Secret."""
 
-Values are built straight from libyaml's events. That skips the library's recursive composer, which deep nesting
-crashes, and lets a limit refuse a document before it has been expanded. No error quotes the text: it may be a Secret.
-"""
-
-import copy
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import yaml
 
-from pilotage.errors import PilotageError
+from pilotage.yaml_events import Document, EventReader, YamlError, line_of
 
-MAX_DEPTH = 100
-MAX_ALIASED = 2_000_000
-"""How much the aliases of one file may add to it, in characters, with each value counted as at least ten."""
+__all__ = ["Document", "Scalar", "YamlError", "as_typed", "documents", "dump", "dump_all", "load_all", "plain"]
 
 Scalar = str | int | float | bool | None
 
@@ -35,7 +27,6 @@ _NOT_JSON = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}\b")
 _RARE_BREAK = re.compile(r"[\x85\u2028\u2029]")
 _MAX_SLOW_DUMP = 200_000
-_VALUE_SIZE = 10
 _MERGE = object()
 # What pasted text often holds, and the parser's own message does not name.
 _NEXT_STEPS = (
@@ -47,22 +38,8 @@ _NEXT_STEPS = (
 )
 
 
-class YamlError(PilotageError):
-    """Text that is not YAML, or is past a limit. `line` counts from 1, and `problem` is the message without it."""
-
-    def __init__(self, problem: str, line: int) -> None:
-        super().__init__(f"line {line}: {problem}")
-        self.problem = problem
-        self.line = line
-
-
 class Unquoted(str):
     """The text of a number or a boolean as it was typed, which is dumped without quotes again."""
-
-
-class Document(NamedTuple):
-    line: int
-    value: Any
 
 
 def plain(text: str) -> Scalar:
@@ -95,78 +72,37 @@ def load_all(source: str | bytes) -> list[Any]:
 def documents(source: str | bytes, read_plain: Callable[[str], Scalar] = plain) -> list[Document]:
     """Return the documents that are not empty, each with its first line. `read_plain` types unquoted values."""
     data = source.encode(errors="surrogatepass") if isinstance(source, str) else source
-    try:
-        return list(_Reader(data, read_plain).documents())
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        nearby = b"\n".join(text[:200] for text in data.splitlines()[max(line - 2, 0) : line])
-        step = next(step for pattern, step in _NEXT_STEPS if re.search(pattern, nearby, re.MULTILINE))
-        raise YamlError(f"this is not valid YAML ({error.problem}). {step}", line) from None
-    except yaml.reader.ReaderError as error:
-        problem = f"this is not UTF-8 text ({error.reason}). Save the file as UTF-8."
-        raise YamlError(problem, data.count(b"\n", 0, error.position) + 1) from None
+    return list(_Reader(data, read_plain).documents())
 
 
-@dataclass(frozen=True)
-class _Anchored:
-    value: Any
-    size: int
-    height: int
+class _Reader(EventReader):
+    max_depth = 100
 
-
-class _Reader:
     def __init__(self, data: bytes, read_plain: Callable[[str], Scalar]) -> None:
-        self._next: Callable[[], Any] = yaml.CSafeLoader(data).get_event
+        super().__init__(data)
         self._read_plain = read_plain
-        self._anchors: dict[str, _Anchored] = {}
-        self._aliased = 0
 
-    def documents(self) -> Iterator[Document]:
-        while (event := self._next()) is not None:
-            if isinstance(event, yaml.NodeEvent) and (value := self._value(event, 0)) is not None:
-                yield Document(_line(event), value)
-
-    def _value(self, event: Any, depth: int) -> Any:
-        kind = type(event)
-        value: Any
-        if kind is yaml.ScalarEvent:
-            value = self._scalar(event)
-        elif kind is yaml.AliasEvent:
-            return self._alias(event, depth)
-        elif depth >= MAX_DEPTH:
-            raise _too_deep(event)
-        elif kind is yaml.MappingStartEvent:
-            value = self._mapping(depth + 1)
-        else:
-            value = []
-            while type(item := self._next()) is not yaml.SequenceEndEvent:
-                value.append(self._value(item, depth + 1))
-        if event.anchor:
-            self._anchors[event.anchor] = _Anchored(value, *_measure(value))
-        return value
+    def _syntax_error(self, error: yaml.MarkedYAMLError) -> YamlError:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        nearby = b"\n".join(text[:200] for text in self._data.splitlines()[max(line - 2, 0) : line])
+        step = next(step for pattern, step in _NEXT_STEPS if re.search(pattern, nearby, re.MULTILINE))
+        return YamlError(f"this is not valid YAML ({error.problem}). {step}", line)
 
     def _scalar(self, event: Any) -> Scalar:
         text: str = event.value
         if event.tag not in _TYPED_TAGS and (event.style or event.tag):
             return text
         if "." in text[:2] and _NOT_JSON.fullmatch(text):
-            raise YamlError("infinity and NaN have no JSON form. Put the value in quotes.", _line(event))
+            raise YamlError("infinity and NaN have no JSON form. Put the value in quotes.", line_of(event))
         return self._read_plain(text)
 
-    def _alias(self, event: Any, depth: int) -> Any:
-        anchored = self._anchors.get(event.anchor)
-        if anchored is None:
-            problem = "this alias has no anchor above it. Put text that starts with * in quotes."
-            raise YamlError(problem, _line(event))
-        if depth + anchored.height > MAX_DEPTH:
-            raise _too_deep(event)
-        self._aliased += anchored.size
-        if self._aliased > MAX_ALIASED:
-            problem = f"aliases add more than {MAX_ALIASED:,} characters. Use fewer, or split the file."
-            raise YamlError(problem, _line(event))
-        return copy.deepcopy(anchored.value)
+    def _list(self, start: Any, depth: int) -> list[Any]:
+        items = []
+        while type(event := self._next()) is not yaml.SequenceEndEvent:
+            items.append(self._value(event, depth))
+        return items
 
-    def _mapping(self, depth: int) -> dict[str, Any]:
+    def _mapping(self, start: Any, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
@@ -175,11 +111,11 @@ class _Reader:
             if key is _MERGE:
                 sources = value if isinstance(value, list) else [value]
                 if not all(isinstance(source, dict) for source in sources):
-                    raise YamlError("`<<` takes a map or a list of maps. Point it at one.", _line(event))
+                    raise YamlError("`<<` takes a map or a list of maps. Point it at one.", line_of(event))
                 for source in reversed(sources):
                     merged.update(source)
             elif key in own:
-                raise YamlError("this key is already in the same map. Remove one of the two.", _line(event))
+                raise YamlError("this key is already in the same map. Remove one of the two.", line_of(event))
             else:
                 own[key] = value
         return merged | own if merged else own
@@ -190,24 +126,8 @@ class _Reader:
             return _MERGE if key == "<<" and not getattr(event, "style", None) else str(key)
         if key is None or isinstance(key, list | dict):
             problem = "a key must be text. Put it in quotes, as also any value that starts with {{."
-            raise YamlError(problem, _line(event))
+            raise YamlError(problem, line_of(event))
         return str(key).lower()
-
-
-def _line(event: Any) -> int:
-    return int(event.start_mark.line) + 1
-
-
-def _too_deep(event: Any) -> YamlError:
-    return YamlError(f"this is nested more than {MAX_DEPTH} levels deep. Flatten it.", _line(event))
-
-
-def _measure(value: Any) -> tuple[int, int]:
-    """Return a value's size, as MAX_ALIASED counts it, and how many levels of nesting it has."""
-    if not isinstance(value, dict | list):
-        return max(_VALUE_SIZE, len(value) if isinstance(value, str) else 0), 0
-    parts = [_measure(part) for part in ([*value, *value.values()] if isinstance(value, dict) else value)]
-    return _VALUE_SIZE + sum(size for size, _ in parts), 1 + max((height for _, height in parts), default=0)
 
 
 def _represent_text(dumper: Any, text: str) -> Any:

@@ -16,10 +16,9 @@ MAX_LINK_DEPTH = 16
 MAX_ARCHIVE_ENTRIES = 200_000
 MAX_UNPACKED_BYTES = 1024 * MIB
 
-# For the format's own documents. Manifests have their limits in pilotage.kyaml.
+# For the format's own documents. The limit on aliases is in pilotage.yaml_events, as manifests share it.
 MAX_DOCUMENT_BYTES = 4 * MIB
 MAX_YAML_DEPTH = 64
-MAX_ALIASED_CHARACTERS = 2_000_000
 MAX_PROBLEMS = 20_000
 
 

@@ -57,8 +57,8 @@ DEEP_BY_ALIAS = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in 
     [
         ("a: 1\nb: hunter2: 3", 2, "not valid YAML"),
         ("hunter2: 1\nhunter2: 2", 2, "already in the same map"),
-        ("a: *hunter2", 1, "no anchor"),
-        ("a: &hunter2 [*hunter2]", 1, "no anchor"),
+        ("a: *hunter2", 1, "no finished anchor"),
+        ("a: &hunter2 [*hunter2]", 1, "no finished anchor"),
         ("a: {{ hunter2 }}", 1, "key must be text"),
         ("a:\n\tb: hunter2", 2, "not tabs"),
         ("a:\u00a0hunter2\nb: c", 2, "no-break spaces"),
