@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from apps.base.forms import PageForm, UnechoedTextarea
-from pilotage.kube.credentials import MAX_KUBECONFIG_SIZE
+from pilotage.sources.limits import MAX_DOCUMENT_BYTES
 
 
 def _rebuilt_field() -> forms.BooleanField:
@@ -34,7 +34,7 @@ class KubeconfigForm(PageForm):
         file = self.cleaned_data["uploaded"]
         if file is None:
             return ""
-        if file.size > MAX_KUBECONFIG_SIZE:
+        if file.size > MAX_DOCUMENT_BYTES:
             raise forms.ValidationError("This file is too large for a kubeconfig. Make one with `--minify`.")
         try:
             return str(file.read(), "utf-8-sig")

@@ -14,7 +14,7 @@ def log(request: PageRequest, pk: int) -> HttpResponse:
     item = find_object(request, pk)
     require(request.user, Right.OPERATE, item.cluster)
     previous = "previous" in request.GET
-    context = {
+    context: dict[str, object] = {
         "title": f"Log of {item}",
         "parent": item.cluster.instances.filter(name=item.instance).first() or item.cluster,
         "object": item,
