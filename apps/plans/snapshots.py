@@ -1,10 +1,11 @@
 """Rendered instances in the database. Equal inputs are rendered once, and equal objects stored once."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from apps.base import blobs
+from apps.base.batches import batches
 from apps.clusters.inputs import Inputs
 from apps.clusters.models import Cluster, Snapshot
 from apps.projects.contents import renderer_of
@@ -16,18 +17,28 @@ from pilotage.render.result import Guess, RenderedInstance, RenderedKustomizatio
 def take(cluster: Cluster, inputs: Inputs) -> tuple[dict[str, Snapshot], dict[str, str]]:
     """Return a snapshot of each enabled instance, and the cause for each that has none."""
     digests = {each.name: inputs.digest(each) for each in inputs.cluster.instances if each.enabled}
-    stored = {
-        (snapshot.instance_name, snapshot.inputs_digest): snapshot
-        for snapshot in cluster.snapshots.filter(inputs_digest__in=digests.values())
-    }
-    snapshots, causes = {}, {}
-    for instance in (each for each in inputs.cluster.instances if each.enabled):
-        name, digest = instance.name, digests[instance.name]
-        try:
-            snapshots[name] = stored.get((name, digest)) or _render(cluster, inputs, instance, digest)
-        except RenderError as error:
-            causes[name] = str(error)
-    return snapshots, causes
+    stored = _stored(cluster, digests)
+    missing = [each for each in inputs.cluster.instances if each.enabled and each.name not in stored]
+    causes: dict[str, str] = {}
+    for batch in batches(missing):
+        rendered = []
+        for instance in batch:
+            try:
+                rendered.append(_render(inputs, instance))
+            except RenderError as error:
+                causes[instance.name] = str(error)
+        rows = [
+            Snapshot(
+                cluster=cluster,
+                instance_name=each.spec.name,
+                inputs_digest=digests[each.spec.name],
+                revision=inputs.revision,
+                content=content,
+            )
+            for each, content in zip(rendered, _store_contents(rendered), strict=True)
+        ]
+        Snapshot.objects.bulk_create(rows, ignore_conflicts=True)  # Another plan may have taken the same ones.
+    return (_stored(cluster, digests) if missing else stored), causes
 
 
 def specs_of(snapshots: Iterable[Snapshot]) -> dict[str, ResolvedInstance]:
@@ -55,23 +66,36 @@ def rendered_of(snapshots: Iterable[Snapshot]) -> dict[str, RenderedInstance]:
     return rendered
 
 
-def _render(cluster: Cluster, inputs: Inputs, instance: ResolvedInstance, digest: str) -> Snapshot:
+def _stored(cluster: Cluster, digests: Mapping[str, str]) -> dict[str, Snapshot]:
+    """Return the snapshots that there are of these instances' inputs, in the order given."""
+    rows = cluster.snapshots.filter(inputs_digest__in=digests.values())
+    found = {(row.instance_name, row.inputs_digest): row for row in rows}
+    return {name: found[name, digest] for name, digest in digests.items() if (name, digest) in found}
+
+
+def _render(inputs: Inputs, instance: ResolvedInstance) -> RenderedInstance:
     rendered = renderer_of(inputs.revision).render(instance)
     if rendered.unsupported:
         raise RenderError(" ".join(rendered.unsupported))
-    manifests = (obj.manifest for each in rendered.kustomizations for obj in each.objects)
+    return rendered
+
+
+def _store_contents(instances: Collection[RenderedInstance]) -> list[str]:
+    """Store each object, and return for each instance the name of a list of its own."""
+    manifests = (obj.manifest for instance in instances for each in instance.kustomizations for obj in each.objects)
     names = iter(blobs.put_many(map(canonical, manifests)))
-    objects = {
-        each.spec.name: [
-            {"blob": next(names), "guesses": [(guess.path, guess.text) for guess in obj.guesses]}
-            for obj in each.objects
-        ]
-        for each in rendered.kustomizations
-    }
-    content = blobs.put(canonical({"spec": instance.model_dump(mode="json"), "objects": objects}))
-    return cluster.snapshots.get_or_create(
-        instance_name=instance.name, inputs_digest=digest, defaults={"revision": inputs.revision, "content": content}
-    )[0]
+
+    def content(instance: RenderedInstance) -> bytes:
+        objects = {
+            each.spec.name: [
+                {"blob": next(names), "guesses": [(guess.path, guess.text) for guess in obj.guesses]}
+                for obj in each.objects
+            ]
+            for each in instance.kustomizations
+        }
+        return canonical({"spec": instance.spec.model_dump(mode="json"), "objects": objects})
+
+    return blobs.put_many(map(content, instances))
 
 
 def _contents(snapshots: Iterable[Snapshot]) -> dict[str, Any]:

@@ -16,7 +16,8 @@ from typing import Any
 
 from pilotage import kyaml
 from pilotage.objects import canonical, dig
-from pilotage.render.folders import KUSTOMIZATION_NAMES, join, kustomization_file, read_kustomization, relative_to, scan
+from pilotage.project.layout import KUSTOMIZATION_NAMES
+from pilotage.render.folders import join, kustomization_file, read_kustomization, relative_to, scan
 from pilotage.render.manifests import read_documents, read_objects
 from pilotage.render.result import RenderError
 from pilotage.sources.tree import Tree
@@ -35,7 +36,7 @@ class Role(Enum):
     SECRET_DATA = "secret data"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BuildInput:
     """A build of `folder`. `kustomizations` are by path; `files` gives the source and role of each other path."""
 

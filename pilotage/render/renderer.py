@@ -6,7 +6,7 @@ Only the build is slow, and it depends on no value, so it is cached and shared. 
 import hashlib
 import json
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 
 from pilotage.objects import SECRET, Manifest, ObjectKey, canonical, group_kind
 from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization, Value
@@ -25,6 +25,9 @@ from pilotage.sources.tree import Tree
 
 __all__ = ["BuildCache", "MemoryCache", "Renderer", "refuse_duplicates"]
 
+# Many instances of one template then read its builds from the cache once.
+BUILDS_IN_MEMORY = 8
+
 _PROVENANCE = {"kustomizations": {"__all__": {"values": {"__all__": {"origin", "project_text"}}}}}
 
 
@@ -33,7 +36,7 @@ class Renderer:
 
     def __init__(self, tree: Tree, cache: BuildCache) -> None:
         self._tree = tree
-        self._cache = cache
+        self._build = lru_cache(BUILDS_IN_MEMORY)(partial(cached_build, cache=cache))
         self._inputs: dict[tuple[object, ...], BuildInput] = {}
 
     def inputs_digest(self, instance: ResolvedInstance) -> str:
@@ -75,7 +78,7 @@ class Renderer:
         return self._inputs[settings]
 
     def _objects(self, spec: ResolvedKustomization, substitution: Substitution) -> list[RenderedObject]:
-        built = cached_build(self._input(spec), self._cache).decode()
+        built = self._build(self._input(spec)).decode()
         if spec.force_namespace:
             built = built.replace(overlay.FORCED_NAMESPACE, spec.namespace)
         scheduling = _scheduling(spec, substitution)

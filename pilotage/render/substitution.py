@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from pilotage import kyaml
-from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.objects import FieldPath, Manifest
+from pilotage.project.exemption import EXEMPTION, is_exempt
 from pilotage.project.resolved import ResolvedKustomization, Value
 from pilotage.render import envsubst
 from pilotage.render.checks import field_error
@@ -19,7 +20,6 @@ from pilotage.render.result import Guess, RenderedObject, RenderError
 from pilotage.render.tidying import drop_nulls
 from pilotage.secrets.masking import MASK
 
-EXEMPTION = "kustomize.toolkit.fluxcd.io/substitute"
 MAX_SUBSTITUTED = 64_000_000
 
 # Text that YAML cannot write bare. Flux substitutes between its quotes, so the result is a string.
@@ -43,11 +43,11 @@ class Substitution:
         self._mode = spec.substitute
         self._values: Mapping[str, Value] = spec.values
         self._length = 0
+        self._parsed: dict[str, Parts] = {}
         self.secrets_used: dict[str, Value] = {}
 
     def apply(self, manifest: Manifest) -> RenderedObject:
-        exempt = "disabled" in (dig(manifest, "metadata", field, EXEMPTION) for field in ("annotations", "labels"))
-        return RenderedObject(manifest) if exempt or self._mode == "none" else _Walk(self, manifest).run()
+        return RenderedObject(manifest) if is_exempt(manifest) or self._mode == "none" else _Walk(self, manifest).run()
 
     def strings(self, settings: Any, title: str) -> Any:
         """Substitute into settings whose every field is text."""
@@ -63,7 +63,10 @@ class Substitution:
             raise RenderError(f"in `{title}`, {error}. Declare it in `substitutions`, or correct it.") from None
 
     def parse(self, text: str) -> Parts:
-        return envsubst.parse(text) if self._mode == "flux" else envsubst.parse_declared(text, self._values)
+        if text not in self._parsed:
+            flux = self._mode == "flux"
+            self._parsed[text] = envsubst.parse(text) if flux else envsubst.parse_declared(text, self._values)
+        return self._parsed[text]
 
     def expand(self, parts: Parts) -> list[str]:
         pieces = envsubst.expand(parts, self._lookup)
