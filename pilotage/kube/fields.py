@@ -36,10 +36,12 @@ def at(*names: str) -> FieldSet:
 
 
 def union(sets: Iterable[FieldSet]) -> FieldSet:
+    """The result shares the parts on which the sets agree, as a plan holds one for every object that changes."""
     result: FieldSet = {}
     for fields in sets:
         for key, inner in fields.items():
-            result[key] = union((result[key], inner)) if key in result else inner
+            if result.setdefault(key, inner) != inner:
+                result[key] = union((result[key], inner))
     return result
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pilotage.kube import diff, ownership, restarts
-from pilotage.kube.compare import Comparison, compare_replacement
+from pilotage.kube.compare import Comparison, compare_replacement, switches_to_recreate
+from pilotage.kube.fields import at, without
 from pilotage.kube.health import assess
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import TRACKING_FIELDS, Installation
@@ -30,19 +31,17 @@ class Configuration:
     def of(self, sighting: Sighting) -> dict[str, str]:
         """Return what the inventory keeps for an object, so that an interrupted apply loses no restart."""
         keys = {sighting.key} if sighting.key.group_kind in restarts.CONFIG_KINDS else None
-        fingerprints = (
-            (str(key), self._fingerprint(key)) for key in keys or restarts.config_read_by(sighting.manifest)
-        )
+        fingerprints = ((str(key), self._fingerprint(key)) for key in keys or sighting.config_read)
         return {name: fingerprint for name, fingerprint in fingerprints if fingerprint}
 
     def outdated_for(self, sighting: Sighting) -> set[ObjectKey]:
         """Return what a running workload reads that will differ from when its pods were started."""
-        if sighting.live is None or sighting.is_left_alone:
+        if sighting.live is None or not sighting.config_read or sighting.is_left_alone:
             return set()
         known = sighting.owned.config if sighting.owned else {}
         return {
             key
-            for key in restarts.config_read_by(sighting.manifest)
+            for key in sighting.config_read
             if key in self._changing or ((now := self._fingerprint(key)) and known.get(str(key), now) != now)
         }
 
@@ -78,14 +77,17 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
     comparison = sighting.comparison or Comparison(sighting.manifest, sighting.manifest)
     rolls = _changes_pods(action, comparison)
     restart = (asked or bool(outdated)) and action is Action.UPDATE and not rolls
+    bound = comparison.fields
+    if live and switches_to_recreate(sighting.manifest, live):
+        bound = without(bound, at("spec", "strategy"))  # It is written first, and the rest may need a second attempt.
     intent = Intent(
         action=action,
         key=sighting.key,
         api_version=sighting.manifest["apiVersion"],
         manifest=sighting.manifest,
         uid=live["metadata"]["uid"] if live else "",
-        fields=comparison.fields,
-        fingerprint=installation.fingerprint(live, comparison.fields) if live else "",
+        fields=bound,
+        fingerprint=installation.fingerprint(live, bound) if live else "",
         terms=sighting.terms,
         restart_mark=configuration.request.label if restart else "",
         config=configuration.of(sighting),

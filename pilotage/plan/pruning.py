@@ -1,6 +1,7 @@
 """What becomes of the objects in the inventory that nothing wants any more."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from pilotage.kube import diff, fields, managers, ownership
@@ -23,6 +24,9 @@ _CONSEQUENCES = {
     "PersistentVolumeClaim": "Delete PersistentVolumeClaims, and with them their data",
 }
 
+# What takes objects with it when it goes: a namespace, or the definition of a group and kind.
+_Container = str | tuple[str, str]
+
 
 @dataclass(frozen=True)
 class Pruner:
@@ -36,7 +40,7 @@ class Pruner:
         """Return a delete or a keep for each of these objects, all of which exist."""
         reasons = {owned.key: self._reason_to_keep(owned) for owned in unwanted}
         going = {key for key, reason in reasons.items() if not reason}
-        staying = (self.request.inventory.keys() | self.desired.objects.keys()) - going
+        staying = _by_container((self.request.inventory.keys() | self.desired.objects.keys()) - going)
         deploying = {owner.instance for wanted in self.desired.objects.values() for owner in wanted.owners}
         changes = []
         for owned in unwanted:
@@ -71,14 +75,14 @@ class Pruner:
         spec = self.request.last_spec(owned.owner)
         return spec.keep_kinds if spec else STATEFUL_KINDS
 
-    def _held_content(self, owned: Owned, staying: Collection[ObjectKey]) -> str:
+    def _held_content(self, owned: Owned, staying: Mapping[_Container, list[ObjectKey]]) -> str:
         """Deleting a Namespace or a CRD would take with it objects that are meant to stay."""
         key, spec = owned.key, self.live[owned.key].get("spec")
         held: list[ObjectKey] = []
         if key.group_kind == CRD:
-            held = [each for each in staying if each.group_kind == (dig(spec, "group"), dig(spec, "names", "kind"))]
+            held = staying.get((dig(spec, "group"), dig(spec, "names", "kind")), [])
         elif key.group_kind == NAMESPACE:
-            held = [each for each in staying if each.namespace == key.name]
+            held = staying.get(key.name, [])
             if not held and _CLAIMS.kind in self._kept_kinds(owned):
                 # A StatefulSet's claims are made by its controller, so no inventory lists them.
                 held = [ObjectKey.of(claim) for claim in self.client.list(_CLAIMS, key.name)]
@@ -108,3 +112,11 @@ class Pruner:
         elif empties:
             change.confirmation = f"Take the instance {owned.owner.instance} off the cluster"
         return change
+
+
+def _by_container(keys: Iterable[ObjectKey]) -> dict[_Container, list[ObjectKey]]:
+    contents: dict[_Container, list[ObjectKey]] = defaultdict(list)
+    for key in keys:
+        contents[key.namespace].append(key)
+        contents[key.group_kind].append(key)
+    return contents

@@ -143,13 +143,15 @@ def _put_restarts_after_config(steps: Collection[Step]) -> None:
 def _prune_steps(
     request: Request, removals: dict[KustomizationRef, list[Change]], applying: Collection[Step]
 ) -> list[Step]:
+    by_instance = defaultdict(list)
+    for step in applying:
+        by_instance[step.ref.instance if step.ref else ""].append(step)
     steps: dict[KustomizationRef, Step] = {}
     for ref, changes in removals.items():
         spec = request.last_spec(ref)
         gate = Gate(timeout=spec.timeout, retry_interval=spec.retry_interval) if spec else Gate()
         # Whatever takes the place of a removed instance is not known, so its pruning follows every apply.
-        deploys = ref.instance in request.rendered
-        after = [step for step in applying if not deploys or (step.ref and step.ref.instance == ref.instance)]
+        after = list(by_instance[ref.instance] if ref.instance in request.rendered else applying)
         steps[ref] = Step("prune", ref, gate, changes, after)
     for ref, step in steps.items():
         for dependency in sorted(request.dependencies(ref) & steps.keys(), key=str):

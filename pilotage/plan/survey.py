@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from pilotage.kube import fields, managers, ownership
+from pilotage.kube import fields, managers, ownership, restarts
 from pilotage.kube.client import KubeClient
 from pilotage.kube.compare import Comparison, compare_existing, compare_in_new_namespace, compare_new
 from pilotage.kube.errors import ApiError, ForbiddenError
@@ -43,12 +44,17 @@ class Sighting:
     def adopts(self) -> bool:
         return self.live is not None and self.owned is None
 
-    @property
+    @cached_property
     def is_left_alone(self) -> bool:
         """Whether an annotation says that it is not to be written."""
         if self.live and (ownership.is_ignored(self.live) or ownership.is_create_only(self.manifest)):
             return True
         return ownership.is_ignored(self.manifest)
+
+    @cached_property
+    def config_read(self) -> set[ObjectKey]:
+        """The ConfigMaps and Secrets whose change should restart it."""
+        return restarts.config_read_by(self.manifest)
 
 
 @dataclass(frozen=True)
