@@ -8,6 +8,7 @@ from pilotage.project.problems import Report
 from pilotage.sources.tree import Tree
 
 YAML_SUFFIXES = (".yaml", ".yml")
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 TEMPLATES = "templates"
 CLUSTERS = "clusters"
 PROFILES = "profiles"

@@ -3,11 +3,10 @@
 import posixpath
 from typing import Any
 
+from pilotage.project.layout import KUSTOMIZATION_NAMES, YAML_SUFFIXES
 from pilotage.render.manifests import read_documents
 from pilotage.render.result import RenderError
 from pilotage.sources.tree import Tree
-
-KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 # Go reads `Patches` as `patches`, so ours would replace the file's unless both have one spelling.
 _SET_BY_US = ("components", "images", "namespace", "patches", "resources")
@@ -56,5 +55,5 @@ def scan(tree: Tree, folder: str) -> list[str]:
                 resources[subfolder] = read_kustomization(tree, file).get("kind") != "Component"
                 break
         else:
-            resources["/".join(steps)] = path.lower().endswith((".yaml", ".yml"))
+            resources["/".join(steps)] = path.lower().endswith(YAML_SUFFIXES)
     return [resource for resource, wanted in resources.items() if wanted]

@@ -8,9 +8,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from pilotage.objects import dig
+from pilotage.project.exemption import is_exempt
 
-_EXEMPTION = "kustomize.toolkit.fluxcd.io/substitute"
 _COMMAND_KEYS = ("command", "args")
 # `$${name}` is escaped. A default that holds another reference is matched only as far as its operator.
 _REFERENCE = re.compile(
@@ -29,7 +28,7 @@ class References(NamedTuple):
 
 def find_references(objects: Iterable[Any], known: Collection[str] = ()) -> References:
     """Names in `known` are variables wherever they appear."""
-    texts = [text for obj in objects if not _is_exempt(obj) for text in _texts(obj, in_command=False)]
+    texts = [text for obj in objects if not is_exempt(obj) for text in _texts(obj, in_command=False)]
     ours = set(known)
     for text, is_script in texts:
         names = {found["name"] for found in _REFERENCE.finditer(text)}
@@ -56,10 +55,6 @@ def _default(name: str, uses: list[re.Match[str]]) -> str | None:
         return defaults.pop()
     # An empty value lets each reference fall back to a default of its own.
     return "" if all(use["falls_back"] for use in uses) else None
-
-
-def _is_exempt(obj: Any) -> bool:
-    return "disabled" in (dig(obj, "metadata", field, _EXEMPTION) for field in ("annotations", "labels"))
 
 
 def _texts(node: Any, *, in_command: bool) -> Iterator[tuple[str, bool]]:

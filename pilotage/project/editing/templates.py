@@ -22,7 +22,6 @@ from pilotage.sources.tree import Tree
 
 _KUSTOMIZATION = ("spec", "kustomizations", 0)
 _SUBSTITUTIONS = (*_KUSTOMIZATION, "substitutions")
-_KUSTOMIZE_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _FIRST = Kustomization(name="app", path="./app")
 
 
@@ -92,13 +91,13 @@ def _named(manifests: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def _has_kustomization(files: Mapping[str, bytes]) -> bool:
-    return any(name in files for name in _KUSTOMIZE_FILES)
+    return any(name in files for name in layout.KUSTOMIZATION_NAMES)
 
 
 def _read(files: Mapping[str, bytes]) -> list[Any]:
     """Beside a kustomization.yaml, a document may be a patch or a generator's data, and need not be an object."""
     objects, faults = [], []
-    for path in (path for path in files if path.endswith((*layout.YAML_SUFFIXES, *_KUSTOMIZE_FILES))):
+    for path in (path for path in files if path.endswith((*layout.YAML_SUFFIXES, *layout.KUSTOMIZATION_NAMES))):
         try:
             documents = kyaml.documents(files[path])
         except kyaml.YamlError as error:
