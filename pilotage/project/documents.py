@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from pilotage.objects import FieldPath
 from pilotage.project.places import Fields, Items, Place
-from pilotage.project.problems import Report, suggest
+from pilotage.project.problems import Report, dotted, suggest
 from pilotage.project.schema.base import API_VERSION, Document
 from pilotage.project.schema.kinds import KINDS
 from pilotage.project.yaml_reader import read_documents
@@ -128,8 +128,7 @@ def _report_faults(place: Place, faults: list[tuple[FieldPath, ErrorDetails]], r
             continue  # pydantic counts only the sound items, and the others have faults of their own.
         template = _RULES.get(fault["type"])
         rule = template.format(**fault.get("ctx", {})) if template else f"is not valid ({fault['msg']})"
-        where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
-        report.add(place.at(*path).error(f"{where} {rule}."))
+        report.add(place.at(*path).error(f"{dotted(path)} {rule}."))
 
 
 def _cut(data: Any, path: FieldPath) -> None:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from pilotage.errors import PilotageError
+from pilotage.objects import FieldPath
 from pilotage.sources import limits
 
 Severity = Literal["error", "warning"]
@@ -68,3 +69,8 @@ def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
     by_lower_case = {name.lower(): name for name in known}
     nearest = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
     return f"Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else otherwise
+
+
+def dotted(path: FieldPath) -> str:
+    """Return a path as a message names it, such as `spec.ports[0].name`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")

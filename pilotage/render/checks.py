@@ -9,6 +9,8 @@ import re
 from typing import Any
 
 from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.project.problems import dotted
+from pilotage.project.scalars import DNS_LABEL
 from pilotage.render.kinds import intended_kind
 from pilotage.render.result import RenderError
 from pilotage.secrets.masking import MASK
@@ -16,15 +18,14 @@ from pilotage.secrets.masking import MASK
 _API_VERSION = re.compile(r"([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9-]*")
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 _NAME = re.compile(r"(?!\.\.?$)[^/%\x00-\x1f]+")
-_NAMESPACE = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?")
+_NAMESPACE = re.compile(f"({DNS_LABEL})?")
 _SECRET_KEY = re.compile(r"[A-Za-z0-9._-]{1,253}")
 
 
 def field_error(manifest: Manifest, path: FieldPath, problem: str) -> RenderError:
     """Return an error that names an object and one of its fields."""
-    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
     name = dig(manifest, "metadata", "name") or "with no name"
-    return RenderError(f"{manifest.get('kind')} {name}, {field}: {problem}")
+    return RenderError(f"{manifest.get('kind')} {name}, {dotted(path)}: {problem}")
 
 
 def check_metadata(manifest: Manifest) -> None:

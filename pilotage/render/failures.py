@@ -16,9 +16,9 @@ from pilotage import kyaml
 from pilotage.render.inputs import COPIED_IN, BuildInput, Role
 from pilotage.render.result import RenderError
 from pilotage.secrets.masking import MASK
+from pilotage.secrets.scrubbing import SHORTEST
 
 _MAX_CAUSE = 600
-_SHORTEST_SECRET = 4
 _IN_FOLDER = re2.compile(r"recursed (?:accumulation of (?:path|component)|merging from path) '([^']*)': ")
 _IN_FILE = re2.compile(r"accumulation err='\w+ resources from '([^']*)': (.*)': must build at directory")
 _QUOTATIONS = (
@@ -40,7 +40,7 @@ def explain(printed: str, source: BuildInput, root: str) -> RenderError:
     for quotation, replacement in _QUOTATIONS:
         cause = re2.sub(quotation, replacement, cause)
     for secret in sorted(set(_secret_values(source)), key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
+        if len(secret) >= SHORTEST:
             cause = cause.replace(secret, MASK).replace(base64.b64encode(secret.encode()).decode(), MASK)
     cause = " ".join(cause.replace(root + "/", "").replace(root, ".").split())
     place = source.folder

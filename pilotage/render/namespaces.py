@@ -7,7 +7,8 @@ from pilotage.project.resolved import KustomizationRef
 from pilotage.render.kinds import Kinds
 from pilotage.render.result import RenderedInstance
 
-_SYSTEM_NAMESPACES = {"default", "kube-node-lease", "kube-public", "kube-system"}
+SYSTEM_NAMESPACES = frozenset({"default", "kube-node-lease", "kube-public", "kube-system"})
+
 _CLUSTER_ROLE_BINDING = ("rbac.authorization.k8s.io", "ClusterRoleBinding")
 
 
@@ -28,7 +29,7 @@ def place(manifest: Manifest, namespace: str, kinds: Kinds) -> None:
 def implied_namespaces(instances: Iterable[RenderedInstance]) -> dict[str, list[KustomizationRef]]:
     """Return the namespaces that `create` asks for and no manifest declares, with the kustomizations that ask."""
     wanted: dict[str, list[KustomizationRef]] = {}
-    declared = set(_SYSTEM_NAMESPACES)
+    declared = set(SYSTEM_NAMESPACES)
     for instance in instances:
         for kustomization in instance.kustomizations:
             spec = kustomization.spec

@@ -6,7 +6,7 @@ from pilotage.kube.health.expressions import HealthExpression, applying_to, judg
 from pilotage.kube.health.rules import rule_for
 from pilotage.kube.health.status import condition, explain, is_outdated
 from pilotage.kube.health.verdict import HEALTHY, Health
-from pilotage.objects import Manifest, dig, group_kind
+from pilotage.objects import JOB, Manifest, dig, group_kind
 
 # Groups with no dot are built in too. The suffix does not tell: gateway.networking.k8s.io is made of CRDs.
 _BUILT_IN_GROUPS = {
@@ -48,7 +48,7 @@ def assess_absent(desired: Manifest) -> Health:
 
 
 def _expires(manifest: Manifest) -> bool:
-    return group_kind(manifest) == ("batch", "Job") and dig(manifest, "spec", "ttlSecondsAfterFinished") is not None
+    return group_kind(manifest) == JOB and dig(manifest, "spec", "ttlSecondsAfterFinished") is not None
 
 
 def _is_built_in(manifest: Manifest) -> bool:

@@ -3,10 +3,10 @@
 from pilotage.kube.health.rules import rule
 from pilotage.kube.health.status import condition, count, explain
 from pilotage.kube.health.verdict import HEALTHY, Health
-from pilotage.objects import Manifest, dig
+from pilotage.objects import JOB, Manifest, dig
 
 
-@rule("batch", "Job")
+@rule(*JOB)
 def job(manifest: Manifest) -> Health:
     for name in ("Failed", "FailureTarget"):
         if (failure := condition(manifest, name)).is_true:
