@@ -1,6 +1,5 @@
 """Trees to and from tar and zip archives. Nothing is unpacked to disk, and sizes are checked before content is read."""
 
-import contextlib
 import gzip
 import io
 import posixpath
@@ -18,7 +17,6 @@ from pilotage.sources.tree import Tree
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_ENCRYPTED = 0x1
-_ZIP_UTF8_NAME = 0x800
 _DAMAGED = "The archive is damaged or cut short. Make it again, and upload all of it."
 # RuntimeError covers a zip that claims an unknown feature, and a tar whose extended headers never end.
 _SIGNS_OF_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
@@ -36,6 +34,8 @@ def read_archive(file: BinaryIO) -> Tree:
             _read_zip(data, collector)
         else:
             _read_tar(data, collector)
+    except UnicodeDecodeError:
+        raise SourceError("A name in the archive is not UTF-8. Rename the file, or pack a tar.gz.") from None
     except _SIGNS_OF_DAMAGE:
         raise SourceError(_DAMAGED) from None
     tree = collector.tree(collector.project_root())
@@ -112,13 +112,13 @@ def _collect_tar_entry(archive: tarfile.TarFile, entry: tarfile.TarInfo, path: s
 
 
 def _read_zip(data: bytes, collector: Collector) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+    # macOS and Info-ZIP write UTF-8 names without the flag that says so.
+    with zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8") as archive:
         entries = archive.infolist()
         _check_totals(len(entries), 0)
         for entry in entries:
-            name = _zip_name(entry)
-            path = normalise(name)
-            if name.endswith(("/", "\\")) or is_left_out(path):
+            path = normalise(entry.filename)
+            if entry.filename.endswith(("/", "\\")) or is_left_out(path):
                 continue
             if entry.flag_bits & _ZIP_ENCRYPTED:
                 raise SourceError("The archive is encrypted. Make it again without a password.")
@@ -131,11 +131,3 @@ def _read_zip(data: bytes, collector: Collector) -> None:
                 collector.add_link(path, content.decode())
             else:
                 collector.add_file(path, content)
-
-
-def _zip_name(entry: zipfile.ZipInfo) -> str:
-    """macOS and Info-ZIP write UTF-8 names without the flag that says so, and zipfile then reads them as CP437."""
-    if not entry.flag_bits & _ZIP_UTF8_NAME:
-        with contextlib.suppress(UnicodeError):
-            return entry.filename.encode("cp437").decode()
-    return entry.filename

@@ -79,6 +79,11 @@ def test_a_zip_that_does_not_say_its_names_are_utf8():
     assert read(zipped({"cafXX": b"a"}).replace(b"cafXX", "café".encode())) == {"café": b"a"}
 
 
+def test_a_zip_whose_names_are_not_utf8():
+    with pytest.raises(SourceError, match="not UTF-8"):
+        read(zipped({"cafX": b"a"}).replace(b"cafX", "café".encode("cp437")))
+
+
 def test_accents_as_macos_stores_them(pack):
     assert read(pack({"cafe\u0301": b"a"})) == {"caf\u00e9": b"a"}
 
