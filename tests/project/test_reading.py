@@ -27,6 +27,11 @@ def test_quotes_make_text(written, text):
     assert value(written) == text
 
 
+def test_a_duration_longer_than_go_takes_is_refused():
+    assert app(template("web", "timeout: 2562047h")).timeout == 2562047 * 3600
+    assert "timeout must be at most 2562047h" in only_error(template("web", "timeout: 99999999h")).message
+
+
 def test_empty_text_leaves_a_setting_at_its_default():
     assert app(template("web", 'timeout: ""')).timeout == 300
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -19,10 +20,12 @@ from pydantic import (
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
-from pilotage.project.scalars import DNS_LABEL, DNS_LABEL_RULE, DURATION, typed
+from pilotage.project.scalars import DNS_LABEL, DNS_LABEL_RULE, DURATION, seconds, typed
 
 API_VERSION = "kustodian.io/v1"
 MAX_NAME_LENGTH = 253
+# The longest duration that Go can hold. A much longer one would end past the last date that Python can.
+MAX_HOURS = 2_562_047
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,12 @@ class Matches:
         return {**handler(schema), "pattern": f"^({self.pattern})$"}
 
 
+def _within_reach(duration: str) -> str:
+    if seconds(duration) > MAX_HOURS * 3600:
+        raise ValueError(f"must be at most {MAX_HOURS}h")
+    return duration
+
+
 # A name becomes one segment of a URL or a path, and the value of a database column.
 NAME = Matches(
     rf"(?!\.\.?$)[^/\\\s\x00-\x1f\x7f-\x9f]{{1,{MAX_NAME_LENGTH}}}",
@@ -56,7 +65,9 @@ NAME = Matches(
 Name = Annotated[str, NAME]
 ShortText = Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
 Namespace = Annotated[str, Matches(DNS_LABEL, f"a DNS label: {DNS_LABEL_RULE}")]
-Duration = Annotated[str, Matches(DURATION, "a duration with a unit, such as 30s, 5m or 1h30m")]
+Duration = Annotated[
+    str, Matches(DURATION, "a duration with a unit, such as 30s, 5m or 1h30m"), AfterValidator(_within_reach)
+]
 Flag = Annotated[StrictBool, BeforeValidator(typed)]
 Integer = Annotated[StrictInt, BeforeValidator(typed)]
 Positive = Annotated[StrictInt, Field(gt=0), BeforeValidator(typed)]
