@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
@@ -43,6 +44,9 @@ class SignInMiddleware(LoginRequiredMiddleware):
         self, request: HttpRequest, view_func: Callable[..., HttpResponseBase]
     ) -> HttpResponse:
         if page := request.headers.get("HX-Current-URL"):
-            path = urlsplit(page)._replace(scheme="", netloc="").geturl()
+            try:
+                path = urlsplit(page)._replace(scheme="", netloc="").geturl()
+            except ValueError:
+                raise BadRequest("HX-Current-URL is not an address.") from None
             return HttpResponseClientRedirect(redirect_to_login(path).url)
         return super().handle_no_permission(request, view_func)
