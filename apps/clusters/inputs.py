@@ -12,6 +12,15 @@ from pilotage.project.resolved import ResolvedCluster, ResolvedInstance
 from pilotage.project.resolving import resolve_cluster
 
 
+class OrphanedClusterError(ConflictError):
+    code = "cluster_orphaned"
+
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(
+            f"The cluster {cluster} is no longer in the project {cluster.project}. Add it to the project again."
+        )
+
+
 @dataclass(frozen=True)
 class Inputs:
     revision: Revision
@@ -27,10 +36,7 @@ class Inputs:
 def inputs_of(cluster: Cluster) -> Inputs:
     revision = cluster.project.revision
     if revision is None or cluster.orphaned:
-        raise ConflictError(
-            f"The cluster {cluster} is no longer in the project {cluster.project}. Add it to the project again.",
-            code="cluster_orphaned",
-        )
+        raise OrphanedClusterError(cluster)
     overrides: dict[str, dict[str, str]] = defaultdict(dict)
     rows = Override.objects.filter(instance__cluster=cluster).values_list("instance__name", "variable", "value")
     for instance, variable, value in rows:

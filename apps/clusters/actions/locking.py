@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from apps.base.errors import ConflictError
+from apps.clusters.inputs import OrphanedClusterError
 from apps.clusters.models import Cluster
 from apps.projects import revisions
 from pilotage.project import model
@@ -29,8 +30,5 @@ def locked_files(cluster: Cluster) -> Iterator[model.Project]:
     """Lock a cluster with its project, and give the files that declare it."""
     with revisions.locked(cluster.project), locked(cluster):
         if cluster.orphaned:
-            raise ConflictError(
-                f"The cluster {cluster} is no longer in the project {cluster.project}. Add it to the project again.",
-                code="cluster_orphaned",
-            )
+            raise OrphanedClusterError(cluster)
         yield revisions.current_files(cluster.project)
