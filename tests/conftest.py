@@ -5,8 +5,8 @@ import pytest
 
 pytest_plugins = [
     "tests.support.lab",
-    "tests.support.server",
     "tests.support.access",
+    "tests.support.server",
     "tests.support.queue",
     "tests.support.people",
     "tests.support.projects",

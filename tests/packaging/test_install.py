@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.server import apply_plan, eventually, running_demo, sign_in
+from tests.support.access import eventually
+from tests.support.server import apply_plan, running_demo, sign_in
 
 pytestmark = pytest.mark.packaging
 

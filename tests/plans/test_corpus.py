@@ -9,8 +9,9 @@ import pytest
 from pilotage.cli.api import Api
 from pilotage.local.children import Children
 from pilotage.local.ports import free_ports
+from tests.support.access import eventually
 from tests.support.lab import LabWithKubectl
-from tests.support.server import PILOTAGE, Command, apply_plan, eventually
+from tests.support.server import PILOTAGE, Command, apply_plan
 
 pytestmark = pytest.mark.corpus
 

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from pilotage.local.children import ChildError, Children, supervise
-from tests.support.server import Command, eventually
+from tests.support.access import eventually
+from tests.support.server import Command
 
 # The child ignores polite signals and has a child of its own.
 PARENT = """

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 from pilotage import assets
 from pilotage.cli.main import main
 from pilotage.local.ports import free_ports
-from tests.support.server import eventually, running_demo
+from tests.support.access import eventually
+from tests.support.server import running_demo
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,8 @@ import signal
 import httpx
 
 from pilotage.local.ports import free_ports
-from tests.support.server import PILOTAGE, Command, eventually, sign_in
+from tests.support.access import eventually
+from tests.support.server import PILOTAGE, Command, sign_in
 
 
 def test_up_keeps_its_home_to_itself_and_starts_again_after_being_killed(tmp_path):

@@ -80,9 +80,9 @@ def reread(client, known):
     return client.get(resource, known["metadata"].get("namespace", ""), known["metadata"]["name"])
 
 
-def eventually(read, accept=bool):
+def eventually(read, accept=bool, patience=240):
     """Return the first value of `read()` that is accepted."""
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + patience
     while not accept(value := read()):
         assert time.monotonic() < deadline, f"Still {value!r}"
         time.sleep(0.05)

@@ -6,7 +6,6 @@ import re
 import signal
 import subprocess
 import sys
-import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,19 +15,11 @@ import pytest
 
 from pilotage.cli.api import Api
 from pilotage.local.ports import free_ports
+from tests.support.access import eventually
 from tests.support.lab import kubectl
 
 PILOTAGE = [sys.executable, "-m", "pilotage"]
 PATIENCE = 240
-
-
-def eventually(read, patience=PATIENCE):
-    """Return the first true value that `read` gives."""
-    deadline = time.monotonic() + patience
-    while not (value := read()):
-        assert time.monotonic() < deadline, "The condition never held."
-        time.sleep(0.1)
-    return value
 
 
 @contextlib.contextmanager
