@@ -10,23 +10,19 @@ import re
 import shlex
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pilotage import kyaml
 from pilotage.kube.errors import CredentialsError
 from pilotage.kube.exec_plugins import ExecPlugin, Login
+from pilotage.kube.kubeconfig import FLATTEN, Contexts, Section, contexts_of, entry_named, field_of, parse, text_of
 from pilotage.kube.tls import tls_context
 from pilotage.objects import dig
-
-MAX_KUBECONFIG_SIZE = 2_000_000
 
 _SERVICE_ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 _TOKEN_FILE_AGE = timedelta(minutes=1)
 _HOST = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[\da-f:.]*:[\da-f:.]*", re.ASCII)
-_FLATTEN = "kubectl config view --flatten --minify"
 _USE_A_TOKEN = "Use a service account's token, a client certificate or an exec plugin."
 _IMPERSONATES = f"acts as another user, which Pilotage does not do. {_USE_A_TOKEN}"
 _REFUSED_USER_FIELDS = {
@@ -37,9 +33,6 @@ _REFUSED_USER_FIELDS = {
     "as-groups": _IMPERSONATES,
     "as-user-extra": _IMPERSONATES,
 }
-_SHAPES: dict[type, str] = {list: "a list", dict: "a mapping", str: "text"}
-
-_Section = dict[str, Any]
 
 
 class Credentials(BaseModel):
@@ -76,27 +69,21 @@ class Credentials(BaseModel):
         return Login(token=self.token, certificate=self.certificate, key=self.key)
 
 
-class Contexts(NamedTuple):
-    names: list[str]
-    current: str | None
-    """The one that `read_kubeconfig` takes unless told: the current context, or else the only one."""
-
-
 def list_contexts(text: str) -> Contexts:
-    return _contexts(_parse(text))
+    return contexts_of(parse(text))
 
 
 def read_kubeconfig(text: str, context: str | None = None) -> Credentials:
     """Return the credentials of one context. Nothing of the others is checked or kept."""
-    config = _parse(text)
-    names, current = _contexts(config)
+    config = parse(text)
+    names, current = contexts_of(config)
     name = context or current
     if name is None or name not in names:
         cause = f'has no context "{name}"' if name else "has several contexts, and none is current"
         raise CredentialsError(f"The kubeconfig {cause}. Choose one of: {', '.join(names)}.")
-    chosen = _entry(config, "context", name)
-    cluster = _entry(config, "cluster", _text(chosen, "cluster"))
-    user = _entry(config, "user", _text(chosen, "user"))
+    chosen = entry_named(config, "context", name)
+    cluster = entry_named(config, "cluster", text_of(chosen, "cluster"))
+    user = entry_named(config, "user", text_of(chosen, "user"))
     _refuse_files(cluster | user, "" if name == current else name)
     _refuse_unsafe(cluster, user)
 
@@ -104,7 +91,7 @@ def read_kubeconfig(text: str, context: str | None = None) -> Credentials:
     credentials = Credentials(
         server=_server(cluster),
         context=name,
-        namespace=_text(chosen, "namespace"),
+        namespace=text_of(chosen, "namespace"),
         ca=_pem(cluster, "certificate-authority-data"),
         tls_server_name=_tls_server_name(cluster),
         proxy_url=_proxy_url(cluster),
@@ -143,70 +130,16 @@ def _service_account_file(path: Path) -> str:
         ) from None
 
 
-def _parse(text: str) -> _Section:
-    if len(text) > MAX_KUBECONFIG_SIZE:
-        raise CredentialsError(f"The kubeconfig is larger than 2 MB. Use the output of `{_FLATTEN}`.")
-    try:
-        documents = kyaml.load_all(text)
-    except kyaml.YamlError as error:
-        raise CredentialsError(
-            f"The kubeconfig is not valid YAML at line {error.line}. Use the output of `{_FLATTEN}`."
-        ) from None
-    if len(documents) > 1:
-        raise CredentialsError("This holds several YAML documents. Give one kubeconfig at a time.")
-    if not documents or not isinstance(documents[0], dict) or not _entries(documents[0], "context"):
-        raise CredentialsError(f"This is not a kubeconfig, as it has no contexts. Use the output of `{_FLATTEN}`.")
-    return documents[0]
-
-
-def _contexts(config: _Section) -> Contexts:
-    names = list(_entries(config, "context"))
-    current = names[0] if len(names) == 1 else _text(config, "current-context")
-    return Contexts(names, current if current in names else None)
-
-
-def _entries(config: _Section, kind: str) -> dict[str, list[_Section]]:
-    entries: dict[str, list[_Section]] = {}
-    for entry in _field(config, f"{kind}s", list):
-        if isinstance(entry, dict) and (name := _text(entry, "name")):
-            entries.setdefault(name, []).append(_field(entry, kind, dict))
-    return entries
-
-
-def _entry(config: _Section, kind: str, name: str) -> _Section:
-    found = _entries(config, kind).get(name)
-    if not found:
-        cause = f'names the {kind} "{name}", which the kubeconfig does not have' if name else f"names no {kind}"
-        raise CredentialsError(f"The context {cause}. Use the output of `{_FLATTEN}`.")
-    if any(other != found[0] for other in found):
-        raise CredentialsError(f'The kubeconfig has more than one {kind} named "{name}". Remove or rename the others.')
-    return found[0]
-
-
-def _field(section: _Section, name: str, shape: type) -> Any:
-    value = section.get(name)
-    if value is None:
-        return shape()
-    if not isinstance(value, shape):
-        raise CredentialsError(f"In the kubeconfig, `{name}` is not {_SHAPES[shape]}. Use the output of `{_FLATTEN}`.")
-    return value
-
-
-def _text(section: _Section, name: str) -> str:
-    value = section.get(name)
-    return str(value if type(value) is int else _field(section, name, str)).strip()
-
-
-def _refuse_files(fields: _Section, other_context: str) -> None:
+def _refuse_files(fields: Section, other_context: str) -> None:
     if files := [name for name in ("certificate-authority", "client-certificate", "client-key") if fields.get(name)]:
-        command = f"{_FLATTEN} --context {shlex.quote(other_context)}" if other_context else _FLATTEN
+        command = f"{FLATTEN} --context {shlex.quote(other_context)}" if other_context else FLATTEN
         raise CredentialsError(
             f"The kubeconfig points to files ({', '.join(files)}), which Pilotage does not read. "
             f"Run `{command}` to put them inline, and use its output."
         )
 
 
-def _refuse_unsafe(cluster: _Section, user: _Section) -> None:
+def _refuse_unsafe(cluster: Section, user: Section) -> None:
     if cluster.get("insecure-skip-tls-verify"):
         raise CredentialsError(
             "The kubeconfig sets insecure-skip-tls-verify, which would hand its credentials to whoever answers. Remove "
@@ -229,8 +162,8 @@ def _is_address(url: str, *schemes: str) -> bool:
     return well_formed and parts.scheme in schemes and not re.search(r"[\s?#\\]", url)
 
 
-def _server(cluster: _Section) -> str:
-    server = _text(cluster, "server")
+def _server(cluster: Section) -> str:
+    server = text_of(cluster, "server")
     if _is_address(server, "http"):
         raise CredentialsError(
             "The kubeconfig's server is plain http, which would send credentials and Secrets unencrypted. "
@@ -241,61 +174,61 @@ def _server(cluster: _Section) -> str:
     return server.rstrip("/")
 
 
-def _tls_server_name(cluster: _Section) -> str:
-    name = _text(cluster, "tls-server-name")
+def _tls_server_name(cluster: Section) -> str:
+    name = text_of(cluster, "tls-server-name")
     if name and not _HOST.fullmatch(name):
         raise CredentialsError("The kubeconfig's tls-server-name is not a host name. Correct it.")
     return name
 
 
-def _proxy_url(cluster: _Section) -> str:
-    url = _text(cluster, "proxy-url")
+def _proxy_url(cluster: Section) -> str:
+    url = text_of(cluster, "proxy-url")
     if url and not _is_address(url, "http", "https", "socks5"):
         raise CredentialsError("The kubeconfig's proxy-url is not an http, https or socks5 address. Correct it.")
     return url
 
 
-def _secret_text(section: _Section, name: str) -> str:
-    value = _text(section, name)
+def _secret_text(section: Section, name: str) -> str:
+    value = text_of(section, name)
     if value in ("REDACTED", "DATA+OMITTED"):
-        raise CredentialsError(f"kubectl left `{name}` out of this kubeconfig. Use the output of `{_FLATTEN}`.")
+        raise CredentialsError(f"kubectl left `{name}` out of this kubeconfig. Use the output of `{FLATTEN}`.")
     return value
 
 
-def _token(user: _Section) -> str:
+def _token(user: Section) -> str:
     token = _secret_text(user, "token")
     if not (token.isascii() and token.isprintable()) or " " in token:
         raise CredentialsError("The kubeconfig's token holds a space or a stray character. Copy it again, on one line.")
     return token
 
 
-def _pem(section: _Section, name: str) -> str:
+def _pem(section: Section, name: str) -> str:
     try:
         return base64.b64decode("".join(_secret_text(section, name).split()), validate=True).decode("utf-8-sig")
     except ValueError:
         raise CredentialsError(f"In the kubeconfig, `{name}` is not PEM in base64. Copy it again, whole.") from None
 
 
-def _plugin(user: _Section, cluster: _Section) -> ExecPlugin:
-    section = _field(user, "exec", dict)
+def _plugin(user: Section, cluster: Section) -> ExecPlugin:
+    section = field_of(user, "exec", dict)
     if section.get("interactiveMode") == "Always":
         raise CredentialsError(f"The kubeconfig's exec plugin needs a person at a terminal. {_USE_A_TOKEN}")
-    variables = [variable for variable in _field(section, "env", list) if isinstance(variable, dict)]
+    variables = [variable for variable in field_of(section, "env", list) if isinstance(variable, dict)]
     plugin = ExecPlugin(
-        api_version=_text(section, "apiVersion"),
-        command=_text(section, "command"),
-        args=tuple(map(str, _field(section, "args", list))),
-        env={_text(variable, "name"): _text(variable, "value") for variable in variables},
+        api_version=text_of(section, "apiVersion"),
+        command=text_of(section, "command"),
+        args=tuple(map(str, field_of(section, "args", list))),
+        env={text_of(variable, "name"): text_of(variable, "value") for variable in variables},
         cluster_info=_cluster_info(cluster) if section.get("provideClusterInfo") else None,
     )
     plugin.allowed_program()
     return plugin
 
 
-def _cluster_info(cluster: _Section) -> _Section:
+def _cluster_info(cluster: Section) -> Section:
     names = ("server", "tls-server-name", "certificate-authority-data", "proxy-url")
     info = {name: cluster[name] for name in names if cluster.get(name)}
-    for extension in _field(cluster, "extensions", list):
+    for extension in field_of(cluster, "extensions", list):
         if dig(extension, "name") == "client.authentication.k8s.io/exec":
             info["config"] = extension.get("extension")
     return info
