@@ -70,4 +70,7 @@ def field_of(section: Section, name: str, shape: type) -> Any:
 
 def text_of(section: Section, name: str) -> str:
     value = section.get(name)
-    return str(value if type(value) is int else field_of(section, name, str)).strip()
+    text = str(value if type(value) is int else field_of(section, name, str))
+    if "\0" in text:  # No database, header or command line takes one.
+        raise CredentialsError(f"In the kubeconfig, `{name}` holds a NUL character. Remove it.")
+    return text.strip()

@@ -88,6 +88,7 @@ def test_file_paths_are_refused_with_the_command_that_flattens_them():
         ({"cluster": {"certificate-authority-data": "DATA+OMITTED"}}, "kubectl left"),
         ({"cluster": {"certificate-authority-data": f"{TOKEN}!"}}, "not PEM in base64"),
         ({"cluster": {"certificate-authority-data": encoded(TOKEN)}}, "not a PEM certificate"),
+        ({"cluster": {"server": "https://127.0.0.1/\0"}}, "`server` holds a NUL"),
         ({"context": {"user": "absent"}}, 'names the user "absent"'),
         ({"context": {"cluster": None}}, "names no cluster"),
     ],
