@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from apps.base.errors import ActionError
 from apps.clusters.inputs import inputs_of
 from apps.clusters.models import Cluster, Instance
 from apps.projects.revisions import current_files
@@ -31,16 +32,23 @@ def cluster_values(cluster: Cluster) -> dict[str, str]:
 
 
 def masked(values: Mapping[str, str], templates: Iterable[model.Template]) -> dict[str, str]:
-    """Mask the values that a template holds secret, and those that none declares: one may be a misspelt secret."""
+    shown = shown_names(templates)
+    return {name: text if name in shown else MASK for name, text in values.items()}
+
+
+def shown_names(templates: Iterable[model.Template]) -> set[str]:
+    """Return the variables that no template holds secret. A name that none declares may be a misspelt secret."""
     plain: set[str] = set()
     secret: set[str] = set()
     for template in templates:
         for variable in template_variables(template):
             (secret if variable.sensitive else plain).add(variable.name)
-    shown = plain - secret
-    return {name: text if name in shown else MASK for name, text in values.items()}
+    return plain - secret
 
 
 def unmasked(given: Mapping[str, str], current: Mapping[str, str]) -> dict[str, str]:
-    """A mask that is sent back stands for the value that it hid."""
-    return {name: current.get(name, text) if text == MASK else text for name, text in given.items()}
+    """A mask that is sent back stands for the value that it hid. One that hid nothing here would become the value."""
+    for name, text in given.items():
+        if text == MASK and name not in current:
+            raise ActionError(f"{name} has no value here for the mask {MASK} to keep. Give its value, or leave it out.")
+    return {name: current[name] if text == MASK else text for name, text in given.items()}

@@ -125,3 +125,18 @@ def test_an_instance_stays_while_a_plan_applies_it(upload, shop, status, planned
     upload(WITHOUT_WEB)
 
     assert staging.instances.exists() is stays
+
+
+def test_a_mask_that_hides_nothing_never_becomes_a_value(api, operator, shop):
+    client, values = api(operator), {"values": {"password": MASK}}
+
+    answers = [
+        client.put(STAGING_WEB, {"template": "web", **values}),
+        client.post("clusters/staging/instances/", {"name": "second", "template": "web", **values}),
+        client.patch("clusters/staging/", values),
+        client.post("clusters/", {"project": "shop", "name": "edge", **values}),
+    ]
+
+    assert [answer.status_code for answer in answers] == [400] * 4
+    assert all("password has no value here" in answer.json()["message"] for answer in answers)
+    assert shop.revisions.count() == 1

@@ -31,6 +31,8 @@ class ClusterFields(TypedDict, total=False):
 def create_cluster(user: User, project: Project, name: str, **fields: Unpack[ClusterFields]) -> Cluster:
     require(user, Right.OPERATE, project)
     require_name("cluster", name)
+    if values := fields.get("values"):
+        fields["values"] = unmasked(values, {})
     with revisions.locked(project):
         files = revisions.current_files(project)
         if name in files.clusters:

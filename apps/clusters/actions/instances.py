@@ -43,8 +43,8 @@ def put_instance(
         before = _declared(files, cluster, name)
         if before and not replace:
             raise ConflictError(f"{cluster} already has an instance {name}. Choose another name.", code="name_taken")
-        if before and values:
-            values = unmasked(values, before.values)
+        if values:
+            values = unmasked(values, before.values if before else {})
         tree = editing.put_instance(files, cluster.declared_name, name, template, values, enabled)
         message = f"{'Edit' if before else 'Add'} the instance {name} on {cluster.declared_name}"
         if commit_edit(user, cluster.project, tree, message):
