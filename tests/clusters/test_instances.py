@@ -140,3 +140,19 @@ def test_a_mask_that_hides_nothing_never_becomes_a_value(api, operator, shop):
     assert [answer.status_code for answer in answers] == [400] * 4
     assert all("password has no value here" in answer.json()["message"] for answer in answers)
     assert shop.revisions.count() == 1
+
+
+def test_another_template_cannot_reveal_a_sensitive_value(api, operator, upload):
+    upload(SHOP | template_files("open", {"name": "password", "default": "none"}))
+    client, override = api(operator), f"{STAGING_WEB}overrides/password/"
+    client.patch(STAGING_WEB, {"values": {"password": "hunter2"}})
+
+    with_value = client.patch(STAGING_WEB, {"template": "open"})
+    client.put(override, {"value": "hunter3"})
+    with_override = client.patch(STAGING_WEB, {"template": "open", "values": {"password": None}})
+    client.delete(override)
+    with_neither = client.patch(STAGING_WEB, {"template": "open", "values": {"password": None}})
+
+    assert [each.status_code for each in (with_value, with_override, with_neither)] == [409, 409, 200]
+    assert "would show what is now masked: password" in with_value.json()["message"]
+    assert "hunter" not in with_neither.text + client.get("activity/").text
