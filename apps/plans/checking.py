@@ -6,14 +6,14 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from apps.base.batches import batches
 from apps.clusters.access import open_client
 from apps.clusters.models import Cluster, Drift, Health, Instance
-from apps.plans import automation, failures, inventory, snapshots
+from apps.plans import automation, failures, inventory, snapshots, strays
 from apps.plans.lease import HeldLease, is_free_of_writes
+from apps.plans.locks import cluster_transaction
 from apps.plans.models import InventoryItem, Lease
 from apps.plans.timing import from_now
 from pilotage.kube.client import KubeClient
@@ -35,6 +35,7 @@ def check_cluster(cluster_id: int) -> None:
     started = timezone.now()
     try:
         with open_client(cluster) as client:
+            strays.reclaim(cluster, client)
             check_with(cluster, client)
     except Exception as error:
         _record_failure(cluster, started, error)
@@ -48,7 +49,7 @@ def check_with(cluster: Cluster, client: KubeClient, lease: HeldLease | None = N
     except Exception as error:
         _record_failure(cluster, started, error)
         return
-    with lease.transaction() if lease else transaction.atomic():
+    with lease.transaction() if lease else cluster_transaction(cluster.pk):
         undisturbed = lease is not None or is_free_of_writes(cluster)
         versions = dict(cluster.instances.values_list("pk", "writes_version"))
         newest = Cluster.objects.filter(pk=cluster.pk).exclude(checked_at__gt=started).exists()
@@ -110,7 +111,7 @@ def _sum_up(row: Instance, items: Collection[InventoryItem]) -> None:
 def _record_failure(cluster: Cluster, at: datetime, error: Exception) -> None:
     """What could not be checked is unknown, whatever it was before."""
     message = failures.explain(error, f"The check of {cluster}")
-    with transaction.atomic():
+    with cluster_transaction(cluster.pk):
         if _finish(cluster, at, health=Health.UNKNOWN, drift=Drift.UNKNOWN, soon=True, error=message):
             cluster.instances.update(health=Health.UNKNOWN, health_message="", drift=Drift.UNKNOWN)
             cluster.inventory.exclude(health=Health.UNKNOWN).update(health=Health.UNKNOWN, health_message="")

@@ -11,11 +11,11 @@ import uuid
 from collections.abc import Iterator
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from apps.clusters.models import Cluster
+from apps.plans.locks import cluster_transaction
 from apps.plans.models import Lease, Plan
 from apps.plans.timing import claim_expiry, heartbeat
 
@@ -33,13 +33,17 @@ class HeldLease:
 
     def acquire(self) -> bool:
         asked = time.monotonic()
-        Lease.objects.bulk_create([Lease(cluster_id=self._plan.cluster_id)], ignore_conflicts=True)
         free = Lease.objects.filter(
             Q(plan=None) | Q(plan=self._plan),
             Q(holder="") | Q(expires_at__lt=timezone.now()),
             cluster_id=self._plan.cluster_id,
         )
-        return self._extended(asked, free.update(plan=self._plan, holder=self._holder, expires_at=claim_expiry()))
+        with cluster_transaction(self._plan.cluster_id):
+            # No sweep would give back a lease that was taken for a plan which has ended.
+            if not Plan.objects.filter(pk=self._plan.pk, status=Plan.Status.APPLYING).exists():
+                return False
+            Lease.objects.bulk_create([Lease(cluster_id=self._plan.cluster_id)], ignore_conflicts=True)
+            return self._extended(asked, free.update(plan=self._plan, holder=self._holder, expires_at=claim_expiry()))
 
     def renew(self) -> bool:
         return self._extended(time.monotonic(), self._row.update(expires_at=claim_expiry()))
@@ -52,7 +56,7 @@ class HeldLease:
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
         """A transaction that commits only for the lease's holder."""
-        with transaction.atomic():
+        with cluster_transaction(self._plan.cluster_id):
             if not self.renew():
                 raise LeaseLostError
             yield

@@ -11,6 +11,7 @@ from apps.plans import automation, drafts, failures, storing
 from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
 from apps.plans.inventory import this_installation
+from apps.plans.locks import cluster_transaction
 from apps.plans.models import Plan
 from apps.plans.timing import claim_expiry, heartbeat
 from pilotage.kube.client import KubeClient
@@ -34,12 +35,12 @@ def make_plan(plan_id: int) -> None:
                 proposal = propose(client, this_installation(), draft.request)
                 if plan.unattended:
                     draft, proposal = _without_what_needs_a_person(plan, client, draft, proposal)
-            with transaction.atomic():
+            with cluster_transaction(plan.cluster_id):
                 if still_ours.update(due_at=None):
                     storing.store(plan, draft, proposal)
     except Exception as error:
         message = failures.explain(error, plan)
-        with transaction.atomic():
+        with cluster_transaction(plan.cluster_id):
             if still_ours.update(status=Plan.Status.FAILED, error=message, due_at=None, finished_at=timezone.now()):
                 record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
                 if isinstance(error, KubeError):

@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from apps.clusters.models import Cluster
-from apps.plans import automation, pauses, queue
+from apps.plans import automation, pauses, queue, strays
 from apps.plans.events import record_plan
 from apps.plans.models import InventoryItem, Pause, Plan
 from apps.plans.queueing import queue_check
@@ -75,7 +75,10 @@ def _check_due_clusters() -> None:
     now = timezone.now()
     due = Cluster.objects.filter(Q(check_due_at=None) | Q(check_due_at__lte=now))
     holds_something = Exists(InventoryItem.objects.filter(cluster=OuterRef("pk")))
-    for cluster_id in list(due.filter(holds_something, connection__isnull=False).values_list("pk", flat=True)):
+    may_get_something = Exists(strays.unanswered_creates().filter(plan__cluster=OuterRef("pk")))
+    for cluster_id in list(
+        due.filter(holds_something | may_get_something, connection__isnull=False).values_list("pk", flat=True)
+    ):
         with transaction.atomic():
             if due.filter(pk=cluster_id).update(check_due_at=from_now(1)):
                 queue_check(cluster_id)

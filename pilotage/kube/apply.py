@@ -11,10 +11,12 @@ from pilotage.kube.discovery import Resource
 from pilotage.kube.errors import ApiError
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import OWNER_LABEL, Installation
+from pilotage.kube.restarts import with_restart_mark
 from pilotage.objects import Manifest, dig
 
 # Status writes move resourceVersion too. After this many lost races the uid is the only precondition.
 GUARDED_ATTEMPTS = 5
+FENCE = "pilotage.dev/fence"
 
 _MADE_WITH_A_NAMESPACE = {("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")}
 
@@ -52,6 +54,27 @@ class Applier:
         outcome = self._attempt(intent, resource, live, resumed=True, guarded=False)
         return Outcome(outcome.live, outcome.deleting, "It kept changing, so the write was guarded by its uid alone.")
 
+    def effect_of(self, intent: Intent, resource: Resource, live: Manifest | None) -> Outcome | None:
+        """Tell, without writing, how far earlier attempts got. None means that the object shows no sign of them."""
+        is_reviewed_one = live is not None and live["metadata"]["uid"] == intent.uid
+        if intent.action in (Action.DELETE, Action.KEEP) and not is_reviewed_one:
+            return Outcome(None)
+        if live is None or intent.action is Action.MOVE:
+            return None
+        if intent.action is Action.KEEP:
+            return None if self.installation.owns(live, "") else Outcome(live)
+        if is_reviewed_one and intent.action in (Action.DELETE, Action.REPLACE):
+            return Outcome(live, deleting=True) if _is_going(live) else None
+        if intent.restart_mark and with_restart_mark(live, live, intent.restart_mark) != live:
+            return None  # No comparison shows a restart that has yet to happen.
+        return Outcome(live) if self._has_landed(intent, resource, live) else None
+
+    def fence(self, intent: Intent, resource: Resource, live: Manifest) -> None:
+        """Move an object's resourceVersion and nothing else, so that a request still on its way will be refused."""
+        marked = {"annotations": {FENCE: live["metadata"]["resourceVersion"]}}
+        self._patch(intent, resource, {"metadata": _guards(live, guarded=True) | marked})
+        self._patch(intent, resource, {"metadata": _guards(live, guarded=False) | {"annotations": {FENCE: None}}})
+
     def _attempt(
         self, intent: Intent, resource: Resource, live: Manifest | None, *, resumed: bool, guarded: bool
     ) -> Outcome:
@@ -60,7 +83,7 @@ class Applier:
         if action is Action.MOVE:
             return Outcome(live)
         if action is Action.KEEP:
-            return Outcome(self._release(intent, resource, live) if live and is_reviewed_one else None)
+            return Outcome(self._release(intent, resource, live, guarded) if live and is_reviewed_one else None)
         if action is Action.DELETE and not is_reviewed_one:
             return Outcome(None)
         if live is None and (action is Action.CREATE or (action is Action.REPLACE and resumed)):
@@ -114,10 +137,10 @@ class Applier:
             return Outcome(left, deleting=True)
         return self._attempt(intent, resource, left, resumed=True, guarded=True)
 
-    def _release(self, intent: Intent, resource: Resource, live: Manifest) -> Manifest:
+    def _release(self, intent: Intent, resource: Resource, live: Manifest, guarded: bool) -> Manifest:
         if dig(live, "metadata", "labels", OWNER_LABEL) != self.installation.id:
             return live
-        return self._patch(intent, resource, {"metadata": {"uid": intent.uid, "labels": {OWNER_LABEL: None}}})
+        return self._patch(intent, resource, {"metadata": _guards(live, guarded) | {"labels": {OWNER_LABEL: None}}})
 
     def _apply(self, resource: Resource, manifest: Manifest, **preconditions: str) -> Manifest:
         self.check_lease()

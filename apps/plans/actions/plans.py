@@ -11,6 +11,7 @@ from apps.base.errors import ActionError, ConflictError
 from apps.plans import queue
 from apps.plans.events import record_plan
 from apps.plans.headline import listed
+from apps.plans.locks import cluster_transaction
 from apps.plans.models import Lease, Plan
 
 Status = Plan.Status
@@ -50,12 +51,12 @@ def cancel_plan(user: User, plan: Plan) -> None:
     """A plan that is writing stops after the writes under way. What it has written stays."""
     require(user, Right.OPERATE, plan)
     now = timezone.now()
-    is_writing = Lease.objects.select_for_update().filter(cluster_id=plan.cluster_id).values_list("plan", flat=True)
-    if plan.pk in is_writing:
-        _move(plan, "cancelled", [Status.APPLYING], cancel_requested=True, due_at=now)
-        queue.send("apply", plan.pk)
-    else:
-        _move(plan, "cancelled", Plan.OPEN, status=Status.CANCELLED, waiting_for="", due_at=None, finished_at=now)
+    with cluster_transaction(plan.cluster_id):
+        if Lease.objects.filter(plan=plan).exists():
+            _move(plan, "cancelled", [Status.APPLYING], cancel_requested=True, due_at=now)
+            queue.send("apply", plan.pk)
+        else:
+            _move(plan, "cancelled", Plan.OPEN, status=Status.CANCELLED, waiting_for="", due_at=None, finished_at=now)
     record_plan(plan, user, "cancelled", f"cancelled {plan} for {plan.cluster}")
     plan.refresh_from_db()
 

@@ -28,7 +28,7 @@ def end(plan: Plan, lease: HeldLease, client: KubeClient | None = None, cause: s
         _record_instances(plan, lease)
     if plan.started_at and client:
         checking.check_with(plan.cluster, client, lease)
-    if not cause and not plan.steps.exclude(state=Step.State.DONE).exists():
+    if plan.started_at and not plan.steps.exclude(state=Step.State.DONE).exists():
         _close(plan, lease, Status.APPLIED)
         return
     causes = [f"{step}: {step.message}" for step in plan.steps.filter(state=Step.State.FAILED)]
@@ -48,14 +48,17 @@ def _record_instances(plan: Plan, lease: HeldLease) -> None:
 
 
 def _account(plan: Plan) -> str:
-    changes = list(plan.changes.only("group", "kind", "namespace", "name", "state", "plan"))
-    sentences = []
-    for opening, states in (
-        (f"Written, of {len(changes)} changes", (Change.State.DONE, Change.State.DELETING)),
-        ("Perhaps written", (Change.State.WRITING,)),
-    ):
-        if names := [str(change) for change in changes if change.state in states]:
-            sentences.append(f"{opening}: {listed(names, most=OBJECTS_NAMED)}.")
+    changes = list(plan.changes.only("group", "kind", "namespace", "name", "action", "state", "plan"))
+    written = f"Written, of {len(changes)} changes"
+    names: dict[str, list[str]] = {written: [], "Deleted, and not made again": [], "Perhaps written": []}
+    for change in changes:
+        if change.state == Change.State.WRITING:
+            names["Perhaps written"].append(str(change))
+        elif (change.action, change.state) == (Change.Action.REPLACE, Change.State.DELETING):
+            names["Deleted, and not made again"].append(str(change))
+        elif change.state in (Change.State.DONE, Change.State.DELETING):
+            names[written].append(str(change))
+    sentences = [f"{opening}: {listed(each, most=OBJECTS_NAMED)}." for opening, each in names.items() if each]
     return " ".join(sentences) or "Nothing was written."
 
 

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from django.utils import timezone
+
 from apps.plans import instances, inventory
 from apps.plans.lease import HeldLease
 from apps.plans.models import Change, Plan
@@ -47,6 +49,13 @@ class Journal:
         if step_ids is not None:
             changes = changes.filter(step__in=step_ids)
         return [Write(row, Intent.model_validate(row.intent), resumed=row.state != State.PENDING) for row in changes]
+
+    def note_unanswered(self) -> None:
+        """Call this while no request of ours is under way."""
+        open_changes = self.plan.changes.filter(state=State.WRITING)
+        if open_changes.exists():
+            with self.lease.transaction():
+                open_changes.update(unanswered_at=timezone.now())
 
     def begin(self, writes: Collection[Write]) -> None:
         fresh = [write for write in writes if not write.resumed]

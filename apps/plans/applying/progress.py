@@ -33,7 +33,6 @@ class Progress:
         """Return whether the plan has come to its end."""
         while not self._writer.mismatched:
             if Plan.objects.filter(pk=self._journal.plan.pk, cancel_requested=True).exists():
-                self._settle()
                 return True
             self._start()
             moved = self._write() or self._await_health()
@@ -109,12 +108,6 @@ class Progress:
             else:
                 self._hold(step, step.written_at, _waiting_for(unready))
         return bool(steps)
-
-    def _settle(self) -> None:
-        """Before stopping, finish the writes whose outcome is unknown, so that the record is true."""
-        if open_writes := [write for write in self._journal.unfinished() if write.change.state == State.WRITING]:
-            self._writer.prepare(open_writes)
-            self._writer.send(open_writes)
 
     def _hold(self, step: Step, since: datetime | None, waiting_for: str) -> None:
         timeout = self._gates[step].timeout

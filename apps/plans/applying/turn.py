@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterable
 
-from django.db.models import Q
+from django.db.models import F
 from django.utils import timezone
 
 from apps.clusters.access import open_client
@@ -22,6 +22,9 @@ from pilotage.plan.gates import Gate
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.25, 5.0
 CLOCK_TOLERANCE = 0.1
 
+# A plan that takes its worker down with it is not handed on for ever.
+MOST_UNFINISHED_TURNS = 10
+
 
 def take_turn(plan_id: int) -> None:
     # A message that comes before the plan is due is a duplicate, and ends here.
@@ -37,14 +40,17 @@ def take_turn(plan_id: int) -> None:
 
 def _work(plan: Plan, lease: HeldLease) -> float | None:
     """Return the time until the next turn, or None when there is to be none."""
-    plan.refresh_from_db(fields=["status", "started_at", "cancel_requested"])
-    if plan.status != Plan.Status.APPLYING:
-        lease.end_plan()
+    plan.refresh_from_db(fields=["started_at", "cancel_requested", "attempts"])
+    journal = Journal(plan, lease, this_installation())
+    journal.note_unanswered()
+    if plan.attempts >= MOST_UNFINISHED_TURNS:
+        ending.end(plan, lease, cause="Too many workers stopped while applying this plan. See their logs and memory.")
         return None
+    Plan.objects.filter(pk=plan.pk).update(attempts=F("attempts") + 1)
     if plan.unattended and not automation.may_go_on(plan):
         Plan.objects.filter(pk=plan.pk).update(cancel_requested=True)
     try:
-        return None if _advance(plan, lease) else _pause(plan, _active_steps(plan))
+        return None if _advance(journal) else _pause(plan, _active_steps(plan))
     except LeaseLostError:
         raise
     except Exception as error:
@@ -52,13 +58,14 @@ def _work(plan: Plan, lease: HeldLease) -> float | None:
         steps = _active_steps(plan)
         if will_pass(error) and not plan.cancel_requested and any(map(_has_time_left, steps)):
             return _pause(plan, steps, waiting_for=f"The cluster to answer. {cause}")
+        journal.note_unanswered()
         ending.end(plan, lease, cause=cause)
         return None
 
 
-def _advance(plan: Plan, lease: HeldLease) -> bool:
+def _advance(journal: Journal) -> bool:
     """Return whether the plan has ended."""
-    journal = Journal(plan, lease, this_installation())
+    plan, lease = journal.plan, journal.lease
     with open_client(plan.cluster) as client:
         writer = Writer(client, journal)
         if plan.started_at is None:
@@ -71,24 +78,24 @@ def _advance(plan: Plan, lease: HeldLease) -> bool:
                 plan.save(update_fields=["started_at", "waiting_for"])
                 instances.hold_rollback(plan)
         if ended := Progress(client, journal, writer).run():
+            journal.note_unanswered()
+            writer.settle()
             ending.end(plan, lease, client)
         return ended
 
 
 def _queue_up(plan: Plan) -> float | None:
     """The lease is taken. If by another worker on this same plan, that worker sees to the next turn."""
-    other = Lease.objects.filter(~Q(plan=plan), cluster_id=plan.cluster_id).values_list("plan", flat=True).first()
-    return (
-        _pause(plan, [], waiting_for=f"Plan {other} to finish: one plan at a time writes to a cluster.")
-        if other
-        else None
-    )
+    other = Lease.objects.filter(cluster_id=plan.cluster_id).values_list("plan", flat=True).first()
+    if other == plan.pk or not Plan.objects.filter(pk=plan.pk, status=Plan.Status.APPLYING).exists():
+        return None
+    return _pause(plan, [], f"Plan {other} to finish: one plan at a time writes to a cluster." if other else "")
 
 
 def _pause(plan: Plan, steps: Iterable[Step], waiting_for: str = "") -> float:
     pause = min(map(_pause_for, steps), default=1.0)
     applying = Plan.objects.filter(pk=plan.pk, status=Plan.Status.APPLYING)
-    applying.update(due_at=from_now(pause), waiting_for=waiting_for)
+    applying.update(due_at=from_now(pause), waiting_for=waiting_for, attempts=0)
     return pause
 
 

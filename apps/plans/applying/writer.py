@@ -1,5 +1,6 @@
 """Sending a batch of writes, and telling what became of each."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from apps.plans.applying.journal import Journal, State, Write
@@ -13,6 +14,8 @@ from pilotage.kube.intent import Action
 from pilotage.kube.live import locate, read_live
 from pilotage.objects import Manifest, ObjectKey
 from pilotage.plan.desired import without_namespace
+
+_PASSING = re.compile("failed calling webhook|etcdserver: (request timed out|leader changed|no leader|too many)")
 
 
 class Writer:
@@ -45,6 +48,33 @@ class Writer:
         self._journal.record([write for write, _ in ready])
         if self._cluster_error:
             raise self._cluster_error
+
+    def settle(self) -> None:
+        """As a plan stops short, find out what became of the writes that it began, and begin none of them again."""
+        begun = [write for write in self._journal.unfinished() if write.resumed]
+        if served := list(self._served(begun)):
+            self._client.map(lambda each: self._settle(*each), served)
+            self._journal.record([write for write, _ in served])
+
+    def _settle(self, write: Write, resource: Resource) -> None:
+        change, intent = write.change, write.intent
+        was_refused = change.state == State.FAILED
+        try:
+            live = self._client.get(resource, intent.key.namespace, intent.key.name) if resource.plural else None
+            if intent.action is Action.REPLACE and live is None:
+                change.state = State.DELETING
+                if not was_refused:  # Stopping halfway through a replacement is worse than either end.
+                    write.outcome = self._applier.carry_out(intent, resource, None, resumed=True)
+            else:
+                write.outcome = self._applier.effect_of(intent, resource, live)
+            if write.outcome:
+                change.state = State.DELETING if write.outcome.deleting else State.DONE
+                change.message = change.message if write.outcome.deleting else ""
+            elif change.state == State.WRITING and live and intent.action is not Action.CREATE:
+                self._applier.fence(intent, resource, live)
+                change.state = State.PENDING
+        except PilotageError:
+            return  # The journal goes on saying what was last known.
 
     def _read(self, writes: Iterable[Write]) -> None:
         versions = {
@@ -92,7 +122,9 @@ class Writer:
 def will_pass(error: Exception) -> bool:
     """Whether trying again later can help, as when a server restarts or a webhook's pods are not up yet."""
     if isinstance(error, ApiError):
-        return error.status in (429, 502, 503, 504) or "failed calling webhook" in error.server_message
+        if error.status == 500:  # After a timeout of etcd's, the write may even have landed.
+            return error.reason == "ServerTimeout" or _PASSING.search(error.server_message) is not None
+        return error.status in (429, 502, 503, 504)
     return isinstance(error, UnreachableError)
 
 

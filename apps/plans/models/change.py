@@ -44,6 +44,9 @@ class Change(NamedObject):
 
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
     message = models.TextField(blank=True, help_text="Why the write failed, or what was unusual about it.")
+    unanswered_at = models.DateTimeField(
+        null=True, db_index=True, help_text="When a request for it was found to have no answer. It may yet arrive."
+    )
 
     class Meta:
         ordering = ["id"]

@@ -71,7 +71,7 @@ class Plan(models.Model):
 
     cancel_requested = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True, db_index=True, help_text="When a worker should next look at it.")
-    attempts = models.PositiveIntegerField(default=0, help_text="How often a worker has started to plan it.")
+    attempts = models.PositiveIntegerField(default=0, help_text="How many workers in a row have taken it up.")
 
     objects = PlanQuerySet.as_manager()
 

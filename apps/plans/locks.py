@@ -1,0 +1,21 @@
+"""The one order of locks: a transaction that changes several of a cluster's rows locks the cluster's own row first."""
+
+import contextlib
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.db import connection, transaction
+
+from apps.clusters.models import Cluster
+
+
+@contextlib.contextmanager
+def cluster_transaction(cluster_id: int) -> Iterator[None]:
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            # A worker that freezes or is cut off in here must not keep its successor waiting for the lock.
+            with connection.cursor() as cursor:
+                limit = f"{settings.PILOTAGE_LEASE_SECONDS * 1000:.0f}"
+                cursor.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, true)", [limit])
+        Cluster.objects.filter(pk=cluster_id).select_for_update(no_key=True).values_list("pk").first()
+        yield
