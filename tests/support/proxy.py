@@ -62,11 +62,44 @@ class _Fault:
         return True
 
 
+class Held:
+    """A request that is stuck on its way to the cluster or, with `after`, whose answer is stuck on its way back."""
+
+    def __init__(self, after):
+        self._after, self._lost, self._status = after, False, None
+        self._stuck, self._freed, self._over = threading.Event(), threading.Event(), threading.Event()
+
+    def wait(self):
+        assert self._stuck.wait(120), "The request never came."
+
+    def release(self):
+        """Let it go on, and return the cluster's status."""
+        self._freed.set()
+        assert self._over.wait(120)
+        return self._status
+
+    def lose(self):
+        self._lost = True
+        self._freed.set()
+
+    def act(self, handler, request):
+        answer = handler.forward() if self._after else None
+        self._stuck.set()
+        self._freed.wait()
+        if self._lost:
+            handler.close_connection = True
+            return True
+        answer = answer or handler.forward()
+        self._status = answer[0]
+        self._over.set()
+        return handler.answer(*answer)
+
+
 class Proxy:
     def __init__(self, lab, prefix=""):
         """With a `prefix`, the API is served under that path, as Rancher serves it."""
         self.requests = []
-        self._faults = []
+        self._faults, self._held = [], []
         self._lock = threading.Lock()
         self._server = _Server(self, lab, prefix)
         self.server = f"https://127.0.0.1:{self._server.server_port}{prefix}"
@@ -82,6 +115,8 @@ class Proxy:
     def close(self):
         """Stop listening and cut every connection, as a cluster that goes down does."""
         self._server.shutdown()
+        for held in self._held:
+            held.lose()
         self._server.server_close()
         for connection in list(self._server.connections):
             with contextlib.suppress(OSError):
@@ -122,6 +157,13 @@ class Proxy:
             return False
 
         self._add(act, match)
+
+    def hold(self, *, after=False, **match):
+        """Stop one request until the test releases or loses it."""
+        held = Held(after)
+        self._held.append(held)
+        self._add(held.act, match)
+        return held
 
     def _add(self, act, match):
         with self._lock:
