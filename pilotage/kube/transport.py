@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 from time import sleep
 from typing import Any
 from urllib.parse import unquote, urlsplit
+from weakref import WeakValueDictionary
 
 import urllib3
 from kubernetes.client import Configuration
@@ -41,6 +42,10 @@ _LONGEST_RETRY_AFTER = 60
 _RENEWAL_MARGIN = timedelta(seconds=30)
 _HOSTNAME_MISMATCHES = (62, 64)  # OpenSSL's X509_V_ERR_HOSTNAME_MISMATCH and X509_V_ERR_IP_ADDRESS_MISMATCH.
 
+# The plans and checks of one cluster that a process runs at once share its MAX_IN_FLIGHT.
+_slots_by_server: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+_slots_lock = threading.Lock()
+
 
 class _Session:
     """A login, and the connections that present its certificate."""
@@ -65,6 +70,8 @@ class Transport:
         self._lock = threading.Lock()
         self._session: _Session | None = None
         self._login_failure: CredentialsError | None = None
+        with _slots_lock:
+            self._slots = _slots_by_server.setdefault(credentials.server, threading.Semaphore(MAX_IN_FLIGHT))
 
     def close(self) -> None:
         with self._lock:
@@ -79,13 +86,14 @@ class Transport:
 
         A write may be sent twice, when its first answer was lost. Preconditions then turn the second into a conflict.
         """
-        session = self._current_session()
+        session, path = self._current_session(), self._path_prefix + target
         pauses, throttled, renewed = iter(_PAUSES), 0, False
         while True:
             try:
-                response = session.pool.urlopen(
-                    method, self._path_prefix + target, body, session.headers | headers, retries=False, redirect=False
-                )
+                with self._slots:
+                    response = session.pool.urlopen(
+                        method, path, body, session.headers | headers, retries=False, redirect=False
+                    )
             except exceptions.HTTPError as error:
                 if not _was_dropped(error) or (pause := next(pauses, None)) is None:
                     raise _unreachable(self._credentials, error) from None

@@ -130,3 +130,20 @@ def test_tls_server_name_is_the_name_that_is_checked(lab):
     kubeconfig = edited(lab.kubeconfig, cluster={"tls-server-name": "other.test"})
     with connect(kubeconfig) as client, pytest.raises(UnreachableError, match="for another name"):
         version(client)
+
+
+def test_the_clients_of_one_cluster_share_its_bound(proxy, monkeypatch):
+    monkeypatch.setattr(transport, "MAX_IN_FLIGHT", 2)
+    pair = threading.Barrier(2, timeout=30)
+    under_way, counts = [], []
+
+    def count(request):
+        under_way.append(request)
+        counts.append(len(under_way))
+        pair.wait()
+        under_way.pop()
+
+    proxy.before(count, times=None)
+    with connect(proxy.kubeconfig) as first, connect(proxy.kubeconfig) as second:
+        first.map(version, [first, second] * 20)
+    assert max(counts) == 2
