@@ -6,11 +6,13 @@ requests as soon as its own clock says that the lease may have lapsed.
 """
 
 import contextlib
+import threading
 import time
 import uuid
 from collections.abc import Iterator
 
 from django.conf import settings
+from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
@@ -30,6 +32,7 @@ class HeldLease:
         self._holder = uuid.uuid4().hex
         self._row = Lease.objects.filter(cluster_id=plan.cluster_id, holder=self._holder)
         self._safe_until = 0.0
+        self._confirming = threading.Lock()
 
     def acquire(self) -> bool:
         asked = time.monotonic()
@@ -52,6 +55,12 @@ class HeldLease:
         """Raise if the lease may have lapsed. It needs no database, so any thread can call it before a request."""
         if time.monotonic() > self._safe_until:
             raise LeaseLostError
+
+    def confirm(self) -> None:
+        """Ask the database, from any thread, since the clock of a machine that was suspended has stood still."""
+        with self._confirming, contextlib.closing(connection):
+            if not self.renew():
+                raise LeaseLostError
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:

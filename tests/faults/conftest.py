@@ -23,7 +23,7 @@ def nursery(own_broker, django_db_setup):
 def workers(transactional_db, nursery, own_broker):
     """What the test queues goes to worker processes, of which one is running, and not to the `worker` thread."""
     own_broker.client.flushall()
-    started = Workers(nursery)
+    started = Workers(nursery, own_broker)
     started.start()
     with Celery() as sender:
         sender.config_from_object("django.conf:settings", namespace="CELERY")

@@ -106,8 +106,8 @@ class Nursery:
 class Workers:
     """The processes of one test. `current` is the worker that was started last."""
 
-    def __init__(self, nursery):
-        self._nursery, self._started = nursery, []
+    def __init__(self, nursery, broker):
+        self._nursery, self._broker, self._started = nursery, broker, []
         self.current = None
 
     def start(self, lease_seconds=LONG_LEASE):
@@ -116,6 +116,12 @@ class Workers:
 
     def start_beat(self):
         return self._start(["beat"], LONG_LEASE)
+
+    def stall(self):
+        """Freeze the current worker, and let its last call for work expire, or that would swallow a message."""
+        self.current.freeze()
+        eventually(lambda: self._broker.client.info()["blocked_clients"] == 0)
+        return self.current
 
     def replace(self):
         """Start a worker that takes over whatever the others had."""

@@ -15,8 +15,7 @@ pytestmark = pytest.mark.faults
 def stall(plan, held, workers):
     plan.start()
     held.wait()
-    workers.current.freeze()
-    return workers.current
+    return workers.stall()
 
 
 def wake(stalled, held):
