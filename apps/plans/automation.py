@@ -9,7 +9,7 @@ from itertools import takewhile
 from django.utils import timezone
 
 from apps.clusters.models import Cluster, Drift
-from apps.plans import queue
+from apps.plans import broker, inventory
 from apps.plans.events import record_plan
 from apps.plans.models import Pause, Plan, Step
 from apps.plans.queueing import answer_inputs, queue_plan, supersede
@@ -20,7 +20,7 @@ LONGEST_RETRY_SECONDS = 3600
 MOST_DOUBLINGS = 12
 
 Purpose, Status = Plan.Purpose, Plan.Status
-WORTH_RETRYING: Collection[str] = (Status.FAILED, Status.STALE)
+SETBACKS: Collection[str] = (Status.FAILED, Status.STALE)
 
 
 def unpaused(cluster: Cluster, instances: Iterable[str]) -> list[str]:
@@ -29,11 +29,13 @@ def unpaused(cluster: Cluster, instances: Iterable[str]) -> list[str]:
 
 
 def plan_pending(cluster: Cluster) -> Plan | None:
-    """Plan the instances whose inputs have changed, and those alone, so that no drift is repaired unasked."""
+    """Plan the instances whose inputs have changed, and not the rest, so that their drift is not repaired unasked."""
     answer_inputs(cluster)
     if not (names := unpaused(cluster, cluster.instances.pending().values_list("name", flat=True))):
         return None
-    return queue_plan(cluster, automatic=True, unattended=cluster.applies_by_itself, instances=names)
+    return queue_plan(
+        cluster, automatic=True, unattended=cluster.applies_by_itself, instances=_with_readers(cluster, names)
+    )
 
 
 def plan_repair(cluster: Cluster) -> None:
@@ -41,11 +43,17 @@ def plan_repair(cluster: Cluster) -> None:
     drifted = list(cluster.instances.filter(drift=Drift.DRIFTED).values_list("name", flat=True))
     if not drifted:
         supersede(cluster, Purpose.REPAIR)
-    elif cluster.drift_mode == Cluster.DriftMode.REPAIR:
+    elif cluster.drift_mode == Cluster.DriftMode.REPAIR and not _repair_is_resting(cluster):
         waiting = cluster.plans.filter(purpose=Purpose.REPAIR, status__in=Plan.OPEN).values_list("instances", flat=True)
         seen_to = {name for names in waiting for name in names}
         if names := unpaused(cluster, (name for name in drifted if name not in seen_to)):
-            queue_plan(cluster, purpose=Purpose.REPAIR, automatic=True, unattended=True, instances=names)
+            queue_plan(
+                cluster,
+                purpose=Purpose.REPAIR,
+                automatic=True,
+                unattended=True,
+                instances=_with_readers(cluster, names),
+            )
 
 
 def may_go_on(plan: Plan) -> bool:
@@ -62,24 +70,41 @@ def start(plan: Plan) -> None:
     now = timezone.now()
     Plan.objects.filter(pk=plan.pk, status=Status.READY).update(status=Status.APPLYING, approved_at=now, due_at=now)
     record_plan(plan, None, "approved", f"approved {plan}, as {plan.cluster} is set to {_rule(plan)} by itself")
-    queue.send("apply", plan.pk)
+    broker.send("apply", plan.pk)
 
 
-def follow_up(plan: Plan, status: str) -> None:
-    """Call this when a plan ends, unless it ended because the project itself is at fault."""
+def follow_up(plan: Plan, *, failed: bool) -> None:
+    """Call this when a plan ends. `failed` says that the cluster, and not the project, kept it from succeeding."""
     if held := plan.held and unpaused(plan.cluster, plan.held):
         queue_plan(plan.cluster, automatic=True, instances=held, purpose=plan.purpose)
-    if plan.automatic and plan.purpose == Purpose.SYNC and not plan.approved_by_id and status in WORTH_RETRYING:
+    worth_retrying = (failed and not plan.approved_by_id) or any(skip["may_pass"] for skip in plan.skipped)
+    if plan.automatic and plan.purpose == Purpose.SYNC and worth_retrying:
         Plan.objects.filter(pk=plan.pk).update(due_at=from_now(_retry_delay(plan)))
 
 
 def _retry_delay(plan: Plan) -> float:
-    """Start from the kustomizations' `retry_interval`, and double with each failure in a row."""
+    """Start from the kustomizations' `retry_interval`, and double with each setback in a row."""
     gates = plan.steps.filter(state=Step.State.FAILED).values_list("gate", flat=True)
     interval = min((Gate.model_validate(gate).retry_interval for gate in gates), default=Gate().retry_interval)
-    earlier = plan.cluster.plans.filter(pk__lt=plan.pk, automatic=True).exclude(status=Status.SUPERSEDED)
-    failures = takewhile(WORTH_RETRYING.__contains__, earlier.values_list("status", flat=True)[:MOST_DOUBLINGS])
-    return min(interval * 2.0 ** len(list(failures)), max(interval, LONGEST_RETRY_SECONDS))
+    earlier = plan.cluster.plans.filter(pk__lt=plan.pk, automatic=True, purpose=plan.purpose)
+    endings = earlier.exclude(status=Status.SUPERSEDED).values_list("status", flat=True)[:MOST_DOUBLINGS]
+    setbacks = len(list(takewhile(SETBACKS.__contains__, endings)))
+    return min(interval * 2.0**setbacks, max(interval, LONGEST_RETRY_SECONDS))
+
+
+def _repair_is_resting(cluster: Cluster) -> bool:
+    last = cluster.plans.filter(purpose=Purpose.REPAIR, automatic=True).first()
+    if last is None or last.finished_at is None or last.status not in (*SETBACKS, Status.EMPTY):
+        return False
+    return last.finished_at > from_now(-_retry_delay(last))
+
+
+def _with_readers(cluster: Cluster, names: list[str]) -> list[str]:
+    """Add the instances whose workloads read these instances' configuration, and so may have to restart."""
+    chosen, owned = set(names), inventory.read(cluster).values()
+    theirs = {str(each.key) for each in owned if each.owner.instance in chosen}
+    readers = {each.owner.instance for each in owned if not theirs.isdisjoint(each.config)}
+    return names + unpaused(cluster, sorted(readers - chosen))
 
 
 def _rule(plan: Plan) -> str:

@@ -18,7 +18,7 @@ from apps.plans.models import InventoryItem, Lease
 from apps.plans.timing import from_now
 from pilotage.kube.client import KubeClient
 from pilotage.objects import ObjectKey
-from pilotage.plan.inspection import Finding, inspect
+from pilotage.plan.inspection import Observation, inspect
 from pilotage.project.resolved import KustomizationRef
 
 # A cluster that is still settling, or could not be checked, is looked at again sooner.
@@ -45,7 +45,7 @@ def check_with(cluster: Cluster, client: KubeClient, lease: HeldLease | None = N
     started = timezone.now()
     rows = list(cluster.instances.select_related("applied_snapshot"))
     try:
-        findings = _inspect(cluster, client, rows)
+        observations = _inspect(cluster, client, rows)
     except Exception as error:
         _record_failure(cluster, started, error)
         return
@@ -54,12 +54,12 @@ def check_with(cluster: Cluster, client: KubeClient, lease: HeldLease | None = N
         versions = dict(cluster.instances.values_list("pk", "writes_version"))
         newest = Cluster.objects.filter(pk=cluster.pk).exclude(checked_at__gt=started).exists()
         if undisturbed and newest and all(versions.get(row.pk) == row.writes_version for row in rows):
-            _record(cluster, started, rows, findings)
+            _record(cluster, started, rows, observations)
             if lease is None:  # Not straight after an apply, or a field that something keeps changing would loop.
                 automation.plan_repair(cluster)
 
 
-def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -> dict[ObjectKey, Finding]:
+def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -> dict[ObjectKey, Observation]:
     owned = inventory.read(cluster)
     specs = snapshots.specs_of(row.applied_snapshot for row in rows if row.applied_snapshot)
     expressions = {
@@ -71,17 +71,19 @@ def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -
     return inspect(client, inventory.this_installation(), owned, inventory.manifests_of(owned), expressions, rules)
 
 
-def _record(cluster: Cluster, at: datetime, rows: list[Instance], findings: Mapping[ObjectKey, Finding]) -> None:
+def _record(
+    cluster: Cluster, at: datetime, rows: list[Instance], observations: Mapping[ObjectKey, Observation]
+) -> None:
     items = defaultdict(list)
     altered = defaultdict(list)
     for item in cluster.inventory.defer("uid", "manifest", "live_fingerprint", "resource_version", "config"):
-        if finding := findings.get(item.key):
+        if observation := observations.get(item.key):
             items[item.instance].append(item)
             drift = [
                 {"field": each.field, "applied": each.after, "live": each.before, "manager": each.manager}
-                for each in finding.drift
+                for each in observation.drift
             ]
-            state = finding.health.state, finding.health.message, finding.health.pod, drift or None
+            state = observation.health.state, observation.health.message, observation.health.pod, drift or None
             if state != (item.health, item.health_message, item.failing_pod, item.drift):
                 item.health, item.health_message, item.failing_pod, item.drift = state
                 altered[json.dumps(state)].append(item)

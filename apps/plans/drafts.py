@@ -18,6 +18,7 @@ from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization
 from pilotage.render.result import RenderedInstance, RenderedKustomization, RenderedObject
 
 Purpose = Plan.Purpose
+_PUTTING_BACK = (Purpose.REPAIR, Purpose.RESTART)
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,13 @@ def prepare(plan: Plan) -> Draft:
         rendered=goal.rendered,
         declared=goal.declared,
         applied=applied_specs,
-        # An entry with no manifest is a create that was never confirmed, so there is nothing to put back.
-        inventory={key: o for key, o in owned.items() if o.manifest_name or plan.moves_inputs},
+        # An entry with no manifest was never confirmed, or is being deleted, so there is nothing to put back.
+        inventory={key: o for key, o in owned.items() if o.manifest_name or plan.purpose not in _PUTTING_BACK},
         selected=frozenset(plan.instances or names) - released,
         unrendered=goal.unrendered,
         ignore_rules=tuple(row.rule for row in cluster.ignore_rules.all()),
         full=plan.full,
+        unattended=plan.unattended,
         released=frozenset(released.union(plan.instances if plan.purpose == Purpose.RELEASE else ())),
         restart=frozenset(ObjectKey(*key) for key in plan.restart),
     )

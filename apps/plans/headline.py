@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 
 from django.utils.text import Truncator
 
+from apps.plans.drafts import Draft
+from apps.plans.models import Plan, PlannedInstance
 from pilotage.kube.intent import Action
 from pilotage.plan.model import Change
 from pilotage.project.resolved import ResolvedInstance
@@ -33,12 +35,13 @@ def value_changes(before: ResolvedInstance | None, after: ResolvedInstance | Non
     ]
 
 
-def describe_value(change: dict[str, str]) -> str:
+def _describe_value(change: dict[str, str]) -> str:
     before, after = (_brief(change[side]) for side in ("before", "after"))
     return f"{change['variable']} {before} → {after}"
 
 
-def headline(reasons: Sequence[str], changes: Collection[Change]) -> str:
+def headline(plan: Plan, draft: Draft, parts: Collection[PlannedInstance], changes: Collection[Change]) -> str:
+    reasons = _reasons(plan, draft, parts)
     counts = Counter(change.action for change in changes)
     effects = [f"{counts[action]} {_NOUNS[action][counts[action] > 1]}" for action in Action if counts[action]]
     if restarted := [change.key.name for change in changes if change.restarts]:
@@ -54,3 +57,33 @@ def listed(names: Sequence[str], separator: str = ", ", most: int = NAMED) -> st
 
 def _brief(text: str) -> str:
     return Truncator(" ".join(text.split())).chars(40) or '""'
+
+
+def _reasons(plan: Plan, draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
+    """Say why the plan exists, the most telling reasons first."""
+    if plan.purpose == Plan.Purpose.ROLLBACK:
+        values = [_describe_value(change) for part in parts for change in part.value_changes]
+        return [f"Roll back to plan {plan.rollback_to_id}", *values]
+    if plan.purpose == Plan.Purpose.RESTART:
+        return [f"Restart {key.kind} {key.name}" for key in draft.request.restart]
+    if plan.purpose == Plan.Purpose.RELEASE:
+        return [f"Release {listed(plan.instances)}"]
+    if plan.purpose == Plan.Purpose.REPAIR:
+        return [f"Repair drift in {listed([part.name for part in parts if part.changed]) or plan.cluster}"]
+    return _changed_inputs(draft, parts)
+
+
+def _changed_inputs(draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
+    values: list[str] = []
+    groups: dict[str, list[str]] = {"Remove": [], "Install": [], "Update": [], "Restore": []}
+    for part in (each for each in parts if each.changed):
+        applied = draft.applied.get(part.name)
+        if part.snapshot is None:
+            groups["Remove"].append(part.name)
+        elif applied is None:
+            groups["Install"].append(part.name)
+        elif part.value_changes:
+            values += map(_describe_value, part.value_changes)
+        else:
+            groups["Restore" if applied == part.snapshot else "Update"].append(part.name)
+    return values + [f"{verb} {listed(names)}" for verb, names in groups.items() if names]

@@ -59,7 +59,7 @@ def advance(plan: Plan, unfinished: Collection[str] = ()) -> None:
             or (not part.snapshot and part.name in holding)
         ):
             continue
-        if row.applied_snapshot_id != part.snapshot_id:
+        if row.applied_snapshot_id != part.snapshot_id and not releases:
             history.append(AppliedState(cluster=cluster, instance=row.name, snapshot=part.snapshot, plan=plan))
         if part.snapshot is None and row.state == Instance.State.REMOVED:
             row.delete()

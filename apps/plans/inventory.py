@@ -12,7 +12,7 @@ from apps.clusters.models import Cluster
 from apps.plans.models import InventoryItem
 from pilotage.kube.ownership import Installation
 from pilotage.objects import Manifest, ObjectKey, canonical
-from pilotage.plan.model import Confirmed, Owned
+from pilotage.plan.model import Owned, Remembered
 from pilotage.project.resolved import KustomizationRef
 
 _KEY = ["group", "kind", "namespace", "name"]
@@ -45,10 +45,15 @@ def claim(cluster: Cluster, entries: Iterable[Owned]) -> None:
     InventoryItem.objects.bulk_create((_row(cluster, entry) for entry in entries), ignore_conflicts=True)
 
 
-def confirm(cluster: Cluster, confirmed: Collection[Confirmed]) -> None:
+def remember(cluster: Cluster, objects: Collection[Remembered]) -> None:
     """Record objects that are now as their manifests say."""
-    blobs.put_many(canonical(each.manifest) for each in confirmed)
-    _upsert(cluster, [each.entry for each in confirmed], ["version", *_OWNER, *_MEMORY, "drift"])
+    blobs.put_many(canonical(each.manifest) for each in objects)
+    _upsert(cluster, [each.entry for each in objects], ["version", *_OWNER, *_MEMORY, "drift"])
+
+
+def mark_leaving(cluster: Cluster, entries: Collection[Owned]) -> None:
+    """Forget the manifests of objects whose deletion is under way, so that no repair brings them back."""
+    _upsert(cluster, entries, ["manifest"])
 
 
 def reassign(cluster: Cluster, entries: Collection[Owned]) -> None:

@@ -44,7 +44,7 @@ def make_plan(plan_id: int) -> None:
             if still_ours.update(status=Plan.Status.FAILED, error=message, due_at=None, finished_at=timezone.now()):
                 record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
                 if isinstance(error, KubeError):
-                    automation.follow_up(plan, Plan.Status.FAILED)
+                    automation.follow_up(plan, failed=True)
 
 
 def _without_what_needs_a_person(

@@ -4,14 +4,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from apps.clusters.models import Cluster
-from apps.plans import queue
+from apps.plans import broker
 from apps.plans.models import Plan
 from apps.plans.timing import claim_expiry
 
 
 def queue_plan(cluster: Cluster, **fields: object) -> Plan:
     plan = Plan.objects.create(cluster=cluster, due_at=timezone.now(), **fields)
-    queue.send("plan", plan.pk)
+    broker.send("plan", plan.pk)
     return plan
 
 
@@ -29,4 +29,4 @@ def supersede(cluster: Cluster, purpose: Plan.Purpose) -> None:
 def queue_check(cluster_id: int) -> None:
     """The check sets the time of the next. If it is lost on the way, the one set here brings it back."""
     Cluster.objects.filter(pk=cluster_id).update(check_due_at=claim_expiry())
-    queue.send("check", cluster_id)
+    broker.send("check", cluster_id)

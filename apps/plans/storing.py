@@ -1,7 +1,6 @@
 """Turning the planner's proposal into a plan's rows. The caller holds the transaction."""
 
 from collections import Counter
-from collections.abc import Collection
 
 from django.utils import timezone
 
@@ -23,28 +22,35 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     counts = Counter(change.action for change in changes)
     plan.revision = draft.goal.revision
     plan.summary = {action.value: counts[action] for action in Action} | {"unchanged": proposal.unchanged}
-    plan.skipped = [{"instance": name, "cause": cause} for name, cause in proposal.skipped.items()]
+    plan.skipped = [{"instance": name, **skip._asdict()} for name, skip in proposal.skipped.items()]
     plan.notices = [*draft.notices, *proposal.notices]
     plan.planned_at, plan.due_at = timezone.now(), None
     if changes:
         plan.status = Plan.Status.READY
     else:
         plan.status = Plan.Status.FAILED if proposal.skipped else Plan.Status.EMPTY
-        plan.error = "\n".join(f"{name} cannot be planned. {cause}" for name, cause in proposal.skipped.items())
+        plan.error = "\n".join(f"{name} cannot be planned. {skip.cause}" for name, skip in proposal.skipped.items())
         plan.finished_at = plan.planned_at
     if plan.status != Plan.Status.FAILED:
-        plan.headline = headline.headline(_reasons(plan, draft, parts), changes)
+        plan.headline = headline.headline(plan, draft, parts, changes)
     plan.save()
+    _draw_conclusions(plan, draft, proposal)
 
+
+def _draw_conclusions(plan: Plan, draft: Draft, proposal: Proposal) -> None:
+    is_ready = plan.status == Plan.Status.READY
+    if plan.status == Plan.Status.EMPTY:
+        instances.hold_rollback(plan)
     if is_free_of_writes(plan.cluster):
         _update_inventory(plan, draft, proposal)
-        if plan.status == Plan.Status.EMPTY:
-            instances.hold_rollback(plan)
-        if not changes:
+        if not is_ready:
             instances.advance(plan)
+    elif not is_ready:
+        plan.cluster.ask_for_plan()  # What it found unchanged can count as applied only once the other plan has ended.
     if plan.status == Plan.Status.FAILED:
         record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
-    elif changes:
+        automation.follow_up(plan, failed=False)
+    elif is_ready:
         record_plan(plan, None, "ready", f"made {plan} for {plan.cluster}: {plan.headline}")
         if plan.unattended:
             automation.start(plan)
@@ -112,35 +118,5 @@ def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
 def _update_inventory(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     """Keep what planning learnt of unchanged and vanished objects, unless an apply has overtaken it."""
     if dict(plan.cluster.instances.values_list("name", "writes_version")) == draft.writes_versions:
-        inventory.confirm(plan.cluster, proposal.confirmed)
+        inventory.remember(plan.cluster, proposal.remembered)
         inventory.forget(plan.cluster, [owned.key for owned in proposal.gone])
-
-
-def _reasons(plan: Plan, draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
-    """Say why the plan exists, the most telling reasons first."""
-    if plan.purpose == Plan.Purpose.ROLLBACK:
-        values = [headline.describe_value(change) for part in parts for change in part.value_changes]
-        return [f"Roll back to plan {plan.rollback_to_id}", *values]
-    if plan.purpose == Plan.Purpose.RESTART:
-        return [f"Restart {key.kind} {key.name}" for key in draft.request.restart]
-    if plan.purpose == Plan.Purpose.RELEASE:
-        return [f"Release {headline.listed(plan.instances)}"]
-    if plan.purpose == Plan.Purpose.REPAIR:
-        return [f"Repair drift in {headline.listed([part.name for part in parts if part.changed]) or plan.cluster}"]
-    return _changed_inputs(draft, parts)
-
-
-def _changed_inputs(draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
-    values: list[str] = []
-    groups: dict[str, list[str]] = {"Remove": [], "Install": [], "Update": [], "Restore": []}
-    for part in (each for each in parts if each.changed):
-        applied = draft.applied.get(part.name)
-        if part.snapshot is None:
-            groups["Remove"].append(part.name)
-        elif applied is None:
-            groups["Install"].append(part.name)
-        elif part.value_changes:
-            values += map(headline.describe_value, part.value_changes)
-        else:
-            groups["Restore" if applied == part.snapshot else "Update"].append(part.name)
-    return values + [f"{verb} {headline.listed(names)}" for verb, names in groups.items() if names]

@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from apps.clusters.models import Cluster
-from apps.plans import automation, pauses, queue, strays
+from apps.plans import automation, broker, pauses, strays
 from apps.plans.events import record_plan
 from apps.plans.models import InventoryItem, Pause, Plan
 from apps.plans.queueing import queue_check
@@ -37,10 +37,10 @@ def _resume_plans() -> None:
             unmoved = overdue.filter(pk=plan.pk, status=plan.status)
             if plan.status == Status.APPLYING:
                 if unmoved.update(due_at=now):
-                    queue.send("apply", plan.pk)
+                    broker.send("apply", plan.pk)
             elif plan.attempts < MOST_ATTEMPTS:
                 if unmoved.update(status=Status.QUEUED, due_at=now):
-                    queue.send("plan", plan.pk)
+                    broker.send("plan", plan.pk)
             else:
                 error = f"{MOST_ATTEMPTS} workers stopped while making this plan. See their logs, and their memory."
                 if unmoved.update(status=Status.FAILED, error=error, due_at=None, finished_at=now):
@@ -54,7 +54,7 @@ def _lift_expired_pauses() -> None:
 
 
 def _retry_failed_automation() -> None:
-    due = Plan.objects.filter(due_at__lte=timezone.now(), status__in=automation.WORTH_RETRYING)
+    due = Plan.objects.filter(due_at__lte=timezone.now()).exclude(status__in=Plan.OPEN)
     for plan in due.select_related("cluster"):
         with transaction.atomic():
             plan.cluster.ask_for_plan()

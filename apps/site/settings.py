@@ -76,6 +76,8 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
 ]
 
+FILE_UPLOAD_HANDLERS = ["apps.base.uploads.InMemoryUploads"]
+
 ROOT_URLCONF = "apps.site.urls"
 WSGI_APPLICATION = "apps.site.wsgi.application"
 

@@ -36,11 +36,15 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Applier:
-    """`check_lease` is called before each request that writes, and raises if this worker may no longer."""
+    """`check_lease` is called before each request that writes, and raises if this worker may no longer.
+
+    `confirm_lease` is the slow and sure way. It is called after a lost race, which may have been lost to a successor.
+    """
 
     client: KubeClient
     installation: Installation
     check_lease: Callable[[], None]
+    confirm_lease: Callable[[], None]
 
     def carry_out(self, intent: Intent, resource: Resource, live: Manifest | None, *, resumed: bool) -> Outcome:
         """`live` is a recent read. `resumed` says that an earlier attempt may have landed."""
@@ -51,6 +55,7 @@ class Applier:
                 if not _lost_race(error, live):
                     raise
             live = self._read(intent, resource)
+            self.confirm_lease()
         outcome = self._attempt(intent, resource, live, resumed=True, guarded=False)
         return Outcome(outcome.live, outcome.deleting, "It kept changing, so the write was guarded by its uid alone.")
 
@@ -120,6 +125,7 @@ class Applier:
         if switches_to_recreate(manifest, live):
             strategy = {"type": "Recreate", "rollingUpdate": None}
             live = self._patch(intent, resource, {"metadata": _guards(live, guarded), "spec": {"strategy": strategy}})
+            guarded = False  # That changed a reviewed value, so a lost race could no longer be told from an edit.
         try:
             return self._apply(resource, manifest, **_guards(live, guarded))
         except ApiError as error:

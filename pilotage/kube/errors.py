@@ -13,6 +13,7 @@ _RBAC_REFUSAL = re.compile(
     r'User "(?P<user>.+?)" cannot (?P<verb>\w+) resource "(?P<resource>[^"]+)" in API group "(?P<group>[^"]*)"'
     r'(?: in the namespace "(?P<namespace>[^"]+)")?'
 )
+_PASSING = re.compile("failed calling webhook|etcdserver: (request timed out|leader changed|no leader|too many)")
 _NEXT_STEPS = {
     429: "The cluster is overloaded; try again later.",
     502: "Check the load balancer or proxy in front of the cluster, then try again.",
@@ -52,9 +53,14 @@ class ApiError(KubeError):
         self.causes: list[dict[str, str]] = self.details.get("causes") or []
         super().__init__(self._explain(confidential))
 
+    @property
+    def is_outage(self) -> bool:
+        """Whether it tells of the cluster's state, and nothing of the request."""
+        return self.status in _NEXT_STEPS
+
     def _explain(self, confidential: bool) -> str:
         answer = f"The cluster answered {self.status} {self.reason}".rstrip()
-        if self.status in _NEXT_STEPS:
+        if self.is_outage:
             said = "" if confidential or not self.server_message else f": {self.server_message.rstrip('.')}"
             return f"{answer}{said}. {_NEXT_STEPS[self.status]}"
         if confidential and self.status not in (404, 409):
@@ -82,3 +88,12 @@ class ForbiddenError(ApiError):
             f'The user "{user}" may not {verb} {resource}{f".{group}" if group else ""} {where}. '
             f"Grant that right with a {binding}, or give the cluster credentials that have it."
         )
+
+
+def will_pass(error: Exception) -> bool:
+    """Whether trying again later can help, as when a server restarts or a webhook's pods are not up yet."""
+    if isinstance(error, ApiError):
+        if error.status == 500:  # After a timeout of etcd's, the write may even have landed.
+            return error.reason == "ServerTimeout" or _PASSING.search(error.server_message) is not None
+        return error.is_outage
+    return isinstance(error, UnreachableError)

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pilotage.kube.fields import FieldSet, graft
-from pilotage.kube.ownership import Installation, protection
-from pilotage.kube.restarts import with_restart_mark
+from pilotage.kube.fields import FieldSet, graft, union, without
+from pilotage.kube.managers import left_by_deployers
+from pilotage.kube.ownership import Installation, is_ignored, protection
+from pilotage.kube.restarts import RESTART_FIELD, with_restart_mark
+from pilotage.kube.scaling import REPLICAS
 from pilotage.objects import Manifest, ObjectKey
 
 
@@ -63,8 +65,15 @@ class Intent(BaseModel):
             return "" if self.action is Action.DELETE else "it has been deleted"
         if live["metadata"]["uid"] != self.uid:
             return "it has been deleted and made again"
-        if self.action is Action.DELETE and (mark := protection(live)):
+        if (self.action is Action.DELETE or is_ignored(live)) and (mark := protection(live)):
             return f"it has been marked `{mark}`"
         if self.action is not Action.DELETE and live["metadata"].get("deletionTimestamp"):
             return "it is being deleted"
-        return "" if installation.fingerprint(live, self.fields) == self.fingerprint else "it has been edited"
+        is_edited = installation.fingerprint(live, self.fields) != self.fingerprint
+        return "it has been edited" if is_edited or self._would_drop_more(live) else ""
+
+    def _would_drop_more(self, live: Manifest) -> bool:
+        """Whether an earlier deployer has since set a field, which adoption would remove though no diff showed it."""
+        if self.action is not Action.ADOPT or not self.terms.succeeds_deployers:
+            return False
+        return bool(without(left_by_deployers(live), union((self.fields, REPLICAS, RESTART_FIELD))))

@@ -4,19 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from pilotage.kube import diff, ownership, restarts
+from pilotage.kube import diff, fields, ownership, restarts
 from pilotage.kube.compare import Comparison, compare_replacement, switches_to_recreate
 from pilotage.kube.fields import at, without
 from pilotage.kube.health import assess
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import TRACKING_FIELDS, Installation
-from pilotage.objects import CRD, JOB, NAMESPACE, Manifest, ObjectKey, canonical, dig, group_kind, pod_spec
-from pilotage.plan.model import Change, Request
+from pilotage.kube.scaling import REPLICAS
+from pilotage.objects import CRD, JOB, NAMESPACE, SECRET, Manifest, ObjectKey, canonical, dig, group_kind, pod_spec
+from pilotage.plan.model import Change, Owned, Request
 from pilotage.plan.survey import Sighting
 from pilotage.project.resolved import KustomizationRef
 from pilotage.secrets.masking import LAST_APPLIED
+from pilotage.secrets.scrubbing import scrub
 
-HOLDS_DATA = {NAMESPACE, CRD, ("", "PersistentVolumeClaim")}
+# The kinds whose deletion takes data with it, and what whoever deletes one confirms.
+HOLDS_DATA = {
+    NAMESPACE: "Delete Namespaces, and everything in them, whoever made it",
+    CRD: "Delete CRDs, and every object of their kinds",
+    ("", "PersistentVolumeClaim"): "Delete PersistentVolumeClaims, and with them their data",
+}
 FIELDS_NAMED = 5
 
 
@@ -44,6 +51,15 @@ class Configuration:
             for key in sighting.config_read
             if key in self._changing or ((now := self._fingerprint(key)) and known.get(str(key), now) != now)
         }
+
+    def outside_readers(self) -> list[Owned]:
+        """Return the workloads of instances outside the plan that read something which it changes."""
+        changing = set(map(str, self._changing))
+        return [
+            owned
+            for owned in (self.request.inventory.values() if changing else ())
+            if owned.owner.instance not in self.request.selected and not changing.isdisjoint(owned.config)
+        ]
 
     @cached_property
     def _changing(self) -> set[ObjectKey]:
@@ -80,11 +96,14 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
     bound = comparison.fields
     if live and switches_to_recreate(sighting.manifest, live):
         bound = without(bound, at("spec", "strategy"))  # It is written first, and the rest may need a second attempt.
+    manifest = sighting.manifest
+    if action is Action.REPLACE and sighting.terms.keeps_scale:
+        manifest = fields.graft(manifest, live, REPLICAS)
     intent = Intent(
         action=action,
         key=sighting.key,
         api_version=sighting.manifest["apiVersion"],
-        manifest=sighting.manifest,
+        manifest=manifest,
         uid=live["metadata"]["uid"] if live else "",
         fields=bound,
         fingerprint=installation.fingerprint(live, bound) if live else "",
@@ -93,7 +112,9 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
         config=configuration.of(sighting),
     )
     change = Change(intent, owner, *_sides(intent, comparison, live), previous_owner=previous, follows=outdated)
-    change.warnings, change.validated, change.restarts = comparison.warnings, comparison.validated, rolls or restart
+    secrets = [manifest] if sighting.key.group_kind == SECRET else []
+    change.warnings = tuple(scrub(warning, secrets) for warning in comparison.warnings)
+    change.validated, change.restarts = comparison.validated, rolls or restart
     change.notes = _notes(change, sighting, comparison, asked=asked)
     change.confirmation = _confirmation(change, sighting, installation)
     change.is_routine = action is Action.REPLACE and not sighting.adopts and _is_finished_job(live)
@@ -183,7 +204,7 @@ def _confirmation(change: Change, sighting: Sighting, installation: Installation
     if change.action is Action.REPLACE:
         if key.group_kind in HOLDS_DATA:
             return f"Delete {key} with all that it holds, and make it again"
-        if other or not ownership.may_be_replaced(sighting.manifest):
+        if other or ownership.protection(sighting.manifest) or not ownership.may_be_replaced(sighting.manifest):
             return f"Delete each {key.kind}{f' of {other}' if other else ''} that is to be replaced, and make it again"
     if other:
         before, after = (side and ownership.unmarked(side, TRACKING_FIELDS) for side in (change.before, change.after))

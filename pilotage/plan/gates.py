@@ -33,7 +33,7 @@ class Gate(BaseModel):
     expressions: tuple[HealthCheckExpr, ...] = ()
 
 
-class Watch:
+class Reading:
     """The live state of some targets, read at one moment."""
 
     def __init__(self, client: KubeClient, selector: str, targets: Iterable[Target]) -> None:

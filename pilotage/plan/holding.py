@@ -18,6 +18,8 @@ def held_back(request: Request, changes: Collection[Change]) -> set[str]:
         if change.previous_owner:
             pair = change.owner.instance, change.previous_owner.instance
             links |= {pair, pair[::-1]}
+            if change.previous_owner.instance not in request.selected:
+                held.add(change.owner.instance)  # The other is left out because it is paused.
     while more := {name for name, other in links if other in held} - held:
         held |= more
     return held & request.selected

@@ -24,7 +24,7 @@ WHOLE_OBJECT = "(object)"
 
 
 @dataclass(frozen=True)
-class Finding:
+class Observation:
     """In `drift`, `before` is the live value and `after` the applied one, with secrets masked."""
 
     health: Health
@@ -38,7 +38,7 @@ def inspect(
     manifests: Mapping[ObjectKey, Manifest],
     expressions: Mapping[KustomizationRef, Collection[HealthCheckExpr]],
     ignore_rules: Collection[IgnoreRule],
-) -> dict[ObjectKey, Finding]:
+) -> dict[ObjectKey, Observation]:
     """Judge each object that has a manifest as last applied. One that is as it was left costs no dry-run."""
     live = read_live(client, {key: each["apiVersion"] for key, each in manifests.items()}, installation.selector)
     autoscaled = scaling.autoscaled(client, manifests.values(), live.values(), inventory)
@@ -52,11 +52,11 @@ def inspect(
         client,
         ((Target(w.key, w.manifest["apiVersion"]), live[w.key], expressions.get(w.owners[0], ())) for w in present),
     )
-    findings = {key: Finding(health[key], _drift(sighting, live[key])) for key, sighting in sightings.items()}
+    observations = {key: Observation(health[key], _drift(sighting, live[key])) for key, sighting in sightings.items()}
     for key in manifests.keys() - live.keys():
         verdict = assess_absent(manifests[key])
-        findings[key] = Finding(verdict, [] if verdict.state == "healthy" else [_whole("missing")])
-    return findings
+        observations[key] = Observation(verdict, [] if verdict.state == "healthy" else [_whole("missing")])
+    return observations
 
 
 def _drift(sighting: Sighting, live: Manifest) -> list[Difference]:

@@ -44,6 +44,7 @@ class Request:
     unrendered: Mapping[str, str] = field(default_factory=dict)
     ignore_rules: tuple[IgnoreRule, ...] = ()
     full: bool = False
+    unattended: bool = False
     released: frozenset[str] = frozenset()
     """Instances that run on unmanaged. Whatever the inventory still has of them is left running and forgotten."""
     restart: frozenset[ObjectKey] = frozenset()
@@ -97,7 +98,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Confirmed:
+class Remembered:
     """An object that is as its manifest says, as the inventory should remember it."""
 
     entry: Owned

@@ -10,22 +10,29 @@ from pilotage.kube.discovery import Resource
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import Installation
 from pilotage.kube.scaling import REPLICAS
-from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, dig
+from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, dig, group_kind
 from pilotage.plan.changes import HOLDS_DATA
 from pilotage.plan.desired import Desired
 from pilotage.plan.model import Change, Owned, Request
 from pilotage.project.merging import STATEFUL_KINDS
+from pilotage.render.namespaces import SYSTEM_NAMESPACES
 
 _CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims", namespaced=True)
-_SYSTEM_NAMESPACES = {"default", "kube-system", "kube-public", "kube-node-lease"}
-_CONSEQUENCES = {
-    "Namespace": "Delete Namespaces, and everything in them, whoever made it",
-    "CustomResourceDefinition": "Delete CRDs, and every object of their kinds",
-    "PersistentVolumeClaim": "Delete PersistentVolumeClaims, and with them their data",
-}
 
-# What takes objects with it when it goes: a namespace, or the definition of a group and kind.
-_Container = str | tuple[str, str]
+
+class Contents:
+    """Objects, by the Namespace and the CRD whose deletion would take each with it."""
+
+    def __init__(self, keys: Iterable[ObjectKey]) -> None:
+        self._within: dict[object, list[ObjectKey]] = defaultdict(list)
+        for key in keys:
+            self._within[key.namespace].append(key)
+            self._within[key.group_kind].append(key)
+
+    def of(self, live: Manifest) -> list[ObjectKey]:
+        if group_kind(live) == CRD:
+            return self._within[dig(live, "spec", "group"), dig(live, "spec", "names", "kind")]
+        return self._within[live["metadata"]["name"]] if group_kind(live) == NAMESPACE else []
 
 
 @dataclass(frozen=True)
@@ -40,8 +47,13 @@ class Pruner:
         """Return a delete or a keep for each of these objects, all of which exist."""
         reasons = {owned.key: self._reason_to_keep(owned) for owned in unwanted}
         going = {key for key, reason in reasons.items() if not reason}
-        staying = _by_container((self.request.inventory.keys() | self.desired.objects.keys()) - going)
-        deploying = {owner.instance for wanted in self.desired.objects.values() for owner in wanted.owners}
+        staying = Contents((self.request.inventory.keys() | self.desired.objects.keys()) - going)
+        deploying = {
+            owner.instance
+            for key, wanted in self.desired.objects.items()
+            if key.group_kind != NAMESPACE
+            for owner in wanted.owners
+        }
         changes = []
         for owned in unwanted:
             if reason := reasons[owned.key] or self._held_content(owned, staying):
@@ -57,13 +69,14 @@ class Pruner:
             return "its instance is released"
         if not self.installation.owns(live, owned.uid):
             return "someone else has made it or taken it over"
-        if mark := ownership.protection(live):
+        ignored = self.desired.objects.get(owned.key)
+        if mark := ownership.protection(live) or (ignored and ownership.protection(ignored.manifest)):
             return f"it is marked `{mark}`"
         if spec and not spec.prune:
             return f"{owned.owner} has `prune: false`"
         if owned.key.kind in self._kept_kinds(owned):
             return f"{owned.owner} preserves each {owned.key.kind}"
-        if owned.key.group_kind == NAMESPACE and owned.key.name in _SYSTEM_NAMESPACES:
+        if owned.key.group_kind == NAMESPACE and owned.key.name in SYSTEM_NAMESPACES:
             return "the cluster needs it"
         return ""
 
@@ -75,17 +88,12 @@ class Pruner:
         spec = self.request.last_spec(owned.owner)
         return spec.keep_kinds if spec else STATEFUL_KINDS
 
-    def _held_content(self, owned: Owned, staying: Mapping[_Container, list[ObjectKey]]) -> str:
+    def _held_content(self, owned: Owned, staying: Contents) -> str:
         """Deleting a Namespace or a CRD would take with it objects that are meant to stay."""
-        key, spec = owned.key, self.live[owned.key].get("spec")
-        held: list[ObjectKey] = []
-        if key.group_kind == CRD:
-            held = staying.get((dig(spec, "group"), dig(spec, "names", "kind")), [])
-        elif key.group_kind == NAMESPACE:
-            held = staying.get(key.name, [])
-            if not held and _CLAIMS.kind in self._kept_kinds(owned):
-                # A StatefulSet's claims are made by its controller, so no inventory lists them.
-                held = [ObjectKey.of(claim) for claim in self.client.list(_CLAIMS, key.name)]
+        held = staying.of(self.live[owned.key])
+        if not held and owned.key.group_kind == NAMESPACE and _CLAIMS.kind in self._kept_kinds(owned):
+            # A StatefulSet's claims are made by its controller, so no inventory lists them.
+            held = [ObjectKey.of(claim) for claim in self.client.list(_CLAIMS, owned.key.name)]
         return f"deleting it would delete {min(held)}, which stays" if held else ""
 
     def _keep(self, owned: Owned, reason: str) -> Change:
@@ -108,15 +116,9 @@ class Pruner:
             intent, owned.owner, *diff.shown(ownership.unmarked(fields.part(live, managers.our_fields(live))), None)
         )
         if owned.key.group_kind in HOLDS_DATA:
-            change.confirmation = _CONSEQUENCES[owned.key.kind]
+            change.confirmation = HOLDS_DATA[owned.key.group_kind]
         elif empties:
             change.confirmation = f"Take the instance {owned.owner.instance} off the cluster"
+        elif unknown := ", ".join(self.request.unrendered):
+            change.confirmation = f"Delete objects that may be moving to {unknown}, which cannot be rendered"
         return change
-
-
-def _by_container(keys: Iterable[ObjectKey]) -> dict[_Container, list[ObjectKey]]:
-    contents: dict[_Container, list[ObjectKey]] = defaultdict(list)
-    for key in keys:
-        contents[key.namespace].append(key)
-        contents[key.group_kind].append(key)
-    return contents

@@ -5,14 +5,14 @@ what replaces the pruned objects, dependents before their dependencies, and Name
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from typing import Literal
 
 from pilotage.kube.health import assess_absent
 from pilotage.kube.intent import Action
-from pilotage.objects import CRD, JOB, NAMESPACE, ObjectKey
+from pilotage.objects import CRD, JOB, NAMESPACE, ObjectKey, pod_spec
 from pilotage.plan.gates import Gate, Target
 from pilotage.plan.model import Change, Request
 from pilotage.plan.survey import Sighting
@@ -72,6 +72,8 @@ def order(request: Request, changes: Collection[Change], sightings: Iterable[Sig
         after=tuple(Target(c.key, c.intent.api_version) for c in prepare.changes if c.key.group_kind == CRD)
     )
 
+    if request.unattended:
+        writes = {ref: [] for ref in _successors(request, removals)} | writes
     applying = _apply_steps(request, writes, sightings)
     _put_restarts_after_config(applying.values())
     steps = [*applying.values(), *_prune_steps(request, removals, applying.values())]
@@ -83,6 +85,18 @@ def order(request: Request, changes: Collection[Change], sightings: Iterable[Sig
         finish.after = list(steps)
         steps.append(finish)
     return _sorted(steps)
+
+
+def _successors(request: Request, removals: dict[KustomizationRef, list[Change]]) -> Iterator[KustomizationRef]:
+    """Yield what must be healthy before a workload is pruned with nobody watching, even if it has no change.
+
+    An earlier plan may have put a replacement there that failed. A person may still prune, since the old workload can
+    be the very thing that keeps the new one from starting.
+    """
+    for ref, changes in removals.items():
+        if ref.instance in request.rendered and any(c.before and pod_spec(c.before) for c in changes):
+            for each in request.rendered[ref.instance].kustomizations:
+                yield KustomizationRef(instance=ref.instance, kustomization=each.spec.name)
 
 
 def _apply_steps(
@@ -135,9 +149,16 @@ def _put_restarts_after_config(steps: Collection[Step]) -> None:
             if other.follows(own):
                 own.changes.remove(change)
                 other.changes.append(change)
+                _move_wait(change.key, own, other)
                 step_of[change.key] = other
             elif other is not own and other not in own.after:
                 own.after.append(other)
+
+
+def _move_wait(key: ObjectKey, source: Step, destination: Step) -> None:
+    moved = tuple(target for target in source.gate.after if target.key == key)
+    source.gate = source.gate.model_copy(update={"after": tuple(t for t in source.gate.after if t.key != key)})
+    destination.gate = destination.gate.model_copy(update={"after": destination.gate.after + moved})
 
 
 def _prune_steps(

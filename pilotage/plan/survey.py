@@ -47,9 +47,7 @@ class Sighting:
     @cached_property
     def is_left_alone(self) -> bool:
         """Whether an annotation says that it is not to be written."""
-        if self.live and (ownership.is_ignored(self.live) or ownership.is_create_only(self.manifest)):
-            return True
-        return ownership.is_ignored(self.manifest)
+        return self.live is not None and (ownership.is_ignored(self.live) or ownership.is_create_only(self.manifest))
 
     @cached_property
     def config_read(self) -> set[ObjectKey]:
@@ -137,4 +135,4 @@ def is_about_the_object(error: ApiError) -> bool:
     """Whether a refusal concerns one object, as against our rights or the state of the cluster."""
     if isinstance(error, ForbiddenError):
         return not error.lacks_right
-    return error.status not in (429, 502, 503, 504)
+    return not error.is_outage

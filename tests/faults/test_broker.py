@@ -2,7 +2,7 @@
 
 import pytest
 
-from apps.plans import queue
+from apps.plans import broker
 from tests.faults import stories
 from tests.faults.audit import Audit, write_to
 
@@ -15,7 +15,7 @@ def test_two_workers_given_one_plan_write_each_object_once(exposed, workers, pro
 
     plan.start()
     for _ in range(20):
-        queue.send("apply", plan["id"])
+        broker.send("apply", plan["id"])
     held.wait()
     held.release()
 

@@ -51,3 +51,15 @@ def test_a_failed_check_is_shown_as_failed_with_its_age(visit, viewer, stored_pl
     Cluster.objects.filter(name="staging").update(check_error="No answer.", checked_at=checked)
     assert visit(viewer, "/").text("#failing li") == "Check failed stagingNo answer. 3 h ago"
     assert "The check failed 3 h ago. No answer." in visit(viewer, "/clusters/staging/").text()
+
+
+def test_a_plan_that_another_has_overtaken_no_longer_waits(visit, viewer, stored_plan):
+    plan = stored_plan({})
+    plan.planned_instances.update_or_create(name="web", defaults={"writes_version": 0, "changed": True})
+    link = f"/plans/{plan.pk}/"
+    assert link in visit(viewer, "/").response.text
+
+    plan.cluster.instances.update(writes_version=1)
+
+    assert link not in visit(viewer, "/").response.text
+    assert "would end as stale" in visit(viewer, link).text("#overtaken")

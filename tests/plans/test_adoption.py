@@ -137,3 +137,19 @@ def test_reconcile_disabled_on_a_live_object_protects_it_from_plans_and_is_no_dr
     assert plan["status"] == "empty"
     assert "settings is left as it is" in plan["notices"][0]
     assert site.check()["drift"] == "none"
+
+
+def test_a_field_that_the_old_deployer_adds_after_review_makes_the_adoption_stale(site):
+    site.kubectl_apply(config(a="1"))
+    plan = site.publish(web=[config(a="1")]).plan()
+    site.kubectl_apply(config(a="1", added="since"))
+
+    assert plan.run()["status"] == "stale"
+
+
+def test_an_object_that_comes_to_be_create_only_no_longer_drifts(site):
+    site.deploy(web=[config(a="1")])
+    site.publish(web=[annotated(config(a="1"), {f"{FLUX}/ssa": "IfNotPresent"})]).plan()
+    site.edit(config(), {"data": {"a": "theirs"}})
+
+    assert site.check()["drift"] == "none"

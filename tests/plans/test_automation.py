@@ -227,3 +227,59 @@ def test_a_pause_stops_repair(running):
     assert running.check()["drift"] == "drifted"
     running.quiet()
     assert value(running, "one") == "hotfix"
+
+
+def test_a_retry_does_not_prune_the_old_workload_while_the_new_one_is_failing(site):
+    site.deploy(web=[deployment("old")])
+    site.automate(apply_mode="automatic")
+    (first,) = site.publish(web=[deployment("new", state="crash")]).sweep()
+    Plan.objects.filter(pk=first["id"]).update(due_at=timezone.now())
+
+    (retry,) = site.sweep()
+
+    assert (retry.actions, retry["status"]) == ({"Deployment old": "delete"}, "failed")
+    assert site.live(deployment("old"))
+
+
+def test_an_instance_skipped_while_a_webhook_is_down_is_planned_again(watched, proxy):
+    watched.deploy(one=tunable("one"))
+    watched.override("one", "v", "2")
+    proxy.fail(500, method="PATCH", message='failed calling webhook "guard": connection refused')
+    (failed,) = watched.sweep()
+    assert failed["skipped"][0]["may_pass"] is True
+
+    assert Plan.objects.filter(due_at__isnull=False).update(due_at=timezone.now()) == 1
+
+    assert [plan["status"] for plan in watched.sweep()] == ["ready"]
+
+
+def test_an_automatic_plan_takes_in_the_readers_of_changed_config(site):
+    site.deploy(one=tunable("one"), web=[deployment(envFrom=[{"configMapRef": {"name": "one"}}])], two=tunable("two"))
+    site.override("one", "v", "2")
+    assert "It restarts in the next plan of web" in site.plan(instances=["one"])["notices"][0]
+
+    (plan,) = site.sweep()
+
+    assert (plan["instances"], plan.change("Deployment web")["restarts"]) == (["one", "web"], True)
+
+
+def test_an_object_is_not_taken_from_a_paused_instance_unattended(running):
+    running.automate(apply_mode="automatic")
+    pause(running, cluster="lab", instance="one")
+
+    (plan,) = running.publish(one=[config("other")], two=tunable("two", config("one", v="taken"))).sweep()
+
+    assert (plan["status"], value(running, "one")) == ("ready", "1")
+
+
+def test_a_repair_that_fails_is_not_made_again_at_every_check(watched, proxy):
+    watched.deploy(one=tunable("one"))
+    watched.edit(config("one"), {"data": {"v": "hotfix"}})
+    watched.automate(drift_mode="repair")
+    proxy.fail(403, when=lambda request: request.is_write, times=None, message="exceeded quota")
+
+    for _ in range(2):
+        watched.check()
+        plans = watched.quiet()
+
+    assert [plan["status"] for plan in plans if plan["purpose"] == "repair"] == ["failed"]

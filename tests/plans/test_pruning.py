@@ -153,3 +153,50 @@ def test_what_a_failed_apply_created_is_still_pruned(watched, proxy):
 
     assert plan.actions == {"ConfigMap early": "delete", "ConfigMap other": "create"}
     assert watched.inventory.keys() == {"Namespace", "ConfigMap other"}
+
+
+def test_an_instance_that_renders_nothing_but_its_namespace_is_being_emptied(site):
+    site.deploy(web=[config(), account()])
+
+    plan = site.publish(web=[manifest("v1", "Namespace", "", site.namespace)]).plan()
+
+    assert [change["confirmation"] for change in plan.changes] == ["Take the instance web off the cluster"] * 2
+
+
+def test_a_delete_needs_confirming_while_its_object_may_be_moving_to_an_instance_that_does_not_render(site):
+    site.deploy(a=[config("a"), secret(a="b")], b=[config("b")])
+
+    plan = site.publish(a=[config("a")], b=[config("b", v="${unset}"), secret(a="b")]).plan()
+
+    assert "may be moving to b" in plan.change("Secret keys")["confirmation"]
+
+
+def test_an_object_whose_manifest_comes_to_say_ignore_is_let_go(site):
+    site.deploy(web=[config(), account()])
+
+    plan = site.deploy(web=[config(), annotated(account(), {"kustomize.toolkit.fluxcd.io/reconcile": "disabled"})])
+
+    assert plan.actions == {"ServiceAccount robot": "keep"}
+    assert site.publish(web=[config()]).plan()["status"] == "empty"
+    assert site.live(account())
+
+
+def test_a_delete_that_outlasts_its_plan_is_not_drift_to_repair(site):
+    site.deploy(web=[config("kept"), marked(config("held"), finalizers=["example.com/backup"])])
+    assert site.publish(web=App(config("kept"), timeout="1s")).plan().run()["status"] == "failed"
+    site.edit(config("held"), {"metadata": {"finalizers": None}})
+
+    assert site.check()["drift"] == "none"
+    assert site.plan("clusters/lab/repair/")["status"] == "empty"
+
+
+def test_a_namespace_is_not_deleted_from_under_what_a_later_plan_put_in_it(site):
+    site.deploy(web=App(account(), preservation=NOTHING_KEPT))
+    removal = site.publish().plan()
+    site.publish(later=App(config(), namespace={"default": site.namespace, "create": False}))
+    site.plan(instances=["later"]).apply()
+
+    done = removal.run()
+
+    assert done["status"] == "stale"
+    assert f"it now holds ConfigMap {site.namespace}/settings" in done["error"]

@@ -56,3 +56,12 @@ def test_a_namespace_stays_while_a_released_instance_runs_in_it(site):
     plan = site.publish(db=[deployment("db")]).plan()
 
     assert plan.actions == {"Deployment web": "delete", "Namespace": "keep"}
+
+
+def test_an_instance_whose_apply_failed_can_be_released(watched, proxy):
+    proxy.fail(403, path="/deployments/", when=lambda request: request.is_write)
+    watched.publish(db=APPS["db"]).plan().run()
+
+    watched.plan(PATH).apply()
+
+    assert (watched.inventory, watched.listed("clusters/lab/instances/")[0]["released"]) == ({}, True)

@@ -92,3 +92,13 @@ def test_adoption_adds_nothing_to_a_pod_template_even_when_config_changes(site):
     assert "adopting it restarts nothing" in " ".join(plan.change("Deployment web")["notes"])
     assert site.live(deployment())["spec"]["template"] == template
     site.assert_converged()
+
+
+def test_a_crashing_workload_can_be_fixed_together_with_config_that_comes_after_it(site):
+    def apps(value, state):
+        return {"web": [deployment(state=state, **READS)], "shared": App(config(a=value), depends_on=["web/app"])}
+
+    site.deploy(**apps("1", None))
+    assert site.publish(**apps("1", "crash")).plan().run()["status"] == "failed"
+
+    site.deploy(**apps("2", None))

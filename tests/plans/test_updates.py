@@ -138,3 +138,14 @@ def test_a_pod_may_wait_for_its_service_account_and_priority_class(site):
 
     assert plan.change("Pod one")["validated"] is False
     site.assert_converged()
+
+
+def test_replacing_an_autoscaled_workload_keeps_its_scale(site):
+    site.deploy(web=[deployment(), autoscaler()])
+    site.kubectl("scale", "deployment/web", "--replicas=3")
+    relabelled = deployment()
+    relabelled["spec"]["selector"]["matchLabels"]["tier"] = "front"
+    relabelled["spec"]["template"]["metadata"]["labels"]["tier"] = "front"
+
+    assert site.deploy(web=[relabelled, autoscaler()]).actions == {"Deployment web": "replace"}
+    assert replicas(site) == 3

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from apps.base.forms import PageForm, UnechoedTextarea
-from pilotage.sources.limits import MAX_DOCUMENT_BYTES
+from pilotage.kube.kubeconfig import MAX_SIZE
 
 
 def _rebuilt_field() -> forms.BooleanField:
@@ -34,7 +34,7 @@ class KubeconfigForm(PageForm):
         file = self.cleaned_data["uploaded"]
         if file is None:
             return ""
-        if file.size > MAX_DOCUMENT_BYTES:
+        if file.size > MAX_SIZE:
             raise forms.ValidationError("This file is too large for a kubeconfig. Make one with `--minify`.")
         try:
             return str(file.read(), "utf-8-sig")

@@ -8,7 +8,7 @@ from django.utils import timezone
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
 from apps.base.errors import ActionError, ConflictError
-from apps.plans import queue
+from apps.plans import broker
 from apps.plans.events import record_plan
 from apps.plans.headline import listed
 from apps.plans.locks import cluster_transaction
@@ -42,7 +42,7 @@ def apply_plan(user: User, plan: Plan) -> None:
     require(user, Right.OPERATE, plan)
     _move(plan, "applied", [Status.APPROVED], status=Status.APPLYING, applied_by=user, due_at=timezone.now())
     record_plan(plan, user, "started", f"started to apply {plan} to {plan.cluster}")
-    queue.send("apply", plan.pk)
+    broker.send("apply", plan.pk)
     plan.refresh_from_db()
 
 
@@ -54,7 +54,7 @@ def cancel_plan(user: User, plan: Plan) -> None:
     with cluster_transaction(plan.cluster_id):
         if Lease.objects.filter(plan=plan).exists():
             _move(plan, "cancelled", [Status.APPLYING], cancel_requested=True, due_at=now)
-            queue.send("apply", plan.pk)
+            broker.send("apply", plan.pk)
         else:
             _move(plan, "cancelled", Plan.OPEN, status=Status.CANCELLED, waiting_for="", due_at=None, finished_at=now)
     record_plan(plan, user, "cancelled", f"cancelled {plan} for {plan.cluster}")

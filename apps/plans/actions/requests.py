@@ -23,7 +23,7 @@ def request_plan(user: User, cluster: Cluster, instances: Iterable[str] = (), *,
     """A plan of the whole cluster takes the place of the automatic one, unless that would be applied by itself."""
     require(user, Right.OPERATE, cluster)
     names = _managed(cluster, instances)
-    if not names and not cluster.applies_by_itself:
+    if not (names or cluster.applies_by_itself or _is_busy(cluster)):
         answer_inputs(cluster)
     return _ask(user, cluster, "", instances=names, full=full)
 
@@ -32,8 +32,7 @@ def request_plan(user: User, cluster: Cluster, instances: Iterable[str] = (), *,
 def plan_edit(user: User, cluster: Cluster) -> Plan:
     """Return the plan that follows an edit of the inputs: the automatic one, where that is applied by itself."""
     require(user, Right.OPERATE, cluster)
-    is_free = not cluster.plans.filter(status=Plan.Status.APPLYING).exists()
-    plan = automation.plan_pending(cluster) if cluster.applies_by_itself and is_free else None
+    plan = automation.plan_pending(cluster) if cluster.applies_by_itself and not _is_busy(cluster) else None
     return plan or request_plan(user, cluster)
 
 
@@ -91,6 +90,11 @@ def manage_again(user: User, instance: Instance) -> None:
         instance.cluster, user, "instance.managed", f"took {instance} on {instance.cluster} back under management"
     )
     instance.refresh_from_db()
+
+
+def _is_busy(cluster: Cluster) -> bool:
+    """A plan made now may be overtaken by the one being applied, so the automatic plan after that is still needed."""
+    return cluster.plans.filter(status=Plan.Status.APPLYING).exists()
 
 
 def _ask(user: User, cluster: Cluster, why: str, **fields: object) -> Plan:

@@ -14,6 +14,9 @@ def _sentences(**options: Any) -> serializers.ListField:
 class SkippedSerializer(serializers.Serializer[Any]):
     instance = serializers.CharField()
     cause = serializers.CharField()
+    may_pass = serializers.BooleanField(
+        help_text="Whether the same inputs may plan later, as the cause is in the cluster."
+    )
 
 
 class ValueChangeSerializer(serializers.Serializer[Any]):

@@ -49,7 +49,7 @@ def _record_instances(plan: Plan, lease: HeldLease) -> None:
 
 def _account(plan: Plan) -> str:
     changes = list(plan.changes.only("group", "kind", "namespace", "name", "action", "state", "plan"))
-    written = f"Written, of {len(changes)} changes"
+    written = f"Written, of {len(changes)} change{'s' * (len(changes) > 1)}"
     names: dict[str, list[str]] = {written: [], "Deleted, and not made again": [], "Perhaps written": []}
     for change in changes:
         if change.state == Change.State.WRITING:
@@ -75,5 +75,5 @@ def _close(plan: Plan, lease: HeldLease, status: Plan.Status, error: str = "") -
             Status.CANCELLED: f"stopped applying {plan} to {plan.cluster}",
         }.get(status, f"failed to apply {plan} to {plan.cluster}")
         record_plan(plan, None, status.value, message)
-        automation.follow_up(plan, status)
+        automation.follow_up(plan, failed=status in (Status.FAILED, Status.STALE))
         lease.end_plan()

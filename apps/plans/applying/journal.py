@@ -13,7 +13,8 @@ from pilotage.kube.apply import Outcome
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import Installation
 from pilotage.objects import Manifest
-from pilotage.plan.model import Confirmed, Owned
+from pilotage.plan.desired import without_namespace
+from pilotage.plan.model import Owned, Remembered
 from pilotage.project.resolved import KustomizationRef
 
 State = Change.State
@@ -66,6 +67,15 @@ class Journal:
                 names = {name for write in fresh for name in (write.change.instance, write.change.previous_instance)}
                 instances.note_writes(self.plan, names - {""})
 
+    def drop_namespace(self, write: Write) -> None:
+        """A kind that was unknown when the plan was made has turned out to be cluster-scoped."""
+        intent, change = write.intent, write.change
+        update = {"key": intent.key._replace(namespace=""), "manifest": without_namespace(intent.manifest)}
+        write.intent = intent.model_copy(update=update)
+        change.namespace, change.intent = "", dict(write.intent)
+        with self.lease.transaction():
+            change.save(update_fields=["namespace", "intent"])
+
     def record(self, writes: Collection[Write]) -> None:
         """Store each write's state and message and, for those that are done, what the inventory should now say."""
         by_result = defaultdict(list)
@@ -73,19 +83,21 @@ class Journal:
             by_result[write.change.state, write.change.message].append(write.change.pk)
         done = [write for write in writes if write.change.state == State.DONE]
         moved = [write.entry for write in done if write.intent.action is Action.MOVE]
+        leaving = [write.entry for write in writes if write.removes and write.change.state == State.DELETING]
         written = [
-            self._confirmed(write, write.outcome.live)
+            self._remembered(write, write.outcome.live)
             for write in done
             if write.outcome and write.outcome.live and not write.removes and write.intent.action is not Action.MOVE
         ]
         with self.lease.transaction():
             for (state, message), ids in by_result.items():
                 Change.objects.filter(pk__in=ids).update(state=state, message=message)
-            inventory.confirm(self.plan.cluster, written)
+            inventory.remember(self.plan.cluster, written)
+            inventory.mark_leaving(self.plan.cluster, leaving)
             inventory.reassign(self.plan.cluster, moved)
             inventory.forget(self.plan.cluster, [write.intent.key for write in done if write.removes])
 
-    def _confirmed(self, write: Write, live: Manifest) -> Confirmed:
+    def _remembered(self, write: Write, live: Manifest) -> Remembered:
         intent = write.intent
         entry = replace(write.entry, config=intent.config)
-        return Confirmed.of(self.installation, entry, intent.manifest, live, holds_all=not intent.terms.leaves)
+        return Remembered.of(self.installation, entry, intent.manifest, live, holds_all=not intent.terms.leaves)

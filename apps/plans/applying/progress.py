@@ -12,7 +12,7 @@ from apps.plans.models import Plan, Step
 from pilotage.kube.client import KubeClient
 from pilotage.kube.health import Health
 from pilotage.objects import ObjectKey
-from pilotage.plan.gates import Gate, Watch
+from pilotage.plan.gates import Gate, Reading
 from pilotage.plan.steps import wave
 
 BATCH = 250
@@ -78,9 +78,9 @@ class Progress:
         by_step = defaultdict(list)
         for write in sorted(self._journal.unfinished([step.pk for step in steps]), key=_wave):
             by_step[write.change.step_id].append(write)
-        watch = Watch(self._client, self._selector, (t for step in steps for t in self._gates[step].before))
+        reading = Reading(self._client, self._selector, (t for step in steps for t in self._gates[step].before))
         for step in steps:
-            if unready := watch.unready(self._gates[step].before, needs_signal=True):
+            if unready := reading.unready(self._gates[step].before, needs_signal=True):
                 self._hold(step, step.started_at, _waiting_for(unready))
             else:
                 self._writes[step] = by_step[step.pk]
@@ -97,10 +97,12 @@ class Progress:
 
     def _await_health(self) -> bool:
         steps = self._in(Step.State.WAITING)
-        watch = Watch(self._client, self._selector, (target for step in steps for target in self._gates[step].after))
+        reading = Reading(
+            self._client, self._selector, (target for step in steps for target in self._gates[step].after)
+        )
         for step in steps:
             gate = self._gates[step]
-            unready = watch.unready(gate.after, gate.expressions)
+            unready = reading.unready(gate.after, gate.expressions)
             if not unready:
                 self._end(step, Step.State.DONE)
             elif unready[0][1].state == "failed":

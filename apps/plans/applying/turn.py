@@ -7,15 +7,16 @@ from django.db.models import F
 from django.utils import timezone
 
 from apps.clusters.access import open_client
-from apps.plans import automation, failures, instances, queue
+from apps.plans import automation, broker, failures, instances
 from apps.plans.applying import ending
 from apps.plans.applying.journal import Journal
 from apps.plans.applying.progress import Progress
-from apps.plans.applying.writer import Writer, will_pass
+from apps.plans.applying.writer import Writer
 from apps.plans.inventory import this_installation
 from apps.plans.lease import HeldLease, LeaseLostError, hold
 from apps.plans.models import Lease, Plan, Step
 from apps.plans.timing import from_now
+from pilotage.kube.errors import will_pass
 from pilotage.plan.gates import Gate
 
 # A wait is looked at often while it is young, and then less often.
@@ -35,7 +36,7 @@ def take_turn(plan_id: int) -> None:
         with hold(plan) as lease:
             pause = _work(plan, lease) if lease else _queue_up(plan)
         if pause is not None:
-            queue.send("apply", plan.pk, delay=pause)
+            broker.send("apply", plan.pk, delay=pause)
 
 
 def _work(plan: Plan, lease: HeldLease) -> float | None:

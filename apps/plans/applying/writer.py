@@ -1,21 +1,19 @@
 """Sending a batch of writes, and telling what became of each."""
 
-import re
 from collections.abc import Collection, Iterable
 
+from apps.plans import inventory
 from apps.plans.applying.journal import Journal, State, Write
 from pilotage.errors import PilotageError
 from pilotage.kube.apply import Applier, MismatchError
 from pilotage.kube.client import KubeClient
 from pilotage.kube.discovery import Resource
-from pilotage.kube.errors import ApiError, UnauthorizedError, UnreachableError
+from pilotage.kube.errors import UnauthorizedError, UnreachableError, will_pass
 from pilotage.kube.health import assess
 from pilotage.kube.intent import Action
 from pilotage.kube.live import locate, read_live
-from pilotage.objects import Manifest, ObjectKey
-from pilotage.plan.desired import without_namespace
-
-_PASSING = re.compile("failed calling webhook|etcdserver: (request timed out|leader changed|no leader|too many)")
+from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey
+from pilotage.plan.pruning import Contents
 
 
 class Writer:
@@ -23,7 +21,7 @@ class Writer:
 
     def __init__(self, client: KubeClient, journal: Journal) -> None:
         self._client, self._journal = client, journal
-        self._applier = Applier(client, journal.installation, journal.lease.check)
+        self._applier = Applier(client, journal.installation, journal.lease.check, journal.lease.confirm)
         self._live: dict[ObjectKey, Manifest | None] = {}
         self._cluster_error: PilotageError | None = None
         self.mismatched = False
@@ -34,7 +32,14 @@ class Writer:
         found = (
             (w.intent.key, w.intent.mismatch(self._live[w.intent.key], self._journal.installation)) for w in writes
         )
-        return [f"{key}: {mismatch}" for key, mismatch in found if mismatch]
+        return [f"{key}: {mismatch}" for key, mismatch in found if mismatch] + self._newly_held(writes)
+
+    def _newly_held(self, writes: Collection[Write]) -> list[str]:
+        """Find the Namespaces and CRDs to be deleted that a later plan has put something into."""
+        going = {write.intent.key for write in writes if write.intent.action is Action.DELETE}
+        containers = [live for key in going if key.group_kind in (NAMESPACE, CRD) and (live := self._live[key])]
+        staying = Contents(inventory.read(self._journal.plan.cluster).keys() - going if containers else ())
+        return [f"{ObjectKey.of(live)}: it now holds {min(held)}" for live in containers if (held := staying.of(live))]
 
     def prepare(self, writes: Collection[Write]) -> None:
         """Read the objects of writes that are coming up. A first attempt to create needs no read."""
@@ -56,11 +61,14 @@ class Writer:
             self._client.map(lambda each: self._settle(*each), served)
             self._journal.record([write for write, _ in served])
 
-    def _settle(self, write: Write, resource: Resource) -> None:
+    def _settle(self, write: Write, resource: Resource | None) -> None:
         change, intent = write.change, write.intent
+        if resource is None:
+            change.state = State.DONE
+            return
         was_refused = change.state == State.FAILED
         try:
-            live = self._client.get(resource, intent.key.namespace, intent.key.name) if resource.plural else None
+            live = self._client.get(resource, intent.key.namespace, intent.key.name)
             if intent.action is Action.REPLACE and live is None:
                 change.state = State.DELETING
                 if not was_refused:  # Stopping halfway through a replacement is worse than either end.
@@ -83,28 +91,31 @@ class Writer:
         found = read_live(self._client, versions, self._journal.installation.selector)
         self._live |= {key: found.get(key) for key in versions}
 
-    def _served(self, writes: Collection[Write]) -> Iterable[tuple[Write, Resource]]:
+    def _served(self, writes: Collection[Write]) -> Iterable[tuple[Write, Resource | None]]:
+        """Yield the writes that can go ahead. With no resource, the kind is gone, and so there is nothing to send."""
         discovery = self._client.discovery
         if not all(discovery.find(write.intent.api_version, write.intent.key.kind) for write in writes):
             discovery.refresh()
         for write in writes:
             api_version, kind = write.intent.api_version, write.intent.key.kind
             if write.removes or write.intent.action is Action.MOVE:
-                # Where the kind itself is gone, so is the object, and no request will be sent.
-                yield write, locate(self._client, api_version, kind) or Resource(api_version, kind, "", True)
+                yield write, locate(self._client, api_version, kind)
             elif resource := discovery.find(api_version, kind):
                 if write.intent.key.namespace and not resource.namespaced:
-                    _drop_namespace(write)
+                    self._journal.drop_namespace(write)
                 yield write, resource
             else:
                 write.change.message = f"The cluster does not serve {kind} in {api_version} yet."
 
-    def _send(self, write: Write, resource: Resource) -> None:
+    def _send(self, write: Write, resource: Resource | None) -> None:
         change, key = write.change, write.intent.key
+        if resource is None:
+            change.state = State.DONE
+            return
         if self._cluster_error:
             change.state = change.state if write.resumed else State.PENDING
             return
-        live = self._live.pop(key, None) if resource.plural else None
+        live = self._live.pop(key, None)
         try:
             write.outcome = outcome = self._applier.carry_out(write.intent, resource, live, resumed=write.resumed)
         except (UnreachableError, UnauthorizedError) as error:
@@ -117,21 +128,3 @@ class Writer:
             going = outcome.live if outcome.deleting else None
             change.state = State.DELETING if going else State.DONE
             change.message = assess(going).message if going else outcome.note
-
-
-def will_pass(error: Exception) -> bool:
-    """Whether trying again later can help, as when a server restarts or a webhook's pods are not up yet."""
-    if isinstance(error, ApiError):
-        if error.status == 500:  # After a timeout of etcd's, the write may even have landed.
-            return error.reason == "ServerTimeout" or _PASSING.search(error.server_message) is not None
-        return error.status in (429, 502, 503, 504)
-    return isinstance(error, UnreachableError)
-
-
-def _drop_namespace(write: Write) -> None:
-    """A kind that was unknown when the plan was made has turned out to be cluster-scoped."""
-    intent, change = write.intent, write.change
-    update = {"key": intent.key._replace(namespace=""), "manifest": without_namespace(intent.manifest)}
-    write.intent = intent.model_copy(update=update)
-    change.namespace, change.intent = "", dict(write.intent)
-    change.save(update_fields=["namespace", "intent"])

@@ -1,16 +1,23 @@
 """Plans as pages list and find them, and the groups that the home page counts."""
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.shortcuts import get_object_or_404
 
 from apps.base.views.requests import PageRequest
-from apps.plans.models import InventoryItem, Pause, Plan
+from apps.plans.models import InventoryItem, Pause, Plan, PlannedInstance
 from apps.plans.models.automation import PauseQuerySet
 from apps.plans.models.plan import PlanQuerySet
 
 Status = Plan.Status
 
-WAITING = Q(status__in=(Status.READY, Status.APPROVED))
+# A plan that another has overtaken could only end as stale, so it waits for no one.
+_overtaken = PlannedInstance.objects.filter(
+    plan=OuterRef("pk"),
+    changed=True,
+    plan__cluster__instances__name=F("name"),
+    plan__cluster__instances__writes_version__gt=F("writes_version"),
+)
+WAITING = Q(~Exists(_overtaken), status__in=(Status.READY, Status.APPROVED))
 WORKING = Q(status__in=Plan.WORKING)
 # A failure stops mattering once a later plan has been made for the cluster, unless that one was dropped.
 _followed = Plan.objects.filter(cluster=OuterRef("cluster"), pk__gt=OuterRef("pk")).exclude(

@@ -10,6 +10,7 @@ from apps.accounts.access import Right, may
 from apps.base.views.listing import Filter, Listing, Option, listing
 from apps.base.views.requests import PageRequest
 from apps.clusters.views.lookups import cluster_filter, environment_filter
+from apps.plans import instances
 from apps.plans.models import Change, Plan, Step
 from apps.plans.views.diffs import Diff, readable
 from apps.plans.views.lookups import FAILING, WAITING, WORKING, Status, find_plan, plan_before, visible_plans
@@ -80,6 +81,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         .order_by("first"),
         "value_changes": value_changes[:MOST_VALUE_CHANGES],
         "more_value_changes": len(value_changes[MOST_VALUE_CHANGES:]),
+        "overtaken": instances.overtaken(plan) if plan.status in (Status.READY, Status.APPROVED) else [],
         "newer": _newer(plan),
         **(_ways_out(plan) if plan.status == Status.FAILED else {}),
         "may_operate": may(request.user, Right.OPERATE, plan),

@@ -20,6 +20,7 @@ from apps.base.api.errors import NotFoundError
 from apps.base.api.parsing import load_json
 from apps.base.api.serializers import Body, MapField, ProblemSerializer
 from apps.base.errors import ActionError
+from apps.base.uploads import MAX_UPLOAD_BYTES
 from apps.projects import actions
 from apps.projects.api.projects import PROJECTS
 from apps.projects.models import Revision
@@ -72,7 +73,7 @@ class Revisions(ListEndpoint):
     queryset = REVISIONS
     serializer_class = RevisionSerializer
     parser_classes = [MultiPartParser]
-    max_body_bytes = limits.MAX_ARCHIVE_BYTES + limits.MIB
+    max_body_bytes = MAX_UPLOAD_BYTES
 
     def get_queryset(self) -> QuerySet[Revision]:
         return super().get_queryset().filter(project=self.find(PROJECTS, name=self.kwargs["name"]))
