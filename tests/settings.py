@@ -12,5 +12,6 @@ if url := os.environ.get("PILOTAGE_TEST_DATABASE_URL"):
     DATABASES["default"] = dj_database_url.parse(url)
 else:
     DATABASES["default"] |= {"CONN_MAX_AGE": 0, "TEST": {"NAME": str(home() / "test.sqlite3")}}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -13,6 +13,8 @@ from tests.support.access import eventually
 from tests.support.people import make_user
 from tests.support.plans import App, claim, config, deployment, job
 
+pytestmark = pytest.mark.slow
+
 
 def tunable(name, *more, **settings):
     return App(config(name, v="${v}"), *more, variables={"v": "1"}, **settings)

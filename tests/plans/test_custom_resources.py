@@ -1,5 +1,9 @@
+import pytest
+
 from tests.support.access import eventually, manifest, put
 from tests.support.plans import App, config, definition, deployment, marked
+
+pytestmark = pytest.mark.slow
 
 
 def widget(group, version="v1", name="a", **spec):

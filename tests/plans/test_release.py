@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.plans import App, config, deployment
 
+pytestmark = pytest.mark.slow
+
 PATH = "clusters/lab/instances/db/release/"
 APPS = {"db": [config("db"), deployment("db")], "web": App(config("web"), depends_on=["db/app"])}
 

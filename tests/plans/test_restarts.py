@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.plans import App, annotated, config, deployment, job, secret
 
+pytestmark = pytest.mark.slow
+
 READS = {"envFrom": [{"configMapRef": {"name": "settings"}}]}
 
 

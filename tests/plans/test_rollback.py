@@ -1,5 +1,9 @@
+import pytest
+
 from apps.projects.models import Project
 from tests.support.plans import App, config, deployment, secret
+
+pytestmark = pytest.mark.slow
 
 
 def app(name, *more, **settings):

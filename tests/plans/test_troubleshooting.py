@@ -2,8 +2,12 @@
 
 import base64
 
+import pytest
+
 from tests.support.access import eventually
 from tests.support.plans import App, config, deployment, job, secret
+
+pytestmark = pytest.mark.slow
 
 
 def path(site, label, verb):

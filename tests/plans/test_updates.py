@@ -5,6 +5,8 @@ import pytest
 from tests.support.access import eventually, manifest
 from tests.support.plans import App, annotated, claim, config, deployment, job
 
+pytestmark = pytest.mark.slow
+
 FORCE = {"kustomize.toolkit.fluxcd.io/force": "enabled"}
 
 

@@ -13,6 +13,8 @@ from pilotage.local.ports import free_ports
 from tests.support.access import eventually
 from tests.support.server import running_demo
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def real_home(tmp_path_factory):

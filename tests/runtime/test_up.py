@@ -1,10 +1,13 @@
 import signal
 
 import httpx
+import pytest
 
 from pilotage.local.ports import free_ports
 from tests.support.access import eventually
 from tests.support.server import PILOTAGE, Command, sign_in
+
+pytestmark = pytest.mark.slow
 
 
 def test_up_keeps_its_home_to_itself_and_starts_again_after_being_killed(tmp_path):

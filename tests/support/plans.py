@@ -5,6 +5,7 @@ import json
 import pytest
 
 from apps.plans import tasks
+from apps.plans.models import Plan
 from pilotage import kyaml
 from tests.support.access import eventually, manifest, put
 from tests.support.projects import cluster_files, template_files
@@ -119,10 +120,11 @@ class PlanView(dict):
 
     def settled(self):
         try:
-            return eventually(self.again, lambda plan: plan["status"] not in WORKING)
+            eventually(lambda: not Plan.objects.filter(pk=self["id"], status__in=WORKING).exists())
         except AssertionError as error:
             error.add_note(f"Its steps: {self.steps}")
             raise
+        return self.again()
 
     def approve(self):
         response = self.post(
@@ -190,8 +192,8 @@ class Site:
 
     def quiet(self):
         """Return every plan, oldest first, once none is being worked on."""
-        plans = eventually(lambda: self.listed("plans/"), lambda plans: all(p["status"] not in WORKING for p in plans))
-        return [PlanView(self, plan) for plan in reversed(plans)]
+        eventually(lambda: not Plan.objects.filter(status__in=WORKING).exists())
+        return [PlanView(self, plan) for plan in reversed(self.listed("plans/"))]
 
     def sweep(self):
         """Do what the scheduler does every few seconds, and return the plans that came of it."""

@@ -5,11 +5,18 @@ import time
 import pytest
 from celery.contrib.testing.worker import start_worker
 from celery.worker import state
+from django.db.models.signals import post_migrate
 
 from apps.base import installation
 from apps.site.celery import app
 
 QUEUES = ["plan", "apply", "check", "default"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_django_permissions():
+    """Pilotage uses none, and making them again after every flush is most of the cost of a short test."""
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 
 @pytest.fixture(autouse=True)

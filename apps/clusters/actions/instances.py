@@ -9,8 +9,8 @@ from apps.base.errors import ConflictError
 from apps.base.names import require_name
 from apps.clusters.actions.locking import locked_files
 from apps.clusters.events import record_on
-from apps.clusters.models import Cluster, Instance
-from apps.clusters.values import masked, unmasked
+from apps.clusters.models import Cluster, Instance, Override
+from apps.clusters.values import masked, shown_names, unmasked
 from apps.projects.revisions import commit_edit, current_files
 from pilotage.project import editing, model
 from pilotage.project.schema import cluster as schema
@@ -45,6 +45,8 @@ def put_instance(
             raise ConflictError(f"{cluster} already has an instance {name}. Choose another name.", code="name_taken")
         if values:
             values = unmasked(values, before.values if before else {})
+        if before and before.template_name != template:
+            _refuse_revealing(files, cluster, before, template, before.values if values is None else values)
         tree = editing.put_instance(files, cluster.declared_name, name, template, values, enabled)
         message = f"{'Edit' if before else 'Add'} the instance {name} on {cluster.declared_name}"
         if commit_edit(user, cluster.project, tree, message):
@@ -90,6 +92,23 @@ def remove_instance(user: User, instance: Instance) -> None:
             commit_edit(user, cluster.project, tree, f"Remove the instance {instance} from {cluster.declared_name}")
             message = f"removed the instance {instance} from {cluster}"
             record_on(cluster, user, "instance.removed", message, before=before)
+
+
+def _refuse_revealing(
+    files: model.Project, cluster: Cluster, before: schema.Instance, template: str, values: Mapping[str, str]
+) -> None:
+    """A value that is masked under one template must not be carried over to another that would show it."""
+    if template not in files.templates:
+        return  # The edit itself is refused, with the templates to choose from.
+    overridden = Override.objects.filter(instance__cluster=cluster, instance__name=before.name)
+    carried = {name for name, text in values.items() if before.values.get(name) == text}
+    carried.update(overridden.values_list("variable", flat=True))
+    shown_before, shown_after = (shown_names([files.templates[each]]) for each in (before.template_name, template))
+    if revealed := sorted(carried & shown_after - shown_before):
+        raise ConflictError(
+            f"The template {template} would show what is now masked: {', '.join(revealed)}. "
+            "Remove those values and overrides first."
+        )
 
 
 def _declared(files: model.Project, cluster: Cluster, name: str) -> schema.Instance | None:
