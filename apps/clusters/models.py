@@ -162,7 +162,8 @@ class InstanceQuerySet(ScopedQuerySet["Instance"]):
     environment_lookup = "cluster__environment"
 
     def pending(self) -> Self:
-        return self.filter(cluster__orphaned=False, released=False).exclude(inputs_digest=F("applied_digest"))
+        managed = self.filter(cluster__orphaned=False, released=False)
+        return managed.exclude(inputs_digest=F("applied_digest"), rotated=False)
 
 
 class Instance(models.Model):
@@ -188,6 +189,7 @@ class Instance(models.Model):
     applied_snapshot = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="+")
     applied_digest = models.CharField(max_length=64, blank=True)
     applied_at = models.DateTimeField(null=True)
+    rotated = models.BooleanField(default=False, help_text="A secret has changed in its store since it was applied.")
     writes_version = models.PositiveBigIntegerField(default=0, help_text="Raised by each plan that writes to it.")
 
     health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
@@ -209,7 +211,8 @@ class Instance(models.Model):
 
     @property
     def pending(self) -> bool:
-        return self.inputs_digest != self.applied_digest and not (self.released or self.cluster.orphaned)
+        differs = self.inputs_digest != self.applied_digest or self.rotated
+        return differs and not (self.released or self.cluster.orphaned)
 
 
 class Override(models.Model):

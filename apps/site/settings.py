@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "apps.activity",
     "apps.projects",
     "apps.clusters",
+    "apps.secrets",
     "apps.plans",
     "apps.site",
     "apps.site.apps.AdminConfig",

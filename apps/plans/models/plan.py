@@ -101,6 +101,7 @@ class PlannedInstance(models.Model):
     writes_version = models.PositiveBigIntegerField(help_text="The instance's, when the plan was made.")
     changed = models.BooleanField(help_text="Whether the plan has changes to objects that are, or were, its own.")
     value_changes = models.JSONField(default=list, help_text="Each `variable`, with `before` and `after` as shown.")
+    secrets = models.JSONField(default=dict, help_text="The fingerprint of each secret that was read, by its mark.")
 
     class Meta:
         ordering = ["id"]

@@ -1,0 +1,60 @@
+"""What is known of each secret that an instance needs."""
+
+from django.db import models
+
+from apps.accounts.access import Place, ScopedQuerySet
+from apps.base.fields import EncryptedJSONField
+from apps.clusters.models import Instance
+from apps.secrets.models.connector import Connector
+
+
+class UseQuerySet(ScopedQuerySet["Use"]):
+    project_lookup = "instance__cluster__project"
+    environment_lookup = "instance__cluster__environment"
+
+
+class Use(models.Model):
+    """One secret of one instance: an index of the cluster's inputs, with how its last reading went."""
+
+    class State(models.TextChoices):
+        UNREAD = "unread"
+        FOUND = "found"
+        MISSING = "missing"
+        FAILING = "failing"
+
+    instance = models.ForeignKey(Instance, models.CASCADE, related_name="secret_uses")
+    name = models.TextField(help_text="The mapped secret's name, or the variable's.")
+    mark = models.CharField(max_length=64, help_text="A keyed name for the reference.")
+    reference = EncryptedJSONField(editable=False)
+    address = models.TextField(help_text="Where in the store it is, for people to read.")
+    connector = models.ForeignKey(Connector, models.SET_NULL, null=True, related_name="uses")
+
+    state = models.CharField(max_length=16, choices=State, default=State.UNREAD)
+    message = models.TextField(blank=True, help_text="Why it is missing or failing.")
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the value that was last found.")
+    applied_fingerprint = models.CharField(max_length=64, blank=True)
+    read_at = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(null=True, help_text="When its present value was first seen.")
+    expires_at = models.DateTimeField(null=True, help_text="Of a certificate.")
+    workloads = models.JSONField(default=list, help_text="Those that use it, as last planned: `Kind namespace/name`.")
+
+    failures = models.PositiveIntegerField(default=0, help_text="Readings in a row that found nothing.")
+    due_at = models.DateTimeField(null=True, db_index=True, help_text="When it is read again.")
+
+    objects = UseQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name", "id"]
+        constraints = [models.UniqueConstraint(fields=["instance", "name", "mark"], name="one_use_of_a_secret")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def place(self) -> Place:
+        return self.instance.place
+
+    @property
+    def rotated(self) -> bool:
+        """Whether the store has another value than the cluster."""
+        return self.applied_fingerprint not in ("", self.fingerprint)

@@ -1,0 +1,65 @@
+"""Finding connectors, providers, strategies and substitution types: our own, and those of other packages."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+from typing import Generic, TypeVar
+
+from pilotage.secrets.references import SecretError
+
+T = TypeVar("T")
+
+
+class Registry(Mapping[str, type[T]], Generic[T]):
+    """Subclasses of `base`, by name.
+
+    Ours are the classes with a `name` in the modules of `package`. Another package's are its entry points in `group`,
+    and cannot replace ours. Each of those is loaded when it is first used, so that a broken one fails only its users.
+    """
+
+    def __init__(self, noun: str, base: type[T], package: str, group: str) -> None:
+        self._noun, self._base, self._package, self._group = noun, base, package, group
+
+    def __getitem__(self, name: str) -> type[T]:
+        found = self._found[name]
+        if isinstance(found, EntryPoint):
+            found = self._found[name] = self._load(found)
+        return found
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._found))
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def named(self, name: str) -> type[T]:
+        if name not in self:
+            raise SecretError(
+                f"There is no {self._noun} `{name}`. Choose one of {', '.join(self)}, or install the package that "
+                "adds it."
+            )
+        return self[name]
+
+    @cached_property
+    def _found(self) -> dict[str, type[T] | EntryPoint]:
+        found: dict[str, type[T] | EntryPoint] = {each.name: each for each in entry_points(group=self._group)}
+        for info in pkgutil.iter_modules(importlib.import_module(self._package).__path__, f"{self._package}."):
+            for each in vars(importlib.import_module(info.name)).values():
+                if isinstance(each, type) and issubclass(each, self._base) and (name := vars(each).get("name")):
+                    found[name] = each
+        return found
+
+    def _load(self, entry: EntryPoint) -> type[T]:
+        problem = f"The {self._noun} `{entry.name}` from {entry.value}"
+        try:
+            loaded = entry.load()
+        except Exception as error:
+            raise SecretError(f"{problem} cannot be loaded ({type(error).__name__}). Reinstall its package.") from error
+        if not (isinstance(loaded, type) and issubclass(loaded, self._base)):
+            raise SecretError(f"{problem} is not a subclass of {self._base.__name__}. Correct its package.")
+        return loaded
