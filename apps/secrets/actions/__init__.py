@@ -1,0 +1,37 @@
+"""Everything that a person can do to connectors, stored values and mappings."""
+
+from apps.secrets.actions.bulk import map_dotenv, map_many, map_path
+from apps.secrets.actions.configs import secret_fields, shown_config
+from apps.secrets.actions.connectors import Grant, create_connector, delete_connector, edit_connector
+from apps.secrets.actions.files import export_managers, import_managers
+from apps.secrets.actions.history import history_of
+from apps.secrets.actions.managers import delete_manager, edit_manager, save_manager
+from apps.secrets.actions.previews import PreviewedSecret, preview
+from apps.secrets.actions.reading import check_connector, list_names, refresh_secrets
+from apps.secrets.actions.values import delete_value, generate_value, set_value
+
+__all__ = [
+    "Grant",
+    "PreviewedSecret",
+    "check_connector",
+    "create_connector",
+    "delete_connector",
+    "delete_manager",
+    "delete_value",
+    "edit_connector",
+    "edit_manager",
+    "export_managers",
+    "generate_value",
+    "history_of",
+    "import_managers",
+    "list_names",
+    "map_dotenv",
+    "map_many",
+    "map_path",
+    "preview",
+    "refresh_secrets",
+    "save_manager",
+    "secret_fields",
+    "set_value",
+    "shown_config",
+]

@@ -1,0 +1,95 @@
+"""Mapping many secrets at once. Each returns the names that it added, and leaves alone what is mapped already."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+
+from apps.accounts.access import Right, may, require
+from apps.accounts.models import User
+from apps.base.errors import ActionError, NotAllowedError
+from apps.secrets.actions.managers import edit_manager
+from apps.secrets.actions.reading import names_under
+from apps.secrets.actions.scopes import grants_for
+from apps.secrets.actions.values import BUILTIN, store_values
+from apps.secrets.models import Connector, Manager
+from pilotage.secrets.connector import CONNECTORS
+from pilotage.secrets.connectors.env import read_dotenv
+from pilotage.secrets.mapping import ManagerSpec, SecretSpec
+from pilotage.secrets.references import Address, parse
+
+MAX_AT_ONCE = 2000
+
+
+def map_many(
+    user: User, manager: Manager, connector: Connector, addresses: Sequence[Address], provider: str = ""
+) -> list[str]:
+    """Each secret is named after its key, or else the end of its path."""
+    named: dict[str, Address] = {}
+    for address in addresses:
+        name = re.sub(r"^[.-]|[^A-Za-z0-9._-]", "_", address.key or address.path.rstrip("/").rpartition("/")[2])
+        if named.setdefault(name, address) != address:
+            raise ActionError(f"{named[name]} and {address} would both be named {name}. Map one of them by itself.")
+    return _add(user, manager, connector, named, provider)
+
+
+def map_path(user: User, manager: Manager, connector: Connector, path: str, provider: str = "") -> list[str]:
+    """Map what lies directly under a path of the store."""
+    require(user, Right.ADMINISTER, manager)
+    _require_granted(user, manager, connector, [parse(Address, {"path": path}, "The store's path")])
+    per_cluster = CONNECTORS.named(connector.type).per_cluster
+    cluster = manager.clusters().filter(orphaned=False).first() if per_cluster else None
+    found = [each for each in names_under(connector, path, cluster) if each.key or not each.path.endswith("/")]
+    if not found:
+        raise ActionError(f"{connector} has no secret directly under `{path}`. Give the path that holds them.")
+    return map_many(user, manager, connector, found, provider)
+
+
+def map_dotenv(user: User, manager: Manager, connector: Connector, content: bytes, provider: str = "") -> list[str]:
+    """The built-in store keeps the file's values, in place of those of an earlier file. Any other gets only names."""
+    require(user, Right.ADMINISTER, manager)
+    values = read_dotenv(content)
+    if not values:
+        raise ActionError("The file sets no variable. Give one with lines such as NAME=value.")
+    if connector.type != BUILTIN:
+        return _add(user, manager, connector, dict.fromkeys(values, Address()), provider)
+    # A name can pass from one manager to another, and an id cannot. The first part is there for grants to name.
+    owner = manager.cluster.project if manager.cluster else manager.project or manager.environment
+    folder = f"{owner}/manager-{manager.pk}"
+    named = {name: parse(Address, {"path": f"{folder}/{name}"}, "A variable's name") for name in values}
+    _require_granted(user, manager, connector, list(named.values()))
+    with transaction.atomic():
+        added = _add(user, manager, connector, named, provider)
+        mapped = {secret.path for secret in manager.spec().secrets}
+        if stored := {named[name].path: values[name] for name in values if named[name].path in mapped}:
+            store_values(user, connector, stored)
+    return added
+
+
+def _add(user: User, manager: Manager, connector: Connector, named: Mapping[str, Address], provider: str) -> list[str]:
+    if len(named) > MAX_AT_ONCE:
+        raise ActionError(f"These are more than {MAX_AT_ONCE} secrets. Map fewer at once.")
+    added: list[SecretSpec] = []
+
+    def extended(spec: ManagerSpec) -> ManagerSpec:
+        names = {each.name for each in spec.secrets}
+        read = {each.address for each in spec.secrets if (each.connector or spec.default_connector) == connector.name}
+        read.discard(Address())  # Each secret with no address is read by its own name.
+        for name, address in named.items():
+            if name not in names and address not in read:
+                fields = {"name": name, "connector": connector.name, "provider": provider}
+                added.append(parse(SecretSpec, fields | address.model_dump(exclude_defaults=True), "A new secret"))
+        return spec.model_copy(update={"secrets": (*spec.secrets, *added)})
+
+    edit_manager(user, manager, extended)
+    return [each.name for each in added]
+
+
+def _require_granted(user: User, manager: Manager, connector: Connector, addresses: Sequence[Address]) -> None:
+    """Listing a path, or writing to it, is not left to the check of each cluster: there may be no cluster yet."""
+    grants = list(grants_for(manager).filter(connector=connector))
+    for address in () if may(user, Right.ADMINISTER) else addresses:
+        if not any(grant.covers(address) for grant in grants):
+            raise NotAllowedError(
+                f"`{address}` in {connector} is not granted to the project of {manager}. Ask an admin to grant it."
+            )

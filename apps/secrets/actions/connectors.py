@@ -1,0 +1,165 @@
+"""A connector holds credentials and decides which projects read through them, so only an admin of everything has one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import Q
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.activity.actions import record
+from apps.base.errors import ActionError, ConflictError
+from apps.base.names import require_name
+from apps.clusters.models import Cluster, Environment
+from apps.projects.models import Project
+from apps.secrets.actions.configs import checked_config, secret_fields, shown_config
+from apps.secrets.actions.history import listed
+from apps.secrets.actions.locking import lock_projects, lock_row
+from apps.secrets.models import Connector, ConnectorGrant, Manager
+from apps.secrets.refreshing import refresh_soon
+from apps.secrets.uses import reindex
+from pilotage.secrets.references import Address, parse
+
+MIN_REFRESH_SECONDS = 5
+MAX_REFRESH_SECONDS = 366 * 24 * 3600
+
+
+class Grant(NamedTuple):
+    project: Project
+    environment: Environment | None = None
+    paths: Sequence[str] = ()
+
+
+def create_connector(
+    user: User,
+    name: str,
+    type: str,
+    config: Mapping[str, Any],
+    *,
+    grants: Sequence[Grant] = (),
+    refresh_seconds: int = 300,
+) -> Connector:
+    """This calls no store: `check_connector` does."""
+    require(user, Right.ADMINISTER)
+    require_name("connector", name)
+    _check_interval(refresh_seconds)
+    fields = {"type": type, "config": checked_config(type, config, {}), "refresh_seconds": refresh_seconds}
+    projects = {grant.project.pk for grant in grants}
+    with transaction.atomic():
+        lock_projects(projects)
+        connector, created = Connector.objects.get_or_create(name=name, defaults=fields)
+        if not created:
+            raise ConflictError(f"There is already a connector {name}. Choose another name.", code="name_taken")
+        _store_grants(connector, grants)
+        _reindex(projects)
+        record(user, "connector.created", f"created the connector {connector}", after=_described(connector))
+    return connector
+
+
+def edit_connector(
+    user: User,
+    connector: Connector,
+    *,
+    config: Mapping[str, Any] | None = None,
+    grants: Sequence[Grant] | None = None,
+    refresh_seconds: int | None = None,
+) -> Connector:
+    """Each part that is given replaces the stored one. A credential that is left out or masked is kept."""
+    require(user, Right.ADMINISTER)
+    with transaction.atomic():
+        projects = _projects_of(connector) | {grant.project.pk for grant in grants or ()}
+        lock_projects(projects)
+        lock_row(connector)
+        projects |= _projects_of(connector)
+        before, stored = _described(connector), connector.config
+        if refresh_seconds is not None:
+            _check_interval(refresh_seconds)
+            connector.refresh_seconds = refresh_seconds
+        if config is not None:
+            connector.config = checked_config(connector.type, config, stored)
+        if grants is not None:
+            _store_grants(connector, grants)
+        after = _described(connector)
+        if after == before and connector.config == stored:
+            return connector
+        connector.save(update_fields=["config", "refresh_seconds"])
+        _reindex(projects)
+        refresh_soon(connector.uses.all())
+        message = f"edited the connector {connector}"
+        if connector.config != stored and (replaced := _replaced(connector, stored)):
+            message += f", and changed its {listed(replaced)}"
+        record(user, "connector.edited", message, before=before, after=after)
+    return connector
+
+
+def delete_connector(user: User, connector: Connector) -> None:
+    """Its grants and stored values go too."""
+    require(user, Right.ADMINISTER)
+    with transaction.atomic():
+        projects = _projects_of(connector)
+        lock_projects(projects)
+        lock_row(connector)
+        _refuse_if_used(connector)
+        before = _described(connector)
+        Connector.objects.filter(pk=connector.pk).delete()
+        _reindex(projects)
+        record(user, "connector.deleted", f"deleted the connector {connector}", before=before)
+
+
+def _refuse_if_used(connector: Connector) -> None:
+    managers = Manager.objects.filter(Q(default_connector=connector) | Q(secrets__connector=connector))
+    clusters = Cluster.objects.filter(instances__secret_uses__connector=connector)
+    for rows, users, step in (
+        (managers, "managers", "Map their secrets to another connector first."),
+        (clusters, "clusters", "Take its secrets out of their projects' files first."),
+    ):
+        if names := list(rows.values_list("name", flat=True).distinct()):
+            raise ConflictError(
+                f"The connector {connector} is used by these {users}: {listed(names)}. {step}", code="connector_in_use"
+            )
+
+
+def _check_interval(seconds: int) -> None:
+    if seconds and not MIN_REFRESH_SECONDS <= seconds <= MAX_REFRESH_SECONDS:
+        raise ActionError(
+            f"Give a refresh interval from {MIN_REFRESH_SECONDS} seconds to a year, or 0 to let only plans read."
+        )
+
+
+def _store_grants(connector: Connector, grants: Sequence[Grant]) -> None:
+    rows = {}
+    for project, environment, paths in grants:
+        for path in paths:
+            if not parse(Address, {"path": path}, f"A path granted to {project}").path.strip():
+                raise ActionError(f"A path granted to {project} is empty. Remove it, or give no paths to grant all.")
+        row = ConnectorGrant(connector=connector, project=project, environment=environment, paths=list(paths))
+        rows[project, environment, tuple(paths)] = row
+    connector.grants.all().delete()
+    ConnectorGrant.objects.bulk_create(rows.values())
+
+
+def _projects_of(connector: Connector) -> set[int]:
+    return set(ConnectorGrant.objects.filter(connector=connector).values_list("project", flat=True))
+
+
+def _reindex(projects: set[int]) -> None:
+    reindex(Cluster.objects.filter(project__in=projects))
+
+
+def _replaced(connector: Connector, stored: Mapping[str, Any]) -> list[str]:
+    return sorted(name for name in secret_fields(connector.type) if connector.config.get(name) != stored.get(name))
+
+
+def _described(connector: Connector) -> dict[str, Any]:
+    grants = ConnectorGrant.objects.filter(connector=connector)
+    return {
+        "connector": connector.pk,
+        "type": connector.type,
+        "config": shown_config(connector),
+        "refresh_seconds": connector.refresh_seconds,
+        "grants": [
+            dict(zip(Grant._fields, each, strict=True))
+            for each in grants.values_list("project__name", "environment__name", "paths")
+        ],
+    }

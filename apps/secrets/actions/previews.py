@@ -1,0 +1,51 @@
+"""The Secrets that a manager's mappings come to. No store is called."""
+
+from typing import NamedTuple
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.base.errors import ActionError
+from apps.clusters.models import Cluster
+from apps.secrets.actions.scopes import grants_for, managers_below
+from apps.secrets.models import Manager
+from apps.secrets.wiring import wiring_of
+from pilotage.secrets.mapping import InjectionSpec
+from pilotage.secrets.wiring import wire
+
+
+class PreviewedSecret(NamedTuple):
+    namespace: str
+    name: str
+    type: str
+    keys: list[str]
+    open_ended: bool
+    """Whether it gets further keys, which only its values can tell."""
+    sources: dict[str, str]
+    """Where each of its secrets is read, by the secret's name."""
+    injections: list[InjectionSpec]
+
+
+def preview(user: User, manager: Manager, cluster: Cluster | None = None) -> list[PreviewedSecret]:
+    """The manager on top of those below it or, with a cluster, all the managers over that cluster."""
+    require(user, Right.VIEW, manager)
+    if cluster and not manager.clusters().filter(pk=cluster.pk).exists():
+        raise ActionError(f"The manager {manager} does not apply to {cluster}. Choose a cluster in its scope.")
+    if cluster := cluster or manager.cluster:
+        wiring = wiring_of(cluster)
+    else:
+        layers = [*managers_below(manager, [manager.project_id] if manager.project_id else []), manager]
+        wiring = wire(
+            [each.spec() for each in layers], set(grants_for(manager).values_list("connector__name", flat=True))
+        )
+    return [
+        PreviewedSecret(
+            recipe.namespace,
+            recipe.name,
+            recipe.type,
+            sorted(recipe.known_keys),
+            recipe.open_ended,
+            {name: str(reference) for name, reference in recipe.references.items()},
+            [],
+        )
+        for recipe in wiring.recipes
+    ]

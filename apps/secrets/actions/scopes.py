@@ -1,0 +1,33 @@
+"""What a manager's scope brings with it: the managers below it, and the grants that it can read through."""
+
+from django.db.models import Q, QuerySet
+
+from apps.secrets.models import ConnectorGrant, Manager
+from pilotage.secrets.mapping_file import Scope
+
+
+def scope_of(manager: Manager) -> Scope:
+    return Scope.model_validate({name: str(getattr(manager, name) or "") for name in Scope.model_fields})
+
+
+def projects_of(manager: Manager) -> list[int]:
+    own = manager.place.project_id
+    return [own] if own else list(manager.clusters().values_list("project", flat=True))
+
+
+def managers_below(manager: Manager, projects: list[int]) -> list[Manager]:
+    """Those that it is layered on in these projects, lowest first."""
+    rows = Manager.objects.filter(
+        Q(project=None) | Q(project__in=projects),
+        Q(environment=None) | Q(environment=manager.place.environment_id),
+        cluster=None,
+    )
+    return sorted((each for each in rows if each.rank < manager.rank), key=lambda each: each.rank)
+
+
+def grants_for(manager: Manager) -> QuerySet[ConnectorGrant]:
+    """Those that hold for some cluster that is under it, or could be."""
+    grants = ConnectorGrant.objects.filter(project__in=projects_of(manager))
+    if manager.environment_id or manager.cluster_id:
+        return grants.filter(Q(environment=None) | Q(environment=manager.place.environment_id))
+    return grants
