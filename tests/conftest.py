@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.projects",
     "tests.support.plans",
     "tests.support.proxy",
+    "tests.support.stores",
 ]
 
 

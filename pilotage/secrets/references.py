@@ -31,6 +31,10 @@ class StoreError(SecretError):
         self.retry_after = retry_after
 
 
+class UnavailableError(StoreError):
+    """Nothing at all can be read from the store now, so no other path is tried."""
+
+
 Outcome = SecretValue | SecretError
 
 

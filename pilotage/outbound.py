@@ -1,0 +1,158 @@
+"""The one way out to stores, sources, registries and notifications.
+
+A host is looked up once, its addresses are checked, and those very addresses are connected to, so that a name cannot
+pass the check and then lead elsewhere. No redirect is followed, and no proxy is used.
+"""
+
+import ipaddress
+import os
+import socket
+import ssl
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from urllib.parse import SplitResult, urlsplit
+
+from pilotage.errors import PilotageError
+
+if TYPE_CHECKING:
+    import httpx
+
+HOSTS_SETTING = "PILOTAGE_OUTBOUND_HOSTS"
+CONNECT_SECONDS = 5
+READ_SECONDS = 15
+BODY_SECONDS = 30
+MAX_BODY_BYTES = 16 * 2**20
+
+_EC2_METADATA = ipaddress.ip_address("fd00:ec2::254")
+
+
+class OutboundError(PilotageError):
+    """A host may not be reached, or gave no whole answer."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str] = field(repr=False)
+    body: bytes = field(repr=False)
+
+
+def split_url(url: str) -> SplitResult:
+    """Take a server's URL apart. The error does not quote it, as it may hold a password."""
+    try:
+        parts = urlsplit(url)
+        is_whole = parts.scheme in ("http", "https") and parts.port != 0 and (parts.hostname or "").encode("idna")
+    except ValueError:
+        is_whole = False
+    if not is_whole or not url.isprintable() or " " in url or "@" in parts.netloc or parts.query or parts.fragment:
+        raise OutboundError("The URL must look like https://host:port, with no user, password, query or space.")
+    return parts
+
+
+def check_host(host: str) -> None:
+    """Refuse a host that the operator has not listed. This looks nothing up."""
+    listed = _listed_hosts()
+    if listed and _plain(host) not in listed:
+        raise OutboundError(f"The host {host} is not in {HOSTS_SETTING}. Add it there, and restart Pilotage.")
+
+
+def check_address(host: str, address: str, *, from_project: bool = False) -> None:
+    """Refuse link-local addresses, where clouds hand out credentials, and loopback ones that a project's file named."""
+    ip = ipaddress.ip_address(address.partition("%")[0])
+    ip = getattr(ip, "ipv4_mapped", None) or ip
+    if ip.is_link_local or ip == _EC2_METADATA:
+        raise OutboundError(f"The host {host} has a link-local address, which Pilotage never calls. Use another.")
+    if from_project and (ip.is_loopback or ip.is_unspecified) and _plain(host) not in _listed_hosts():
+        raise OutboundError(f"The host {host} is Pilotage's own machine. To allow that, list it in {HOSTS_SETTING}.")
+
+
+def addresses_of(host: str, *, from_project: bool = False) -> list[str]:
+    """Look a host up, if it may be reached."""
+    check_host(host)
+    try:
+        found = [str(each[4][0]) for each in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+    except OSError:
+        raise OutboundError(f"The host {host} was not found. Check its spelling and the server's DNS.") from None
+    for address in found:
+        check_address(host, address, from_project=from_project)
+    return found
+
+
+def _listed_hosts() -> set[str]:
+    return {_plain(host) for host in os.environ.get(HOSTS_SETTING, "").split(",") if host.strip()}
+
+
+def _plain(host: str) -> str:
+    return host.strip().strip("[]").removesuffix(".").lower()
+
+
+class Server:
+    """Requests to one server, below its URL. `authority` is the PEM of the only certificate authorities to trust."""
+
+    def __init__(self, url: str, *, authority: str = "", from_project: bool = False) -> None:
+        # Imported here because listing the connector types imports this module, and should stay quick.
+        import httpx
+
+        parts = split_url(url)
+        self.name = parts.netloc
+        self._addresses = addresses_of(parts.hostname or "", from_project=from_project)
+        self._url = httpx.URL(url)
+        trust = ssl.create_default_context(cadata=authority) if authority else parts.scheme == "https"
+        timeout = httpx.Timeout(READ_SECONDS, connect=CONNECT_SECONDS)
+        self._client = httpx.Client(transport=httpx.HTTPTransport(verify=trust), timeout=timeout)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        params: Mapping[str, str] | None = None,
+        json: Any = None,
+    ) -> Reply:
+        """Return the answer, whatever its status. `path` starts with a slash, and is already quoted."""
+        import httpx
+
+        while True:
+            url = self._url.copy_with(host=self._addresses[0], raw_path=self._url.raw_path.rstrip(b"/") + path.encode())
+            own = {"Host": self._url.netloc.decode(), "User-Agent": "pilotage", "Accept-Encoding": "identity"}
+            name = {"sni_hostname": self._url.raw_host.decode()}
+            try:
+                with self._client.stream(
+                    method, url, headers={**(headers or {}), **own}, params=params, json=json, extensions=name
+                ) as response:
+                    return Reply(response.status_code, response.headers, self._body(response))
+            except httpx.HTTPError as error:
+                if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) or len(self._addresses) == 1:
+                    raise OutboundError(f"{self.name} {_cause(error)}") from None
+                del self._addresses[0]
+
+    def _body(self, response: "httpx.Response") -> bytes:
+        body, deadline = bytearray(), time.monotonic() + BODY_SECONDS
+        for chunk in response.iter_raw():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise OutboundError(f"{self.name} sent more than {MAX_BODY_BYTES // 2**20} MiB. Check the URL.")
+            if time.monotonic() > deadline:
+                raise OutboundError(f"{self.name} took over {BODY_SECONDS} seconds to answer. Check its load.")
+        return bytes(body)
+
+
+def _cause(error: Exception) -> str:
+    """The library's own text may quote a header or a part of the answer."""
+    import httpx
+
+    if isinstance(error, httpx.TimeoutException):
+        return "did not answer in time. Check that it is running, and that no firewall is in the way."
+    if not isinstance(error, httpx.ConnectError):
+        return "hung up before its answer was complete. Check that it is healthy, and whether it expects https."
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "has a certificate that is not trusted, has expired or is for another name. Check it and its authority."
+    if "SSL" in str(error):
+        return "did not agree on TLS. Check the port, and whether it expects http."
+    return "cannot be reached. Check that it is running, and that the URL is right."
