@@ -7,6 +7,7 @@ from pilotage.project.checks.clusters import check_clusters
 from pilotage.project.checks.common import Catalogue, check_unique
 from pilotage.project.checks.dependencies import DependencyCheck
 from pilotage.project.checks.instances import NO_SOURCES, check_instances, check_requirements
+from pilotage.project.checks.secrets import check_cluster_secrets, check_template_secrets
 from pilotage.project.checks.templates import check_template
 from pilotage.project.documents import read_one
 from pilotage.project.model import Cluster, Project, Template
@@ -31,6 +32,7 @@ def load_project(tree: Tree) -> Project:
     report.extend(check_clusters(clusters))
     for cluster in clusters:
         report.extend(check_instances(tree, cluster, templates, sources))
+        report.extend(check_cluster_secrets(tree, cluster, templates))
     knows_all_instances = len(clusters) == len(files) and not any(
         cluster.place.at("spec", "templates").lost_items for cluster in clusters
     )
@@ -66,6 +68,7 @@ def _read_templates(tree: Tree, report: Report) -> Catalogue[Template]:
         templates.found.setdefault(template.name, template)
         names.append((template.name, template.place.at("metadata", "name")))
         report.extend(check_template(tree, template))
+        report.extend(check_template_secrets(tree, template))
     report.extend(check_unique("template name", names))
     return templates
 

@@ -10,6 +10,7 @@ from pilotage.project.places import Place
 from pilotage.project.problems import Problem, suggest
 from pilotage.project.resolved import Value
 from pilotage.project.schema.cluster import ClusterDocument, Instance
+from pilotage.project.schema.cluster_secrets import SecretStores
 from pilotage.project.schema.nodes import Role, Ssh, Taint
 from pilotage.project.schema.project import ProjectDocument
 from pilotage.project.schema.template import Kustomization, TemplateDocument
@@ -103,6 +104,12 @@ class Cluster(_Declared):
     @property
     def instances(self) -> tuple[Instance, ...]:
         return self.document.spec.templates
+
+    @cached_property
+    def stores(self) -> SecretStores:
+        """Its `secrets`, in whichever form they are written."""
+        secrets = self.document.spec.secrets
+        return secrets if isinstance(secrets, SecretStores) else SecretStores(bootstrap=secrets)
 
     def placed_instances(self) -> list[tuple[Instance, Place]]:
         return self.place.at("spec", "templates").each(self.instances)

@@ -16,7 +16,10 @@ from pilotage.project.schema.overlays import CommonMetadata, Image, Patch
 from pilotage.project.schema.scheduling import Scheduling
 from pilotage.project.schema.substitutions import PLAIN_TYPES, AsType
 from pilotage.project.schema.template import Auth, HealthCheck, HealthCheckExpr, RawReference, SubstituteMode
+from pilotage.secrets.injection import Injection
 from pilotage.secrets.masking import MASK
+from pilotage.secrets.recipe import SecretRecipe
+from pilotage.secrets.references import Reference
 
 Origin = Literal["override", "instance", "cluster", "default", "version", "store"]
 
@@ -33,7 +36,8 @@ class Value(_Frozen):
     """A variable's value, and where it came from.
 
     `text` is None when a secret store or a plugin holds the value, or when something disabled has none.
-    `project_text` is what it would be without an override.
+    `project_text` is what it would be without an override. `reference` says where a store holds it, and counts only
+    while `text` is None. A type that no installed package knows has none.
     """
 
     name: str
@@ -43,6 +47,7 @@ class Value(_Frozen):
     type: str = "generic"
     as_type: AsType | None = None
     sensitive: bool = False
+    reference: Reference | None = None
 
     @property
     def is_secret(self) -> bool:
@@ -88,7 +93,10 @@ class KustomizationRef(_Frozen):
 
 
 class ResolvedKustomization(_Frozen):
-    """`path` and `components` start at the tree's root, which is `.`. Times are in seconds."""
+    """`path` and `components` start at the tree's root, which is `.`. Times are in seconds.
+
+    One with a `secret` has no files: it renders as that Secret.
+    """
 
     name: str
     enabled: bool = True
@@ -113,6 +121,7 @@ class ResolvedKustomization(_Frozen):
     health_checks: tuple[HealthCheck, ...] = ()
     health_check_exprs: tuple[HealthCheckExpr, ...] = ()
     auth: Auth | None = None
+    secret: SecretRecipe | None = None
 
 
 class ResolvedInstance(_Frozen):
@@ -122,6 +131,18 @@ class ResolvedInstance(_Frozen):
     template: str
     enabled: bool = True
     kustomizations: tuple[ResolvedKustomization, ...]
+    injections: tuple[Injection, ...] = ()
+
+    @property
+    def references(self) -> list[tuple[str, Reference]]:
+        """What its enabled kustomizations read from stores, each with the name of its variable or secret."""
+        found: list[tuple[str, Reference]] = []
+        for each in self.kustomizations:
+            if each.enabled:
+                unset = [value for value in each.values.values() if value.text is None]
+                found += [(value.name, value.reference) for value in unset if value.reference]
+                found += each.secret.references.items() if each.secret else ()
+        return list(dict.fromkeys(found))
 
     @property
     def variables(self) -> dict[str, Value]:

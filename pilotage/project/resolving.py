@@ -1,6 +1,7 @@
 """From a valid project to one cluster with every value, default and reference worked out."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from types import MappingProxyType
 
 from pilotage.project.declarations import NAMESPACE
@@ -17,8 +18,10 @@ from pilotage.project.resolved import (
 )
 from pilotage.project.scalars import seconds
 from pilotage.project.schema.cluster import Instance
-from pilotage.project.schema.cluster_secrets import SecretStores
 from pilotage.project.schema.template import Kustomization, RawDependency
+from pilotage.project.secret_instances import own_secret_instances
+from pilotage.project.store_references import reference_of, store_substitutions
+from pilotage.secrets.references import SecretError
 
 Overrides = Mapping[str, Mapping[str, str]]
 
@@ -37,15 +40,14 @@ def resolve_cluster(
             for name, instance in instances.items()
         }
     )
-    ordered = tuple(instances[name] for name in order)
-    return ResolvedCluster(
-        name=cluster.name, instances=ordered, unsupported=_unsupported(cluster), notices=_notices(cluster, ordered)
-    )
+    ordered = (*own_secret_instances(cluster), *(instances[name] for name in order))
+    return ResolvedCluster(name=cluster.name, instances=ordered, notices=_notices(cluster, ordered))
 
 
 class _Resolver:
     def __init__(self, project: Project, cluster: Cluster, overrides: Overrides) -> None:
         self._templates = project.templates
+        self._cluster = cluster
         self._spec = cluster.document.spec
         self._overrides = overrides
         self._defaults = lay_over(project.document.spec.defaults, self._spec.defaults)
@@ -72,6 +74,11 @@ class _Resolver:
         overlay = merge_overlay(own, override)
         path = locate(template.folder, override.path or own.path)
         values = {name: self._value(instance, value) for name, value in template.declared[own.name].items()}
+        for name, substitution in store_substitutions(template, own).items():
+            # Validation has refused a reference that is incomplete, unless nothing reads it.
+            with suppress(SecretError):
+                reference = reference_of(substitution, template, self._cluster)
+                values[name] = values[name].model_copy(update={"reference": reference})
         namespace = values[NAMESPACE].text or "default"
         return ResolvedKustomization(
             name=own.name,
@@ -123,20 +130,6 @@ class _Resolver:
         return tuple(dict.fromkeys(refs))
 
 
-def _unsupported(cluster: Cluster) -> tuple[str, ...]:
-    secrets = cluster.document.spec.secrets
-    if isinstance(secrets, SecretStores):
-        token = secrets.doppler.cluster_secret if secrets.doppler else None
-        wanted = [("secrets.doppler.cluster_secret", token.namespace, token.name)] if token and token.enabled else []
-    else:
-        wanted = [("secrets", secret.namespace, secret.name) for secret in secrets]
-    return tuple(
-        f"`spec.{field}` in {cluster.file} asks for the Secret {namespace}/{name}, and this version of Pilotage "
-        "cannot make a cluster's own Secrets. Create it in the cluster yourself, and remove the entry."
-        for field, namespace, name in wanted
-    )
-
-
 def _notices(cluster: Cluster, instances: tuple[ResolvedInstance, ...]) -> tuple[str, ...]:
     spec = cluster.document.spec
     notices = []
@@ -150,6 +143,11 @@ def _notices(cluster: Cluster, instances: tuple[ResolvedInstance, ...]) -> tuple
     ]
     if with_auth:
         notices.append(f"Plans do not configure an identity provider from the `auth` of {', '.join(with_auth)}.")
+    onepassword, doppler = cluster.stores.onepassword, cluster.stores.doppler
+    if onepassword and onepassword.service_account_token:
+        notices.append("Plans sign in to 1Password with its connector, not with `service_account_token`.")
+    if doppler and doppler.service_token:
+        notices.append("Plans sign in to Doppler with its connector, not with `service_token`.")
     if spec.plugins:
         notices.append(f"Plans do not run the cluster's plugins: {', '.join(each.name for each in spec.plugins)}.")
     if spec.flux and spec.flux.controllers:

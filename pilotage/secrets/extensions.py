@@ -3,13 +3,29 @@
 import importlib
 import pkgutil
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from typing import Generic, TypeVar
 
-from pilotage.secrets.references import SecretError
+from pilotage.secrets.references import Data, SecretError
 
 T = TypeVar("T")
+
+
+class Options(Data):
+    """What can be set on a provider, a strategy or a substitution. Forms are made from its JSON Schema."""
+
+
+@contextmanager
+def blaming(subject: str) -> Iterator[None]:
+    """Name the subject in an error. Of a crash only the kind is told, since its text may quote a value."""
+    try:
+        yield
+    except SecretError as error:
+        raise SecretError(f"{subject}: {error}") from None
+    except Exception as error:
+        raise SecretError(f"{subject}: Its code failed with {type(error).__name__}. Tell its authors.") from None
 
 
 class Registry(Mapping[str, type[T]], Generic[T]):
@@ -19,7 +35,7 @@ class Registry(Mapping[str, type[T]], Generic[T]):
     and cannot replace ours. Each of those is loaded when it is first used, so that a broken one fails only its users.
     """
 
-    def __init__(self, noun: str, base: type[T], package: str, group: str) -> None:
+    def __init__(self, noun: str, base: type[T], package: str | None, group: str) -> None:
         self._noun, self._base, self._package, self._group = noun, base, package, group
 
     def __getitem__(self, name: str) -> type[T]:
@@ -48,6 +64,8 @@ class Registry(Mapping[str, type[T]], Generic[T]):
     @cached_property
     def _found(self) -> dict[str, type[T] | EntryPoint]:
         found: dict[str, type[T] | EntryPoint] = {each.name: each for each in entry_points(group=self._group)}
+        if self._package is None:
+            return found
         for info in pkgutil.iter_modules(importlib.import_module(self._package).__path__, f"{self._package}."):
             for each in vars(importlib.import_module(info.name)).values():
                 if isinstance(each, type) and issubclass(each, self._base) and (name := vars(each).get("name")):

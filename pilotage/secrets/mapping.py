@@ -1,18 +1,32 @@
 """A manager's mappings as plain data: what is exported, imported and stored. It names values, and holds none."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
 from pilotage.secrets.references import Address, Data, StorePath, Text
 
+_LABEL = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
+SUBDOMAIN = rf"{_LABEL}(\.{_LABEL})*"
+KEY = r"\.?[A-Za-z0-9_-][A-Za-z0-9._-]*"
+MAX_KEY_LENGTH = 253
+MAX_OBJECT_NAME_LENGTH = 180
+KEY_RULE = f"at most {MAX_KEY_LENGTH} letters, digits, hyphens, underscores and dots, with no two dots at the start"
+
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9._-]*$", max_length=253)]
-ObjectName = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$", max_length=180)]
-NamespaceName = Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]*[a-z0-9])?$", max_length=63)]
+ObjectName = Annotated[str, Field(pattern=rf"^{SUBDOMAIN}$", max_length=MAX_OBJECT_NAME_LENGTH)]
+NamespaceName = Annotated[str, Field(pattern=rf"^{_LABEL}$", max_length=63)]
+SecretKey = Annotated[str, Field(pattern=rf"^{KEY}$", max_length=MAX_KEY_LENGTH)]
 
 Rule = Literal["merge", "overwrite", "error"]
 """What happens when two secrets fill one Secret. With `merge` each must give keys of its own; with `overwrite` the
 later one wins a key that both give; with `error` no two may share a Secret."""
+
+
+def is_key(text: str) -> bool:
+    """Whether Kubernetes takes this as a key of a Secret."""
+    return len(text) <= MAX_KEY_LENGTH and re.fullmatch(KEY, text) is not None
 
 
 class Rules(Data):

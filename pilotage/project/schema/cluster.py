@@ -127,7 +127,7 @@ class ClusterSpec(Model):
     templates: tuple[Instance, ...] = ()
     """The instances. Only templates listed here deploy."""
     secrets: ClusterSecrets = ()
-    """Secrets to make from environment variables or, in older projects, the settings of secret stores."""
+    """Secrets to make from environment variables, or the settings of secret stores."""
     flux: FluxSettings | None = None
     """Settings for Flux itself. Plans do not act on them."""
 

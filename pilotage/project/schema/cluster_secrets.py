@@ -1,22 +1,33 @@
-"""A cluster's `secrets`: a list of Secrets to make or, in older projects, the settings of its secret stores."""
+"""A cluster's `secrets`: a list of Secrets to make, or the settings of its secret stores."""
 
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Tag, model_validator
 
-from pilotage.project.schema.base import Flag, Model
+from pilotage.project.schema.base import Flag, Matches, Model, Namespace
+from pilotage.project.schema.substitutions import OnePasswordRef
+from pilotage.secrets.mapping import KEY, KEY_RULE, MAX_KEY_LENGTH, MAX_OBJECT_NAME_LENGTH, SUBDOMAIN
+
+_SecretName = Annotated[
+    str,
+    Matches(
+        rf"(?=.{{1,{MAX_OBJECT_NAME_LENGTH}}}$){SUBDOMAIN}",
+        f"at most {MAX_OBJECT_NAME_LENGTH} lower-case letters, digits, hyphens and dots, as in `api-token`",
+    ),
+]
+_Key = Annotated[str, Matches(rf"(?=.{{1,{MAX_KEY_LENGTH}}}$){KEY}", KEY_RULE)]
 
 
 class BootstrapSecret(Model):
     """An Opaque Secret made from an environment variable, if the cluster lacks it."""
 
-    name: str
+    name: _SecretName
     """The Secret's name."""
     env_var: str
     """The environment variable that holds the value."""
-    namespace: str = "default"
+    namespace: Namespace = "default"
     """The Secret's namespace."""
-    key: str = "token"
+    key: _Key = "token"
     """The key that holds the value."""
     annotations: dict[str, str] = {}
     """The Secret's annotations."""
@@ -27,7 +38,7 @@ class StoreToken(Model):
 
     type: Literal["1password", "doppler"]
     """The store that holds the token."""
-    ref: str | None = None
+    ref: OnePasswordRef | None = None
     """For 1Password: `op://vault/item[/section]/field`."""
     project: str | None = None
     """For Doppler: the project."""
@@ -45,11 +56,22 @@ class StoreToken(Model):
         return self
 
 
-class OnePasswordStore(Model):
-    vault: str
+class Store(Model):
+    connector: str | None = None
+    """The connector of substitutions that name none."""
+
+
+class OnePasswordStore(Store):
+    vault: str | None = None
     """The vault of substitutions that name only an item."""
     service_account_token: StoreToken | None = None
-    """Where the service account's token is kept."""
+    """Has no effect: the connector signs in."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.vault is None and self.connector is None:
+            raise ValueError("needs vault or connector")
+        return self
 
 
 class DopplerClusterSecret(Model):
@@ -57,25 +79,42 @@ class DopplerClusterSecret(Model):
 
     enabled: Flag = True
     """Whether the Secret is made."""
-    namespace: str = "doppler-operator-system"
+    namespace: Namespace = "doppler-operator-system"
     """The Secret's namespace."""
-    name: str = "doppler-token"
+    name: _SecretName = "doppler-token"
     """The Secret's name."""
-    key: str = "serviceToken"
+    key: _Key = "serviceToken"
     """The key that holds the token."""
     annotations: dict[str, str] = {}
     """The Secret's annotations."""
 
 
-class DopplerStore(Model):
+class DopplerStore(Store):
     project: str | None = None
     """The project of substitutions that name none."""
     config: str | None = None
     """The config of substitutions that name none."""
     service_token: StoreToken | None = None
-    """Where the service token is kept."""
+    """Where the token for `cluster_secret` is kept. Pilotage itself signs in with the connector's."""
     cluster_secret: DopplerClusterSecret | None = None
     """A Secret for the Doppler operator."""
+
+
+class VaultStore(Store):
+    mount: str | None = None
+    """The KV engine of substitutions, such as `secret`. Without it, each path starts with its own."""
+    prefix: str | None = None
+    """Folders that go before the path of each substitution."""
+
+
+class AwsStore(Store):
+    prefix: str | None = None
+    """Text that goes before the name of each secret, such as `production/`."""
+
+
+class SopsStore(Store):
+    file: str | None = None
+    """The file of substitutions that name none: from the cluster's folder or, with a leading `/`, from the root."""
 
 
 class SecretStores(Model):
@@ -83,6 +122,14 @@ class SecretStores(Model):
     """Settings for 1Password."""
     doppler: DopplerStore | None = None
     """Settings for Doppler."""
+    vault: VaultStore | None = None
+    """Settings for Vault and OpenBao."""
+    aws: AwsStore | None = None
+    """Settings for AWS Secrets Manager."""
+    sops: SopsStore | None = None
+    """Settings for SOPS."""
+    bootstrap: tuple[BootstrapSecret, ...] = ()
+    """Secrets to make from environment variables."""
 
 
 def _era(value: Any) -> str:

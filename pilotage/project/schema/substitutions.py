@@ -2,16 +2,26 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    Tag,
+    model_validator,
+)
 
 from pilotage.project.scalars import typed
 from pilotage.project.schema.base import Flag, Matches, Model, Name
 
 AsType = Literal["string", "number", "boolean", "yaml"]
+OnePasswordRef = Annotated[str, Matches(r"op://[^/]+(/[^/]+){2,3}", "op://vault/item[/section]/field")]
 
 # Types whose value is in the project. Any other type reads a secret store, or belongs to a plugin.
 PLAIN_TYPES = ("generic", "namespace", "version", "helm")
-BUILT_IN_TYPES = (*PLAIN_TYPES, "1password", "doppler")
+BUILT_IN_TYPES = (*PLAIN_TYPES, "1password", "doppler", "vault", "aws-secrets", "sops")
 
 
 class ImageRegistry(Model):
@@ -90,12 +100,17 @@ class VersionSubstitution(Versioned):
     """`version` follows an image, `helm` a chart."""
 
 
-class OnePasswordSubstitution(Declaration):
+class StoreSubstitution(Declaration):
+    connector: str | None = None
+    """The connector that reads it, if not the cluster's."""
+
+
+class OnePasswordSubstitution(StoreSubstitution):
     """A secret in 1Password."""
 
     type: Literal["1password"]
     """The secret store."""
-    ref: Annotated[str, Matches(r"op://[^/]+(/[^/]+){2,3}", "op://vault/item[/section]/field")] | None = None
+    ref: OnePasswordRef | None = None
     """A reference: `op://vault/item[/section]/field`."""
     item: str | None = None
     """An item in the cluster's vault."""
@@ -111,7 +126,7 @@ class OnePasswordSubstitution(Declaration):
         return self
 
 
-class DopplerSubstitution(Declaration):
+class DopplerSubstitution(StoreSubstitution):
     """A secret in Doppler."""
 
     type: Literal["doppler"]
@@ -124,7 +139,44 @@ class DopplerSubstitution(Declaration):
     """The Doppler config, if not the cluster's."""
 
 
-class PluginSubstitution(Declaration):
+class VaultSubstitution(StoreSubstitution):
+    """A secret in Vault or OpenBao."""
+
+    type: Literal["vault"]
+    """The secret store."""
+    path: str
+    """The secret's path, after the cluster's `mount` and `prefix`. With a leading `/`, all of it from the mount on."""
+    key: str | None = None
+    """The key in the secret, if not the variable's name."""
+    version: str | None = None
+    """A version in a KV 2 engine, if not the latest."""
+
+
+class AwsSubstitution(StoreSubstitution):
+    """A secret in AWS Secrets Manager."""
+
+    type: Literal["aws-secrets"]
+    """The secret store."""
+    secret: str
+    """The secret's name, after the cluster's `prefix`, or its ARN."""
+    key: str | None = None
+    """A key of the JSON object in the secret. Without it, the whole secret."""
+    version: str | None = None
+    """A stage or a version id, if not AWSCURRENT."""
+
+
+class SopsSubstitution(StoreSubstitution):
+    """A value in a file of the project that SOPS encrypted."""
+
+    type: Literal["sops"]
+    """The secret store."""
+    file: str | None = None
+    """The file, if not the cluster's: from the template's folder or, with a leading `/`, from the project's root."""
+    key: str | None = None
+    """The key in the file, if not the variable's name."""
+
+
+class PluginSubstitution(StoreSubstitution):
     """A value that a plugin provides. Other keys are kept for the plugin."""
 
     model_config = ConfigDict(extra="allow")
@@ -132,6 +184,21 @@ class PluginSubstitution(Declaration):
 
     type: Name = Field(json_schema_extra={"not": {"enum": [*BUILT_IN_TYPES]}})
     """The plugin's type."""
+
+    _options: dict[str, Any] = PrivateAttr(default={})
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_as_written(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        made = handler(data)
+        if isinstance(data, dict):
+            made._options = {key: data[key] for key in made.model_extra or ()}
+        return made
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The other keys with their scalars still text, for the plugin's schema to type: `1.10` keeps its zero."""
+        return self._options
 
 
 def _family(value: Any) -> str:
@@ -148,6 +215,9 @@ Substitution = Annotated[
     | Annotated[VersionSubstitution, Tag("<version>")]
     | Annotated[OnePasswordSubstitution, Tag("<1password>")]
     | Annotated[DopplerSubstitution, Tag("<doppler>")]
+    | Annotated[VaultSubstitution, Tag("<vault>")]
+    | Annotated[AwsSubstitution, Tag("<aws-secrets>")]
+    | Annotated[SopsSubstitution, Tag("<sops>")]
     | Annotated[PluginSubstitution, Tag("<plugin>")],
     Discriminator(_family),
 ]

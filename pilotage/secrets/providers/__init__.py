@@ -1,0 +1,1 @@
+"""The kinds of Secret that Pilotage makes: one provider in each module."""

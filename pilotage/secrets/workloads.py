@@ -1,0 +1,106 @@
+"""Finding the workload and the container that an injection names, and adding to them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pilotage.objects import Manifest, ObjectKey, dig, pod_spec
+from pilotage.secrets.references import SecretError
+
+
+@dataclass(frozen=True)
+class Target:
+    """Parts of a workload, to edit in place. `template` holds the pod's `metadata` and `spec`."""
+
+    workload: Manifest
+    template: Manifest
+    container: Manifest
+    author: str
+    authors: dict[tuple[int, str, str], str]
+    """The injection that added each entry so far."""
+
+    @property
+    def pod(self) -> Manifest:
+        spec: Manifest = self.template["spec"]
+        return spec
+
+    def add(self, owner: Manifest, field: str, entry: Manifest, identity: Callable[[Any], object], what: str) -> None:
+        """Append to a list, unless the entry is there. Another entry of the same identity is an error."""
+        entries = owner.get(field) or []
+        if not isinstance(entries, list):
+            raise SecretError(f"`{field}` in {ObjectKey.of(self.workload)} is not a list. Correct the template.")
+        wanted = identity(entry)
+        if self._is_new(owner, field, what, entry, [each for each in entries if identity(each) == wanted]):
+            owner[field] = [*entries, entry]
+
+    def annotate(self, key: str, text: str) -> None:
+        """Set an annotation of the pod. Other text under that key is an error."""
+        metadata = self.template.get("metadata") or {}
+        annotations = metadata.get("annotations") or {}
+        found = [annotations[key]] if key in annotations else []
+        if self._is_new(self.template, "annotations", f"the annotation `{key}`", text, found):
+            self.template["metadata"] = metadata | {"annotations": annotations | {key: text}}
+
+    def _is_new(self, owner: Manifest, field: str, what: str, entry: object, found: Sequence[object]) -> bool:
+        place = id(owner), field, what
+        if any(each != entry for each in found):
+            raise SecretError(
+                f"In {ObjectKey.of(self.workload)}, {what} is already set by "
+                f"{self.authors.get(place, 'the template')}. Change or remove one of the two."
+            )
+        if not found:
+            self.authors[place] = self.author
+        return not found
+
+
+def find_workload(manifests: Sequence[Manifest], kind: str, name: str, namespace: str) -> tuple[Manifest, Manifest]:
+    """Return a workload and its pod template. One that names no namespace is taken to be in the Secret's."""
+    workloads = [(each, template) for each in manifests if (template := _template(each))]
+    wanted = kind or ("" if name else "Deployment")
+    found = [
+        (each, template)
+        for each, template in workloads
+        if (each["kind"].lower() == wanted.lower() if kind else pod_spec(each) and wanted in ("", each["kind"]))
+        and name in ("", each["metadata"]["name"])
+    ]
+    described = " ".join(filter(None, (wanted or "workload", name and f"`{name}`")))
+    if not found:
+        choices = f"Name one of: {_listed(workloads)}." if workloads else "Choose an instance that runs pods."
+        raise SecretError(f"There is no {described}. {choices}")
+    near = [each for each in found if ObjectKey.of(each[0]).namespace in ("", namespace)]
+    if not near:
+        raise SecretError(
+            f"The Secret is in the namespace `{namespace}`, out of the reach of {_listed(found)}. Set the provider's "
+            "namespace to the workload's."
+        )
+    if len(near if name else found) > 1:
+        raise SecretError(f"There is more than one {described}: {_listed(found)}. Give the kind and the name of one.")
+    return near[0]
+
+
+def find_container(workload: Manifest, template: Manifest, wanted: str) -> Manifest:
+    """A name beats an index, which counts only the main containers."""
+    main, init = (_maps(template["spec"].get(field)) for field in ("containers", "initContainers"))
+    choices = {str(index): each for index, each in enumerate(main)}
+    named = {str(each.get("name")): each for each in main + init}
+    container = (named.get(wanted) or choices.get(wanted)) if wanted else choices.get("0")
+    if container is None:
+        advice = f"Choose one of: {', '.join(named)}." if named else "Add one to the template."
+        raise SecretError(f"{ObjectKey.of(workload)} has no container `{wanted or 0}`. {advice}")
+    return container
+
+
+def _template(manifest: Manifest) -> Manifest | None:
+    template = dig(manifest, "spec", "template")
+    if spec := pod_spec(manifest):
+        holders = manifest, template, dig(manifest, "spec", "jobTemplate", "spec", "template")
+        return next(each for each in holders if dig(each, "spec") is spec)
+    return template if isinstance(dig(template, "spec", "containers"), list) else None
+
+
+def _maps(items: object) -> list[Manifest]:
+    return [each for each in items if isinstance(each, dict)] if isinstance(items, list) else []
+
+
+def _listed(workloads: Iterable[tuple[Manifest, Manifest]]) -> str:
+    return ", ".join(str(ObjectKey.of(each)) for each, _ in workloads)
