@@ -5,8 +5,10 @@ import os
 import dj_database_url
 
 from apps.site.settings import *  # noqa: F403
-from apps.site.settings import DATABASES
+from apps.site.settings import DATABASES, PILOTAGE_MASTER_KEY
 from pilotage.home import home
+
+PILOTAGE_MASTER_KEY.make()
 
 if url := os.environ.get("PILOTAGE_TEST_DATABASE_URL"):
     DATABASES["default"] = dj_database_url.parse(url)

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable
 
 from apps.base.batches import batches
-from apps.base.installation import keyring
+from apps.base.installation import decrypt, keyring
 from apps.base.models import Blob
 
 
@@ -25,9 +25,8 @@ def put_many(contents: Iterable[bytes]) -> list[str]:
 
 
 def get_many(names: Iterable[str]) -> dict[str, bytes]:
-    keys = keyring()
     return {
-        name: zlib.decompress(keys.decrypt(bytes(content)))
+        name: zlib.decompress(decrypt(bytes(content)))
         for batch in batches(set(names))
         for name, content in Blob.objects.filter(name__in=batch).values_list("name", "content")
     }

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from apps.base.installation import keyring
+from apps.base.installation import decrypt, keyring
 
 
 class EncryptedJSONField(models.Field[Any, Any]):
@@ -19,4 +19,4 @@ class EncryptedJSONField(models.Field[Any, Any]):
         return None if value is None else keyring().encrypt(json.dumps(value).encode())
 
     def from_db_value(self, value: bytes | None, expression: object, connection: BaseDatabaseWrapper) -> Any:
-        return None if value is None else json.loads(keyring().decrypt(bytes(value)))
+        return None if value is None else json.loads(decrypt(bytes(value)))

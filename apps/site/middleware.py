@@ -13,6 +13,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
 from apps.base.errors import NotAllowedError
+from apps.base.installation import RestartNeededError
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
@@ -32,8 +33,8 @@ class PagePolicyMiddleware(MiddlewareMixin):
         return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if isinstance(exception, NotAllowedError):
-            return render(request, "403.html", {"exception": str(exception)}, status=exception.status)
+        if isinstance(exception, NotAllowedError | RestartNeededError):
+            return render(request, f"{exception.status}.html", {"exception": str(exception)}, status=exception.status)
         return None
 
 

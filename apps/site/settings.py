@@ -7,27 +7,23 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 import django_stubs_ext
-from django.core.exceptions import ImproperlyConfigured
+from django.utils.functional import SimpleLazyObject
 
 from pilotage import assets
 from pilotage.home import home
-from pilotage.secrets.keyring import derive, master_key_from
+from pilotage.secrets.keyring import derive
+from pilotage.secrets.master_key import NEXT_VARIABLE, VARIABLE, MasterKey
 
 django_stubs_ext.monkeypatch()
 
-SHORTEST_SECRET_KEY = 32
-
-PILOTAGE_SECRET_KEY = os.environ.get("PILOTAGE_SECRET_KEY") or master_key_from(home() / "secret.key")
-if len(PILOTAGE_SECRET_KEY) < SHORTEST_SECRET_KEY:
-    raise ImproperlyConfigured(
-        f"PILOTAGE_SECRET_KEY needs at least {SHORTEST_SECRET_KEY} characters. Make one with `openssl rand -hex 32`."
-    )
+PILOTAGE_MASTER_KEY = MasterKey(home() / "secret.key", os.environ.get(VARIABLE, ""), os.environ.get(NEXT_VARIABLE, ""))
 PILOTAGE_URL = os.environ.get("PILOTAGE_URL", "").rstrip("/")
 PILOTAGE_LEASE_SECONDS = float(os.environ.get("PILOTAGE_LEASE_SECONDS") or 30)
 PILOTAGE_CHECK_SECONDS = float(os.environ.get("PILOTAGE_CHECK_SECONDS") or 300)
 REDIS_URL = os.environ.get("REDIS_URL", "")
 
-SECRET_KEY = derive(PILOTAGE_SECRET_KEY, "django").hex()
+# Lazy, as the key's file is made only once the database is known to have no key of its own.
+SECRET_KEY = SimpleLazyObject(lambda: derive(PILOTAGE_MASTER_KEY.candidates()[0], "django").hex())
 DEBUG = False
 
 _public = urlsplit(PILOTAGE_URL)

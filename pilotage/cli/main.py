@@ -17,6 +17,7 @@ COMMANDS = {
     "web": "pilotage.cli.server:web",
     "worker": "pilotage.cli.server:worker",
     "beat": "pilotage.cli.server:beat",
+    "rotate-key": "pilotage.cli.server:rotate_key",
     "manage": "pilotage.cli.server:manage",
     "programs": "pilotage.cli.programs:programs",
 }

@@ -1,16 +1,12 @@
 """The keys that protect stored data.
 
-The master key is the only one that people handle. It seals three random keys, each with one use, so changing the
-master key re-seals those three and leaves blob names and fingerprints as they were.
+The master key is the only one that people handle. It seals random keys, each with one use. A rotation adds an
+encryption key and keeps the others, so blob names and fingerprints stay as they were.
 """
 
-import contextlib
 import hmac
 import os
-import secrets
-import tempfile
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from cryptography.exceptions import InvalidTag
@@ -20,56 +16,61 @@ from pilotage.errors import PilotageError
 
 KEY_BYTES = 32
 NONCE_BYTES = 12
+GENERATION_BYTES = 2
 
 
 class WrongKeyError(PilotageError):
     pass
 
 
+class NewerKeyError(PilotageError):
+    def __init__(self) -> None:
+        super().__init__("The keys were rotated after this process started. Restart Pilotage with the new secret key.")
+
+
 def derive(master: str, purpose: str) -> bytes:
     return hmac.digest(master.encode(), purpose.encode(), "sha256")
 
 
-def master_key_from(path: Path) -> str:
-    """Return the key in a file, which the first caller makes."""
-    if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            print(secrets.token_urlsafe(KEY_BYTES), file=draft, flush=True)
-            os.fsync(draft.fileno())
-            with contextlib.suppress(FileExistsError):  # Another process was first, and its key stands.
-                path.hardlink_to(draft.name)
-    return path.read_text().strip()
-
-
 @dataclass(frozen=True)
 class Keyring:
-    encryption: bytes = field(repr=False)
     naming: bytes = field(repr=False)
     fingerprinting: bytes = field(repr=False)
+    encryption: tuple[bytes, ...] = field(repr=False)
+    """Oldest first. The last encrypts; the retired ones stay, for whatever a process wrote before it knew better."""
 
     @classmethod
     def generate(cls) -> Self:
-        return cls(*(os.urandom(KEY_BYTES) for _ in range(3)))
+        return cls(os.urandom(KEY_BYTES), os.urandom(KEY_BYTES), (os.urandom(KEY_BYTES),))
 
     @classmethod
     def unseal(cls, sealed: bytes, master: str) -> Self:
         try:
             keys = _decrypt(derive(master, "keyring"), sealed)
         except InvalidTag:
-            raise WrongKeyError(
-                "The secret key does not open this database. Set PILOTAGE_SECRET_KEY to the key that the database "
-                "was made with, or put that key back in the file secret.key in Pilotage's home."
-            ) from None
-        return cls(*(keys[start : start + KEY_BYTES] for start in range(0, len(keys), KEY_BYTES)))
+            raise WrongKeyError("The secret key does not open these keys. Give the one that sealed them.") from None
+        naming, fingerprinting, *encryption = (keys[at : at + KEY_BYTES] for at in range(0, len(keys), KEY_BYTES))
+        return cls(naming, fingerprinting, tuple(encryption))
 
     def seal(self, master: str) -> bytes:
-        return _encrypt(derive(master, "keyring"), self.encryption + self.naming + self.fingerprinting)
+        return _encrypt(derive(master, "keyring"), b"".join((self.naming, self.fingerprinting, *self.encryption)))
+
+    def rotated(self) -> Self:
+        return replace(self, encryption=(*self.encryption, os.urandom(KEY_BYTES)))
+
+    @property
+    def generation(self) -> bytes:
+        """What a ciphertext starts with, to name its key. That of a newer key sorts later."""
+        return (len(self.encryption) - 1).to_bytes(GENERATION_BYTES)
 
     def encrypt(self, plain: bytes) -> bytes:
-        return _encrypt(self.encryption, plain)
+        return self.generation + _encrypt(self.encryption[-1], plain)
 
     def decrypt(self, encrypted: bytes) -> bytes:
-        return _decrypt(self.encryption, encrypted)
+        generation = int.from_bytes(encrypted[:GENERATION_BYTES])
+        if generation >= len(self.encryption):
+            raise NewerKeyError
+        return _decrypt(self.encryption[generation], encrypted[GENERATION_BYTES:])
 
     def name(self, content: bytes) -> str:
         """Return a name for content that tells nothing about it to someone without the key."""

@@ -3,14 +3,16 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 
 from apps.accounts import tokens
 from apps.accounts.access import Right, may
 from apps.accounts.models import Token, User
 from apps.base import installation
+from pilotage.secrets.keyring import WrongKeyError
 
 
 def prepare():
@@ -41,10 +43,10 @@ def test_the_bootstrap_settings_count_at_the_first_start_only(db, monkeypatch):
 
 def test_a_wrong_key_stops_the_start(db, settings):
     prepare()
-    settings.PILOTAGE_SECRET_KEY = "another key, which is long enough to be one"
+    settings.PILOTAGE_MASTER_KEY = replace(settings.PILOTAGE_MASTER_KEY, given="another key, which is long enough")
     installation.load.cache_clear()
 
-    with pytest.raises(CommandError, match="does not open this database"):
+    with pytest.raises(WrongKeyError, match="does not open this database"):
         prepare()
 
 
