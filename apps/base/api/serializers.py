@@ -24,7 +24,7 @@ class Body(serializers.Serializer[Any]):
     def _knows(self, name: str) -> bool:
         """In a multipart body, each entry of a map is a part of its own, such as `defaults.replicas`."""
         field, _, entry = name.partition(".")
-        if entry and isinstance(self.initial_data, QueryDict):
+        if entry and isinstance(self.root.initial_data, QueryDict):
             return isinstance(self.fields.get(field), MapField)
         return name in self.fields
 

@@ -61,7 +61,9 @@ def map_dotenv(user: User, manager: Manager, connector: Connector, content: byte
     with transaction.atomic():
         added = _add(user, manager, connector, named, provider)
         mapped = {secret.path for secret in manager.spec().secrets}
-        if stored := {named[name].path: values[name] for name in values if named[name].path in mapped}:
+        # A blank, as in a .env.example, stands for a value still to come.
+        filled = {named[name].path: text.encode() for name, text in values.items() if text}
+        if stored := {path: value for path, value in filled.items() if path in mapped}:
             store_values(user, connector, stored)
     return added
 

@@ -1,4 +1,4 @@
-"""A connector holds credentials and decides which projects read through them, so only an admin of everything has one."""
+"""A connector holds credentials and says which projects may use them, so only an admin of everything changes it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -14,13 +14,16 @@ from pilotage.secrets.mapping import InjectionSpec, ManagerSpec, ProviderSpec, S
 def with_lone_defaults(manager: Manager, spec: ManagerSpec) -> ManagerSpec:
     """Name the lone connector or provider that a secret relies on, so that adding a second changes nothing."""
     below, defaults = managers_below(manager, projects_of(manager)), {}
-    connectors = set(grants_for(manager).values_list("connector__name", flat=True))
-    providers = {each.name for each in spec.providers}
-    providers.update(Provider.objects.filter(manager__in=below).values_list("name", flat=True))
-    for kind, names in (("connector", connectors), ("provider", providers)):
-        relied_on = not all(getattr(secret, kind) for secret in spec.secrets)
-        if relied_on and len(names) == 1 and not any(getattr(each, f"default_{kind}") for each in (spec, *below)):
-            defaults[f"default_{kind}"] = names.pop()
+    if not all(each.connector for each in spec.secrets) and not any(each.default_connector for each in (spec, *below)):
+        granted = set(grants_for(manager).values_list("connector__name", flat=True))
+        defaults["default_connector"] = granted.pop() if len(granted) == 1 else ""
+    blank = any(not each.provider for each in spec.secrets)
+    if not spec.default_provider and (blank or any(not (each.secret or each.provider) for each in spec.injections)):
+        lower = set(Provider.objects.filter(manager__in=below).values_list("name", flat=True))
+        own = {each.name for each in spec.providers}
+        # A manager's one new provider is its default, whatever lies below it.
+        names = own if own - lower else lower
+        defaults["default_provider"] = names.pop() if len(names) == 1 else ""
     return spec.model_copy(update=defaults)
 
 

@@ -7,9 +7,10 @@ from apps.accounts.models import User
 from apps.base.errors import ActionError
 from apps.clusters.models import Cluster
 from apps.secrets.actions.scopes import grants_for, managers_below
-from apps.secrets.models import Manager
+from apps.secrets.models import Connector, Manager
 from apps.secrets.wiring import wiring_of
-from pilotage.secrets.mapping import InjectionSpec
+from pilotage.secrets.connector import connect
+from pilotage.secrets.injection import Injection
 from pilotage.secrets.wiring import wire
 
 
@@ -22,7 +23,7 @@ class PreviewedSecret(NamedTuple):
     """Whether it gets further keys, which only its values can tell."""
     sources: dict[str, str]
     """Where each of its secrets is read, by the secret's name."""
-    injections: list[InjectionSpec]
+    injections: list[Injection]
 
 
 def preview(user: User, manager: Manager, cluster: Cluster | None = None) -> list[PreviewedSecret]:
@@ -34,18 +35,21 @@ def preview(user: User, manager: Manager, cluster: Cluster | None = None) -> lis
         wiring = wiring_of(cluster)
     else:
         layers = [*managers_below(manager, [manager.project_id] if manager.project_id else []), manager]
-        wiring = wire(
-            [each.spec() for each in layers], set(grants_for(manager).values_list("connector__name", flat=True))
-        )
+        granted = Connector.objects.filter(grants__in=grants_for(manager))
+        wiring = wire([each.spec() for each in layers], {row.name: connect(row.type, row.config) for row in granted})
     return [
         PreviewedSecret(
             recipe.namespace,
             recipe.name,
             recipe.type,
-            sorted(recipe.known_keys),
+            recipe.known_keys,
             recipe.open_ended,
             {name: str(reference) for name, reference in recipe.references.items()},
-            [],
+            [
+                each
+                for each in wiring.injections
+                if (each.namespace, each.secret_name) == (recipe.namespace, recipe.name)
+            ],
         )
         for recipe in wiring.recipes
     ]

@@ -1,0 +1,110 @@
+from typing import Any
+
+import django_filters as filters
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.activity.api import EventSerializer
+from apps.activity.models import Event
+from apps.base.api.endpoints import Endpoint, ListEndpoint
+from apps.clusters.models import Cluster, Environment
+from apps.projects.models import Project
+from apps.secrets import actions
+from apps.secrets.api.mappings import InjectionSerializer, ManagerSerializer, ManagerSummarySerializer, document_of
+from apps.secrets.api.stores import named_cluster
+from apps.secrets.models import Manager
+from pilotage.secrets.mapping import ManagerSpec
+from pilotage.secrets.references import parse
+
+MANAGERS = Manager.objects.select_related("project", "environment", "cluster")
+
+
+class ManagerFilter(filters.FilterSet):  # type: ignore[misc]
+    """By the scope that a manager names."""
+
+    name = filters.CharFilter()
+    project = filters.CharFilter("project__name")
+    environment = filters.CharFilter("environment__name")
+    cluster = filters.CharFilter("cluster__name")
+
+
+class PreviewQuery(serializers.Serializer[Any]):
+    cluster = serializers.CharField(required=False, help_text="Layer in every manager over this cluster.")
+
+
+class PreviewedSecretSerializer(serializers.Serializer[Any]):
+    namespace = serializers.CharField()
+    name = serializers.CharField()
+    type = serializers.CharField()
+    keys = serializers.ListField(child=serializers.CharField())
+    open_ended = serializers.BooleanField(help_text="Whether it gets further keys, which only its values can tell.")
+    sources = serializers.DictField(child=serializers.CharField(), help_text="Where each of its secrets is read.")
+    injections = InjectionSerializer(many=True)
+
+
+def _save(view: Endpoint, manager: Manager | None) -> Any:
+    body = view.read(ManagerSerializer)
+    tables: dict[str, Any] = {"project": Project, "environment": Environment, "cluster": Cluster}
+    scope = {
+        kind: view.find(tables[kind].objects.all(), name=name) for kind in tables if (name := body.pop(kind, None))
+    }
+    return document_of(
+        actions.save_manager(view.user, parse(ManagerSpec, body, "The manager"), manager=manager, **scope)
+    )
+
+
+class Managers(ListEndpoint):
+    """Secret managers, by name."""
+
+    queryset = MANAGERS
+    serializer_class = ManagerSummarySerializer
+    filterset_class = ManagerFilter
+    search_fields = ["name"]
+
+    @extend_schema(request=ManagerSerializer, responses={201: ManagerSerializer})
+    def post(self, request: Request) -> Response:
+        """Create the manager of a scope. It is refused if a cluster in the scope could not be planned with it."""
+        return Response(_save(self, None), 201)
+
+
+class OneManager(Endpoint):
+    serializer_class = ManagerSerializer
+
+    def get(self, request: Request, name: str) -> Response:
+        """A manager, with its providers, secrets and injections."""
+        return Response(document_of(self.find(MANAGERS, name=name)))
+
+    def put(self, request: Request, name: str) -> Response:
+        """Replace all of a manager. With no scope given, it keeps its own."""
+        return Response(_save(self, self.find(MANAGERS, name=name)))
+
+    def delete(self, request: Request, name: str) -> Response:
+        """Delete a manager. Its Secrets and injections go only through a plan."""
+        actions.delete_manager(self.user, self.find(MANAGERS, name=name))
+        return Response(status=204)
+
+
+class Preview(Endpoint):
+    filter_backends = ()
+
+    @extend_schema(parameters=[PreviewQuery], responses=PreviewedSecretSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """The Secrets that a manager makes, on top of the managers below it. No store is called."""
+        manager, query = self.find(MANAGERS, name=name), PreviewQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        secrets = actions.preview(self.user, manager, named_cluster(self, query.validated_data.get("cluster")))
+        return self.get_paginated_response(PreviewedSecretSerializer(self.paginate_queryset(secrets), many=True).data)
+
+
+class ManagerHistory(ListEndpoint):
+    """Changes to a manager, newest first."""
+
+    queryset = Event.objects.all()
+    serializer_class = EventSerializer
+    search_fields = ["message"]
+
+    def get_queryset(self) -> QuerySet[Event]:
+        return actions.history_of(self.find(MANAGERS, name=self.kwargs["name"])).select_related("project", "cluster")
