@@ -11,7 +11,7 @@ import ssl
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
 
 from pilotage.errors import PilotageError
@@ -113,18 +113,19 @@ class Server:
         *,
         headers: Mapping[str, str] | None = None,
         params: Mapping[str, str] | None = None,
-        json: Any = None,
+        body: bytes | None = None,
     ) -> Reply:
         """Return the answer, whatever its status. `path` starts with a slash, and is already quoted."""
         import httpx
 
+        sent = httpx.Headers(headers)
+        sent.update({"Host": self._url.netloc.decode(), "User-Agent": "pilotage", "Accept-Encoding": "identity"})
+        name = {"sni_hostname": self._url.raw_host.decode()}
         while True:
             url = self._url.copy_with(host=self._addresses[0], raw_path=self._url.raw_path.rstrip(b"/") + path.encode())
-            own = {"Host": self._url.netloc.decode(), "User-Agent": "pilotage", "Accept-Encoding": "identity"}
-            name = {"sni_hostname": self._url.raw_host.decode()}
             try:
                 with self._client.stream(
-                    method, url, headers={**(headers or {}), **own}, params=params, json=json, extensions=name
+                    method, url, headers=sent, params=params, content=body, extensions=name
                 ) as response:
                     return Reply(response.status_code, response.headers, self._body(response))
             except httpx.HTTPError as error:

@@ -55,9 +55,9 @@ class Remote:
         if server := vars(self).pop("_server", None):
             server.close()
 
-    def send(self, method: str, path: str, params: Mapping[str, str] | None = None, body: Any = None) -> Reply:
+    def send(self, method: str, path: str, params: Mapping[str, str] | None = None, body: bytes | None = None) -> Reply:
         try:
-            reply = self._server.request(method, path, headers=self.headers, params=params, json=body)
+            reply = self._server.request(method, path, headers=self.headers, params=params, body=body)
         except OutboundError as error:
             raise UnavailableError(f"{self.title} is unavailable. {error}") from None
         if reply.status == 429:

@@ -70,10 +70,10 @@ class DopplerConnector(Connector[DopplerSettings]):
         return listing((path, name) for name in self._remote.texts(found) if name not in _ADDED)
 
     def check(self) -> str:
-        workplace = self._remote.expect(dig(self._get("me", {}, "account"), "workplace", "name"), str)
+        self._remote.expect(self._get("me", {}, "account"), dict)
         if self.settings.project and self.settings.config:
-            return f"Signed in to {workplace}. Secrets in {self._completed('')}: {len(self.names())}."
-        return f"Signed in to the Doppler workplace {workplace}."
+            return f"Signed in to Doppler. Secrets in {self._completed('')}: {len(self.names())}."
+        return "Signed in to Doppler."
 
     def _completed(self, path: str) -> str:
         project, _, config = path.partition("/")

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pilotage.objects import dig
+from pilotage.objects import canonical, dig
 from pilotage.secrets.connector import Connector, Settings
 from pilotage.secrets.documents import keys_of, listing, load_json, pick, read_each
 from pilotage.secrets.references import Address, MissingSecretError, Outcome, StoreError, UnavailableError
@@ -172,7 +172,7 @@ class VaultConnector(Connector[VaultSettings]):
 
     def _call(self, method: str, route: str, params: dict[str, str] | None = None, body: Any = None) -> tuple[int, Any]:
         try:
-            reply = self._remote.send(method, f"/v1/{quoted(route)}", params, body)
+            reply = self._remote.send(method, f"/v1/{quoted(route)}", params, body and canonical(body))
             if reply.status == 503 and "sealed" in str(dig(load_json(reply.body), "errors")):
                 raise UnavailableError("Vault is sealed. Unseal it.")
             return reply.status, self._remote.json(reply)
