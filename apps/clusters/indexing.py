@@ -1,6 +1,7 @@
 """Instance and node rows, made to match a cluster's inputs. The caller holds the project's lock."""
 
 from django.db.models import F, Q
+from django.dispatch import Signal
 
 from apps.base.rows import match_rows
 from apps.clusters.events import record_on
@@ -8,6 +9,9 @@ from apps.clusters.inputs import Inputs, inputs_of
 from apps.clusters.models import APPLYING, Cluster, Instance, Node, Override
 from apps.clusters.values import values_named
 from pilotage.project import model
+
+instances_indexed = Signal()
+"""Sent with `cluster` and its `inputs`, in the transaction that has brought its instance rows up to date."""
 
 _INSTANCE_FIELDS = ["template_id", "state", "position", "depends_on", "inputs_digest"]
 _NODE_FIELDS = ["role", "address", "profile", "labels", "taints", "annotations"]
@@ -23,6 +27,7 @@ def index_instances(cluster: Cluster) -> None:
     match_rows(cluster.instances.all(), wanted, key=["name"], fields=_INSTANCE_FIELDS)
     if before != {row.name: (row.state, row.inputs_digest) for row in wanted}:
         cluster.ask_for_plan()
+    instances_indexed.send(None, cluster=cluster, inputs=inputs)
 
 
 def index_nodes(cluster: Cluster, declared: model.Cluster) -> None:
@@ -56,7 +61,7 @@ def _declared(cluster: Cluster, inputs: Inputs) -> list[Instance]:
             Instance(
                 cluster=cluster,
                 name=instance.name,
-                template_id=templates[instance.template],
+                template_id=templates.get(instance.template),
                 state=Instance.State.ENABLED if instance.enabled else Instance.State.DISABLED,
                 position=position,
                 depends_on=sorted(needed - {instance.name}),

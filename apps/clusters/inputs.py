@@ -1,6 +1,7 @@
-"""What a cluster should run: its project's current revision, with the overrides set in Pilotage."""
+"""What a cluster should run: its project's current revision, with the overrides and secrets set in Pilotage."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from apps.base.errors import ConflictError
@@ -10,6 +11,11 @@ from apps.projects.contents import project_of, renderer_of
 from apps.projects.models import Revision
 from pilotage.project.resolved import ResolvedCluster, ResolvedInstance
 from pilotage.project.resolving import resolve_cluster
+
+Amendment = Callable[[Cluster, ResolvedCluster], ResolvedCluster]
+
+amendments: list[Amendment] = []
+"""What the apps above add to a cluster's inputs, such as mapped secrets. Each registers its own as it is loaded."""
 
 
 class OrphanedClusterError(ConflictError):
@@ -41,4 +47,7 @@ def inputs_of(cluster: Cluster) -> Inputs:
     rows = Override.objects.filter(instance__cluster=cluster).values_list("instance__name", "variable", "value")
     for instance, variable, value in rows:
         overrides[instance][variable] = value
-    return Inputs(revision, resolve_cluster(project_of(revision), cluster.declared_name, overrides))
+    resolved = resolve_cluster(project_of(revision), cluster.declared_name, overrides)
+    for amend in amendments:
+        resolved = amend(cluster, resolved)
+    return Inputs(revision, resolved)

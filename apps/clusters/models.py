@@ -189,6 +189,9 @@ class Instance(models.Model):
     applied_snapshot = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="+")
     applied_digest = models.CharField(max_length=64, blank=True)
     applied_at = models.DateTimeField(null=True)
+    applied_secrets = models.JSONField(
+        default=dict, help_text="Each secret's fingerprint, by its mark."
+    )
     rotated = models.BooleanField(default=False, help_text="A secret has changed in its store since it was applied.")
     writes_version = models.PositiveBigIntegerField(default=0, help_text="Raised by each plan that writes to it.")
 

@@ -14,6 +14,7 @@ from apps.plans.events import record_plan
 from apps.plans.models import Pause, Plan, Step
 from apps.plans.queueing import answer_inputs, queue_plan, supersede
 from apps.plans.timing import from_now
+from pilotage.kube.restarts import config_named
 from pilotage.plan.gates import Gate
 
 LONGEST_RETRY_SECONDS = 3600
@@ -103,7 +104,7 @@ def _with_readers(cluster: Cluster, names: list[str]) -> list[str]:
     """Add the instances whose workloads read these instances' configuration, and so may have to restart."""
     chosen, owned = set(names), inventory.read(cluster).values()
     theirs = {str(each.key) for each in owned if each.owner.instance in chosen}
-    readers = {each.owner.instance for each in owned if not theirs.isdisjoint(each.config)}
+    readers = {each.owner.instance for each in owned if not theirs.isdisjoint(map(config_named, each.config))}
     return names + unpaused(cluster, sorted(readers - chosen))
 
 

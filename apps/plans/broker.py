@@ -9,15 +9,16 @@ from kombu.exceptions import OperationalError
 
 log = logging.getLogger(__name__)
 
-Work = Literal["plan", "apply", "check"]
+Work = Literal["plan", "apply", "check", "refresh"]
 
 
 def send(work: Work, row_id: int, *, delay: float | None = None) -> None:
-    """Queue a task once the present transaction commits. Each kind of work has a queue of its own."""
+    """Queue a task once the present transaction commits. Plans and applies each have a queue of their own."""
+    queue = "check" if work == "refresh" else work
 
     def publish() -> None:
         try:
-            current_app.send_task(f"plans.{work}", [row_id], queue=work, countdown=delay, ignore_result=True)
+            current_app.send_task(f"plans.{work}", [row_id], queue=queue, countdown=delay, ignore_result=True)
         except OperationalError:
             log.warning("Redis is unreachable, so %s %s waits for the next sweep", work, row_id)
 

@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from apps.base.batches import batches
 from apps.clusters.access import open_client
+from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster, Drift, Health, Instance
 from apps.plans import automation, failures, inventory, snapshots, strays
 from apps.plans.lease import HeldLease, is_free_of_writes
-from apps.plans.locks import cluster_transaction
 from apps.plans.models import InventoryItem, Lease
 from apps.plans.timing import from_now
 from pilotage.kube.client import KubeClient

@@ -41,6 +41,7 @@ class Draft:
     goal: Goal
     names: list[str]
     applied: Mapping[str, Snapshot]
+    applied_secrets: Mapping[str, Mapping[str, str]]
     writes_versions: Mapping[str, int]
     notices: list[str]
 
@@ -72,6 +73,7 @@ def prepare(plan: Plan) -> Draft:
         inventory={key: o for key, o in owned.items() if o.manifest_name or plan.purpose not in _PUTTING_BACK},
         selected=frozenset(plan.instances or names) - released,
         unrendered=goal.unrendered,
+        sealed=inventory.sealed_manifests(cluster),
         ignore_rules=tuple(row.rule for row in cluster.ignore_rules.all()),
         full=plan.full,
         unattended=plan.unattended,
@@ -79,7 +81,8 @@ def prepare(plan: Plan) -> Draft:
         restart=frozenset(ObjectKey(*key) for key in plan.restart),
     )
     versions = {row.name: row.writes_version for row in rows}
-    return Draft(request, goal, names, applied, versions, [*goal.notices, *_pause_notices(plan, rows, request)])
+    notices = [*goal.notices, *_pause_notices(plan, rows, request)]
+    return Draft(request, goal, names, applied, {row.name: row.applied_secrets for row in rows}, versions, notices)
 
 
 def _current_inputs(cluster: Cluster) -> Goal:

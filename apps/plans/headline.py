@@ -1,15 +1,18 @@
 """A plan in one sentence: "redis_version 7.2 → 7.4: 1 update, restarts redis-cart"."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.utils.text import Truncator
 
 from apps.plans.drafts import Draft
 from apps.plans.models import Plan, PlannedInstance
+from apps.secrets.uses import mark_of
 from pilotage.kube.intent import Action
 from pilotage.plan.model import Change
+from pilotage.plan.pinning import Pin
 from pilotage.project.resolved import ResolvedInstance
+from pilotage.secrets.masking import MASK
 
 NAMED = 3
 
@@ -35,7 +38,14 @@ def value_changes(before: ResolvedInstance | None, after: ResolvedInstance | Non
     ]
 
 
+def rotations(applied: Mapping[str, str], pins: Iterable[Pin]) -> list[dict[str, str]]:
+    names = (each.name for each in pins if applied.get(mark_of(each.reference), each.fingerprint) != each.fingerprint)
+    return [{"variable": name, "before": MASK, "after": MASK} for name in dict.fromkeys(names)]
+
+
 def _describe_value(change: dict[str, str]) -> str:
+    if change["before"] == change["after"] == MASK:
+        return f"{change['variable']} has a new value"
     before, after = (_brief(change[side]) for side in ("before", "after"))
     return f"{change['variable']} {before} → {after}"
 

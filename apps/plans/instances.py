@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.clusters.models import Health, Instance
 from apps.plans import pauses
 from apps.plans.models import AppliedState, Pause, Plan, PlannedInstance
+from apps.secrets import uses
 
 
 def overtaken(plan: Plan) -> list[str]:
@@ -38,7 +39,7 @@ def hold_rollback(plan: Plan) -> None:
     rows = {row.name: row for row in plan.cluster.instances.exclude(pauses__in=Pause.objects.filter(expires_at=None))}
     for part in parts:
         if (row := rows.get(part.name)) and (part.changed or _digest(part) != row.inputs_digest):
-            reason = f"Rolled back to plan {plan.rollback_to_id} by {plan}."
+            reason = f"Rolled back to plan {plan.rollback_to_id} by {plan}. Resuming plans the project as it is now."
             pauses.begin(Pause(cluster=plan.cluster, instance=row, reason=reason, created_by=plan.created_by))
 
 
@@ -63,11 +64,13 @@ def advance(plan: Plan, unfinished: Collection[str] = ()) -> None:
             history.append(AppliedState(cluster=cluster, instance=row.name, snapshot=part.snapshot, plan=plan))
         if part.snapshot is None and row.state == Instance.State.REMOVED:
             row.delete()
-        elif releases or (row.applied_snapshot_id, row.applied_digest) != (part.snapshot_id, _digest(part)):
+        elif releases or _applied(row) != (part.snapshot_id, _digest(part), part.secrets):
             row.applied_snapshot, row.applied_digest, row.applied_at = part.snapshot, _digest(part), timezone.now()
-            row.released = releases
+            row.applied_secrets, row.released = part.secrets, releases
             advanced.append(row)
-    Instance.objects.bulk_update(advanced, ["applied_snapshot", "applied_digest", "applied_at", "released"], 100)
+    fields = ["applied_snapshot", "applied_digest", "applied_secrets", "applied_at", "released"]
+    Instance.objects.bulk_update(advanced, fields, 100)
+    uses.compare_with_applied(advanced)
     AppliedState.objects.bulk_create(history)
 
 
@@ -75,6 +78,10 @@ def _ensure_rows(plan: Plan, names: Collection[str]) -> None:
     """An instance that has left the project since the plan was made gets its row back."""
     rows = [Instance(cluster_id=plan.cluster_id, name=name, state=Instance.State.REMOVED) for name in sorted(names)]
     Instance.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _applied(row: Instance) -> tuple[int | None, str, object]:
+    return row.applied_snapshot_id, row.applied_digest, row.applied_secrets
 
 
 def _digest(part: PlannedInstance) -> str:

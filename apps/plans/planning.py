@@ -1,22 +1,25 @@
 """Making a queued plan, in a worker."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from apps.clusters.access import open_client
+from apps.clusters.locks import cluster_transaction
 from apps.plans import automation, drafts, failures, storing
 from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
 from apps.plans.inventory import this_installation
-from apps.plans.locks import cluster_transaction
 from apps.plans.models import Plan
 from apps.plans.timing import claim_expiry, heartbeat
-from pilotage.kube.client import KubeClient
+from apps.secrets.reading import unsealer_for
 from pilotage.kube.errors import KubeError
 from pilotage.plan.holding import held_back
+from pilotage.plan.model import Request
 from pilotage.plan.planner import Proposal, propose
 
 
@@ -32,9 +35,11 @@ def make_plan(plan_id: int) -> None:
         with heartbeat(lambda: still_ours.update(due_at=claim_expiry())):
             with open_client(plan.cluster) as client:
                 draft = drafts.prepare(plan)
-                proposal = propose(client, this_installation(), draft.request)
+                unsealer = unsealer_for(plan.cluster, client, draft.request.selected if plan.moves_inputs else ())
+                plan_for = partial(propose, client, this_installation(), unsealer=unsealer)
+                proposal = plan_for(draft.request)
                 if plan.unattended:
-                    draft, proposal = _without_what_needs_a_person(plan, client, draft, proposal)
+                    draft, proposal = _without_what_needs_a_person(plan, plan_for, draft, proposal)
             with cluster_transaction(plan.cluster_id):
                 if still_ours.update(due_at=None):
                     storing.store(plan, draft, proposal)
@@ -48,14 +53,14 @@ def make_plan(plan_id: int) -> None:
 
 
 def _without_what_needs_a_person(
-    plan: Plan, client: KubeClient, draft: Draft, proposal: Proposal
+    plan: Plan, plan_for: Callable[[Request], Proposal], draft: Draft, proposal: Proposal
 ) -> tuple[Draft, Proposal]:
     """Narrow an unattended plan to what may go ahead. If that is nothing, all of it waits for review."""
     if not (held := held_back(draft.request, proposal.changes)):
         return draft, proposal
     if any(change.owner.instance not in held for change in proposal.changes):
         request = replace(draft.request, selected=draft.request.selected - held)
-        narrowed = propose(client, this_installation(), request)
+        narrowed = plan_for(request)
         if narrowed.changes and not held_back(request, narrowed.changes):
             plan.held, plan.instances = sorted(held), sorted(request.selected)
             return replace(draft, request=request), narrowed

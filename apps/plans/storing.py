@@ -9,6 +9,8 @@ from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
 from apps.plans.lease import is_free_of_writes
 from apps.plans.models import Change, Plan, PlannedInstance, Step
+from apps.secrets import uses
+from apps.secrets.uses import mark_of
 from pilotage.kube.intent import Action
 from pilotage.plan import model
 from pilotage.plan.planner import Proposal
@@ -18,6 +20,8 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     changes = proposal.changes
     parts = _store_parts(plan, draft, proposal)
     _store_steps(plan, proposal)
+    if plan.purpose == Plan.Purpose.SYNC:
+        uses.note_planned(plan.cluster, proposal.pins)
 
     counts = Counter(change.action for change in changes)
     plan.revision = draft.goal.revision
@@ -66,9 +70,13 @@ def _store_parts(plan: Plan, draft: Draft, proposal: Proposal) -> list[PlannedIn
             snapshot=draft.goal.snapshots.get(name),
             writes_version=draft.writes_versions.get(name, 0),
             changed=name in changed,
-            value_changes=headline.value_changes(
-                request.applied.get(name), request.rendered[name].spec if name in request.rendered else None
-            ),
+            value_changes=[
+                *headline.value_changes(
+                    request.applied.get(name), request.rendered[name].spec if name in request.rendered else None
+                ),
+                *headline.rotations(draft.applied_secrets.get(name, {}), proposal.pins.get(name, ())),
+            ],
+            secrets={mark_of(each.reference): each.fingerprint for each in proposal.pins.get(name, ())},
         )
         for name in draft.names
         if name in request.selected and name not in proposal.skipped

@@ -9,14 +9,14 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster
 from apps.plans import instances, inventory
 from apps.plans.lease import is_free_of_writes
-from apps.plans.locks import cluster_transaction
 from apps.plans.models import Change, InventoryItem
 from pilotage.kube.client import KubeClient
 from pilotage.kube.live import read_live
-from pilotage.plan.model import Owned
+from pilotage.plan.model import Owned, Remembered
 from pilotage.project.resolved import KustomizationRef
 
 WATCHED_FOR = timedelta(days=1)
@@ -44,6 +44,7 @@ def reclaim(cluster: Cluster, client: KubeClient) -> None:
         if is_free_of_writes(cluster) and versions == dict(cluster.instances.values_list("pk", "writes_version")):
             for change in strays:
                 owner = KustomizationRef(instance=change.instance, kustomization=change.kustomization)
-                inventory.claim(cluster, [Owned(change.key, change.api_version, owner)])
+                entry = Owned(change.key, change.api_version, owner)
+                inventory.claim(cluster, [Remembered(entry, change.intent["manifest"])])
                 instances.note_writes(change.plan, [change.instance])
             cluster.ask_for_plan()

@@ -14,6 +14,7 @@ from apps.plans.events import record_plan
 from apps.plans.models import InventoryItem, Pause, Plan
 from apps.plans.queueing import queue_check
 from apps.plans.timing import from_now
+from apps.secrets import refreshing
 
 # A plan that takes its worker down with it is not handed to every other worker in turn.
 MOST_ATTEMPTS = 3
@@ -27,6 +28,8 @@ def sweep() -> None:
     _retry_failed_automation()
     _plan_changed_clusters()
     _check_due_clusters()
+    for connector_id in refreshing.claim_due():
+        broker.send("refresh", connector_id)
 
 
 def _resume_plans() -> None:

@@ -3,6 +3,7 @@
 from celery import shared_task
 
 from apps.plans import applying, checking, planning, sweeping
+from apps.secrets import refreshing
 
 
 @shared_task(name="plans.plan")
@@ -18,6 +19,11 @@ def apply(plan_id: int) -> None:
 @shared_task(name="plans.check")
 def check(cluster_id: int) -> None:
     checking.check_cluster(cluster_id)
+
+
+@shared_task(name="plans.refresh")
+def refresh(connector_id: int) -> None:
+    refreshing.refresh(connector_id)
 
 
 @shared_task(name="plans.sweep")

@@ -12,6 +12,7 @@ from pilotage.project.resolving import resolve_cluster
 from pilotage.render.cluster import render_cluster
 from pilotage.render.renderer import MemoryCache, Renderer
 from pilotage.secrets.masking import mask_secret
+from pilotage.secrets.sealing import readable
 from pilotage.sources.folder import read_folder
 
 
@@ -32,8 +33,8 @@ def render(folder: Path, cluster_name: str, output_format: str) -> None:
         raise PilotageError("--format flux is not available in this version. Use --format yaml or --format json.")
     project = load_project(read_folder(folder))
     cluster = resolve_cluster(project, project.cluster(cluster_name).name)
-    objects = [mask_secret(manifest) for manifest in render_cluster(Renderer(project.tree, MemoryCache()), cluster)]
-    for note in (*project.warnings, *cluster.unsupported):
+    objects = [mask_secret(readable(each)) for each in render_cluster(Renderer(project.tree, MemoryCache()), cluster)]
+    for note in project.warnings:
         click.echo(note, err=True)
     if output_format == "json":
         click.echo(json.dumps(objects, indent=2, sort_keys=True, ensure_ascii=False).encode())

@@ -12,6 +12,7 @@ from pilotage.project.model import Project
 from pilotage.project.places import Place
 from pilotage.project.problems import InvalidProjectError, Problem
 from pilotage.project.resolving import resolve_cluster
+from pilotage.project.secret_instances import is_secret_instance
 from pilotage.render.cluster import render_cluster
 from pilotage.render.renderer import MemoryCache, Renderer
 from pilotage.render.result import RenderError
@@ -72,9 +73,8 @@ def _some_of(names: list[str]) -> str:
 def _render(project: Project, name: str, renderer: Renderer) -> Iterator[Problem]:
     """Each kustomization renders alone first, so that one that fails does not hide another."""
     spec, resolved = project.clusters[name].place.at("spec"), resolve_cluster(project, name)
-    yield from map(spec.at("secrets").warning, resolved.unsupported)
     failed = False
-    for instance in resolved.instances:
+    for instance in (each for each in resolved.instances if not is_secret_instance(each.name)):
         places = {each.name: place for each, place in project.templates[instance.template].placed_kustomizations()}
         for kustomization in instance.kustomizations:
             place = places[kustomization.name]

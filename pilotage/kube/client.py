@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import urlencode
 
@@ -16,6 +17,7 @@ from pilotage.kube.discovery import PODS, Discovery, Resource
 from pilotage.kube.errors import ApiError, KubeError, UnreachableError
 from pilotage.kube.transport import MAX_IN_FLIGHT, Transport
 from pilotage.objects import SECRET, Manifest
+from pilotage.secrets.sealing import is_sealed
 
 FIELD_MANAGER = "pilotage"
 PAGE_SIZE = 500
@@ -45,6 +47,8 @@ class KubeClient:
         self._transport = Transport(credentials)
         self._thread = threading.local()
         self._pool = ThreadPoolExecutor(MAX_IN_FLIGHT, "kube", setattr, (self._thread, "in_pool", True))
+        self._reveal: Callable[[Manifest], Manifest] | None = None
+        self._holding_secrets: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +59,15 @@ class KubeClient:
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
         self._transport.close()
+
+    @contextmanager
+    def revealing(self, reveal: Callable[[Manifest], Manifest]) -> Iterator[None]:
+        """Within this, sealed manifests can be sent. Their secrets go in as the request is made, and no sooner."""
+        self._reveal = reveal
+        try:
+            yield
+        finally:
+            self._reveal = None
 
     def get(self, resource: Resource, namespace: str, name: str) -> Manifest | None:
         """Return an object, or None when the server says that there is none."""
@@ -166,7 +179,11 @@ class KubeClient:
         return [results[index] for index in range(len(futures))]
 
     def _write(self, method: str, resource: Resource, path: str, query: Query, body: Any, content_type: str) -> Written:
-        confidential = (resource.group, resource.kind) == SECRET
+        if isinstance(body, dict) and is_sealed(body):
+            assert self._reveal, "A sealed manifest can be sent only while the client is `revealing`."
+            self._holding_secrets.add(path)
+            body = self._reveal(body)
+        confidential = (resource.group, resource.kind) == SECRET or path in self._holding_secrets
         response = self._send(method, path, query, body, content_type, confidential=confidential)
         return Written(self._decode(response), _warnings(response))
 

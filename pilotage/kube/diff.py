@@ -6,13 +6,21 @@ from itertools import islice
 from pilotage import kyaml
 from pilotage.objects import SECRET, Manifest, group_kind
 from pilotage.secrets.masking import LAST_APPLIED, MASK
+from pilotage.secrets.sealing import Veil
 
 CONTEXT_LINES = 4
 
 
-def shown(before: Manifest | None, after: Manifest | None) -> tuple[Manifest | None, Manifest | None]:
-    """Return both sides with a Secret's values masked, in a way that still shows which of them change."""
-    return _shown(before, after, "old"), _shown(after, before, "new")
+def shown(
+    before: Manifest | None, after: Manifest | None, veil: Veil | None, ages: tuple[str, str] = ("old", "new")
+) -> tuple[Manifest | None, Manifest | None]:
+    """Return both sides with secrets masked, in a way that still shows which of them change.
+
+    That is all of a Secret's values and, in any object, what `veil` covers.
+    """
+    if veil:
+        before, after = (side and veil.over(side) for side in (before, after))
+    return _shown(before, after, veil, ages[0]), _shown(after, before, veil, ages[1])
 
 
 def unified_diff(before: Manifest | None, after: Manifest | None) -> str:
@@ -21,7 +29,7 @@ def unified_diff(before: Manifest | None, after: Manifest | None) -> str:
     return "".join(f"{line}\n" for line in islice(lines, 2, None))
 
 
-def _shown(side: Manifest | None, other: Manifest | None, age: str) -> Manifest | None:
+def _shown(side: Manifest | None, other: Manifest | None, veil: Veil | None, age: str) -> Manifest | None:
     if side is None:
         return None
     metadata = dict(side["metadata"])
@@ -34,4 +42,4 @@ def _shown(side: Manifest | None, other: Manifest | None, age: str) -> Manifest 
             key: MASK if others.get(key, value) == value else f"{MASK} ({age} value)"
             for key, value in side["data"].items()
         }
-    return result
+    return veil.masked(result, other, f"{MASK} ({age} value)") if veil else result

@@ -9,6 +9,7 @@ from typing import Any
 
 from pilotage.errors import PilotageError
 
+_ADMISSION_RULE = re.compile(r"""(?:^|: )(?:admission webhook|ValidatingAdmissionPolicy) ["']([\w.-]+)["']""")
 _RBAC_REFUSAL = re.compile(
     r'User "(?P<user>.+?)" cannot (?P<verb>\w+) resource "(?P<resource>[^"]+)" in API group "(?P<group>[^"]*)"'
     r'(?: in the namespace "(?P<namespace>[^"]+)")?'
@@ -66,7 +67,9 @@ class ApiError(KubeError):
         if confidential and self.status not in (404, 409):
             fields = ", ".join(sorted({cause["field"] for cause in self.causes if cause.get("field")}))
             about = f" about {fields}" if fields else ""
-            return f"{answer}{about}. Its words are left out, as they may quote a secret; check the Secret's manifest."
+            if rule := _ADMISSION_RULE.search(self.server_message):
+                about += f", by the admission rule {rule[1]}"
+            return f"{answer}{about}. Its words are left out, as they may quote a secret; check the object's manifest."
         return f"{answer}: {self.server_message}" if self.server_message else f"{answer}."
 
 

@@ -87,6 +87,11 @@ def is_create_only(manifest: Manifest) -> bool:
     return _says(manifest, "ssa", "ifnotpresent")
 
 
+def is_left_alone(manifest: Manifest, live: Manifest | None) -> bool:
+    """Whether an annotation says that an object is not to be written."""
+    return live is not None and (is_ignored(live) or is_create_only(manifest))
+
+
 def keeps_foreign_fields(manifest: Manifest) -> bool:
     return _says(manifest, "ssa", "merge")
 

@@ -5,7 +5,7 @@ is wanted, copied from the live object on every other write, and never counted a
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from pilotage.kube import fields
 from pilotage.objects import SECRET, Manifest, ObjectKey, dig, group_kind, pod_spec
@@ -26,23 +26,50 @@ _REFERENCES = {
 }
 
 
+class Read(NamedTuple):
+    """A key of a ConfigMap or a Secret that pods read. With no key, they read all of it."""
+
+    config: ObjectKey
+    key: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.config}#{self.key}" if self.key else str(self.config)
+
+
+def config_named(read: str) -> str:
+    """Return the ConfigMap or Secret in the text of a Read."""
+    return read.partition("#")[0]
+
+
 def rolls(manifest: Manifest) -> bool:
     """Whether a change to its pod template replaces its pods."""
     return group_kind(manifest) in ROLLING_KINDS
 
 
-def config_read_by(manifest: Manifest) -> set[ObjectKey]:
-    """Return the ConfigMaps and Secrets whose change should restart a workload."""
-    return config_of_pods(manifest) if rolls(manifest) and not _opts_out(manifest) else set()
+def config_read_by(manifest: Manifest) -> set[Read]:
+    """Return what should restart a workload when it changes."""
+    return reads_of_pods(manifest) if rolls(manifest) and not _opts_out(manifest) else set()
+
+
+def reads_of_pods(manifest: Manifest) -> set[Read]:
+    namespace = manifest["metadata"].get("namespace", "")
+    return {Read(ObjectKey("", kind, namespace, name), key) for kind, name, key in _references(pod_spec(manifest))}
 
 
 def config_of_pods(manifest: Manifest) -> set[ObjectKey]:
-    namespace = manifest["metadata"].get("namespace", "")
-    return {ObjectKey("", kind, namespace, name) for kind, name in _references(pod_spec(manifest))}
+    return {read.config for read in reads_of_pods(manifest)}
 
 
-def config_data(manifest: Manifest | None) -> list[Any]:
-    return [dig(manifest, "data") or {}, dig(manifest, "binaryData") or {}]
+def pull_secrets(manifest: Manifest) -> set[Read]:
+    """The kubelet reads these for each pull, so their change needs no restart."""
+    listed = dig(pod_spec(manifest), "imagePullSecrets")
+    names = (str(dig(each, "name")) for each in (listed if isinstance(listed, list) else ()))
+    return {Read(ObjectKey(*SECRET, manifest["metadata"].get("namespace", ""), name)) for name in names}
+
+
+def config_data(manifest: Manifest | None) -> dict[str, Any]:
+    maps = (dig(manifest, name) for name in ("data", "binaryData"))
+    return {key: value for each in maps if isinstance(each, dict) for key, value in each.items()}
 
 
 def with_restart_mark(manifest: Manifest, live: Manifest, mark: str = "") -> Manifest:
@@ -62,7 +89,7 @@ def _opts_out(manifest: Manifest) -> bool:
     return annotations.get(OPT_OUT_ANNOTATION) == "false" or any("reloader.stakater.com/" in key for key in annotations)
 
 
-def _references(value: Any) -> Iterator[tuple[str, str]]:
+def _references(value: Any) -> Iterator[tuple[str, str, str]]:
     if isinstance(value, list):
         for item in value:
             yield from _references(item)
@@ -71,4 +98,5 @@ def _references(value: Any) -> Iterator[tuple[str, str]]:
             if key not in _REFERENCES:
                 yield from _references(item)
             elif isinstance(name := dig(item, "name") or dig(item, "secretName"), str):
-                yield _REFERENCES[key], name
+                chosen = item["items"] if isinstance(item.get("items"), list) and item["items"] else [item]
+                yield from ((_REFERENCES[key], name, str(dig(each, "key") or "")) for each in chosen)

@@ -1,22 +1,22 @@
 """The change that a wanted object needs, and what a reviewer should know about it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 from pilotage.kube import diff, fields, ownership, restarts
 from pilotage.kube.compare import Comparison, compare_replacement, switches_to_recreate
 from pilotage.kube.fields import at, without
 from pilotage.kube.health import assess
 from pilotage.kube.intent import Action, Intent
-from pilotage.kube.ownership import TRACKING_FIELDS, Installation
+from pilotage.kube.ownership import TRACKING_FIELDS
 from pilotage.kube.scaling import REPLICAS
-from pilotage.objects import CRD, JOB, NAMESPACE, SECRET, Manifest, ObjectKey, canonical, dig, group_kind, pod_spec
-from pilotage.plan.model import Change, Owned, Request
+from pilotage.objects import CRD, JOB, NAMESPACE, Manifest, dig, group_kind, pod_spec
+from pilotage.plan.configuration import Configuration
+from pilotage.plan.model import Change
 from pilotage.plan.survey import Sighting
 from pilotage.project.resolved import KustomizationRef
 from pilotage.secrets.masking import LAST_APPLIED
-from pilotage.secrets.scrubbing import scrub
+from pilotage.secrets.scrubbing import scrub, values_of
+from pilotage.secrets.sealing import Veil
 
 # The kinds whose deletion takes data with it, and what whoever deletes one confirms.
 HOLDS_DATA = {
@@ -25,58 +25,6 @@ HOLDS_DATA = {
     ("", "PersistentVolumeClaim"): "Delete PersistentVolumeClaims, and with them their data",
 }
 FIELDS_NAMED = 5
-
-
-@dataclass(frozen=True)
-class Configuration:
-    """The ConfigMaps and Secrets of a cluster as they will be once the plan is applied."""
-
-    installation: Installation
-    request: Request
-    sightings: Mapping[ObjectKey, Sighting]
-
-    def of(self, sighting: Sighting) -> dict[str, str]:
-        """Return what the inventory keeps for an object, so that an interrupted apply loses no restart."""
-        keys = {sighting.key} if sighting.key.group_kind in restarts.CONFIG_KINDS else None
-        fingerprints = ((str(key), self._fingerprint(key)) for key in keys or sighting.config_read)
-        return {name: fingerprint for name, fingerprint in fingerprints if fingerprint}
-
-    def outdated_for(self, sighting: Sighting) -> set[ObjectKey]:
-        """Return what a running workload reads that will differ from when its pods were started."""
-        if sighting.live is None or not sighting.config_read or sighting.is_left_alone:
-            return set()
-        known = sighting.owned.config if sighting.owned else {}
-        return {
-            key
-            for key in sighting.config_read
-            if key in self._changing or ((now := self._fingerprint(key)) and known.get(str(key), now) != now)
-        }
-
-    def outside_readers(self) -> list[Owned]:
-        """Return the workloads of instances outside the plan that read something which it changes."""
-        changing = set(map(str, self._changing))
-        return [
-            owned
-            for owned in (self.request.inventory.values() if changing else ())
-            if owned.owner.instance not in self.request.selected and not changing.isdisjoint(owned.config)
-        ]
-
-    @cached_property
-    def _changing(self) -> set[ObjectKey]:
-        return {
-            key
-            for key, sighting in self.sightings.items()
-            if key.group_kind in restarts.CONFIG_KINDS
-            and (comparison := sighting.comparison)
-            and comparison.before
-            and restarts.config_data(comparison.before) != restarts.config_data(comparison.after)
-        }
-
-    def _fingerprint(self, key: ObjectKey) -> str:
-        if (sighting := self.sightings.get(key)) and not sighting.is_left_alone:
-            return self.installation.keys.fingerprint(canonical(restarts.config_data(sighting.manifest)))
-        owned = self.request.inventory.get(key)
-        return owned.config.get(str(key), "") if owned else ""
 
 
 def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Configuration) -> Change | None:
@@ -111,12 +59,19 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
         restart_mark=configuration.request.label if restart else "",
         config=configuration.of(sighting),
     )
-    change = Change(intent, owner, *_sides(intent, comparison, live), previous_owner=previous, follows=outdated)
-    secrets = [manifest] if sighting.key.group_kind == SECRET else []
-    change.warnings = tuple(scrub(warning, secrets) for warning in comparison.warnings)
+    veil = Veil.of(installation.keys, manifest, configuration.request.sealed.get(sighting.key))
+    sides = diff.shown(*_sides(intent, comparison, live), veil)
+    change = Change(intent, owner, *sides, previous_owner=previous, follows=outdated)
+    values = [*values_of(manifest), *configuration.unsealer.values_in(manifest)]
+    change.warnings = (*sighting.wanted.warnings, *(scrub(warning, values) for warning in comparison.warnings))
     change.validated, change.restarts = comparison.validated, rolls or restart
-    change.notes = _notes(change, sighting, comparison, asked=asked)
-    change.confirmation = _confirmation(change, sighting, installation)
+    change.notes = _notes(change, sighting, asked=asked)
+    if live and action in (Action.UPDATE, Action.ADOPT):
+        change.notes += (scrub(note, values) for note in _taken_fields(comparison, live))
+    other = installation.other_owner(live) if live and sighting.adopts else ""
+    if other:
+        change.notes.append(f"Nothing tells {other} of this. Stop it managing the object, or it may undo or delete it.")
+    change.confirmation = _confirmation(change, sighting, other)
     change.is_routine = action is Action.REPLACE and not sighting.adopts and _is_finished_job(live)
     return change
 
@@ -160,11 +115,11 @@ def _sides(intent: Intent, comparison: Comparison, live: Manifest | None) -> tup
     if action is Action.MOVE:
         return None, None
     if action is not Action.UPDATE:
-        return diff.shown(*(ownership.unmarked(side) if side else None for side in sides))
-    return diff.shown(*sides)
+        return sides[0] and ownership.unmarked(sides[0]), ownership.unmarked(sides[1])
+    return sides
 
 
-def _notes(change: Change, sighting: Sighting, comparison: Comparison, *, asked: bool) -> list[str]:
+def _notes(change: Change, sighting: Sighting, *, asked: bool) -> list[str]:
     notes = []
     if change.previous_owner:
         notes.append(moved_from(change.previous_owner))
@@ -181,8 +136,6 @@ def _notes(change: Change, sighting: Sighting, comparison: Comparison, *, asked:
         notes.append("Fields that an ignore rule covers keep their live values.")
     if sighting.terms.keeps_scale and change.action is not Action.MOVE:
         notes.append("An autoscaler sets its replicas, which are left as they are.")
-    if sighting.live and change.action in (Action.UPDATE, Action.ADOPT):
-        notes += _taken_fields(comparison, sighting.live)
     return notes
 
 
@@ -198,9 +151,8 @@ def _taken_fields(comparison: Comparison, live: Manifest) -> list[str]:
     ]
 
 
-def _confirmation(change: Change, sighting: Sighting, installation: Installation) -> str:
+def _confirmation(change: Change, sighting: Sighting, other: str) -> str:
     key = sighting.key
-    other = installation.other_owner(sighting.live) if sighting.live and sighting.adopts else ""
     if change.action is Action.REPLACE:
         if key.group_kind in HOLDS_DATA:
             return f"Delete {key} with all that it holds, and make it again"

@@ -24,6 +24,7 @@ class Wanted:
     manifest: Manifest
     resource: Resource | None
     owners: list[KustomizationRef]
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass

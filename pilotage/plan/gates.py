@@ -1,15 +1,17 @@
 """What a step waits for: other tools' work before it writes, and health after."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from pilotage.kube.client import KubeClient
+from pilotage.kube.disclosure import Disclosure
 from pilotage.kube.health import Health, assess, diagnose
 from pilotage.kube.live import read_live
 from pilotage.objects import Manifest, ObjectKey
 from pilotage.project.schema.template import HealthCheckExpr
+from pilotage.secrets.scrubbing import scrub
 
 DEFAULT_TIMEOUT = 300.0
 
@@ -36,22 +38,22 @@ class Gate(BaseModel):
 class Reading:
     """The live state of some targets, read at one moment."""
 
-    def __init__(self, client: KubeClient, selector: str, targets: Iterable[Target]) -> None:
-        self._client = client
-        self._live = read_live(client, {target.key: target.api_version for target in targets}, selector)
+    def __init__(self, disclosure: Disclosure, selector: str, targets: Iterable[Target]) -> None:
+        self._disclosure = disclosure
+        self._live = read_live(disclosure.client, {target.key: target.api_version for target in targets}, selector)
 
     def unready(
         self, targets: Iterable[Target], expressions: Collection[HealthCheckExpr] = (), *, needs_signal: bool = False
     ) -> list[tuple[ObjectKey, Health]]:
         """Return the targets that are not ready, failed ones first. One that gives no signal is ready, unless told."""
         ready = ("healthy",) if needs_signal else ("healthy", "unknown")
-        verdicts = health_of(self._client, [(t, self._live.get(t.key), expressions) for t in targets])
+        verdicts = health_of(self._disclosure, [(t, self._live.get(t.key), expressions) for t in targets])
         unready = [(key, health) for key, health in verdicts.items() if health.state not in ready]
         return sorted(unready, key=lambda each: each[1].state != "failed")
 
 
 def health_of(
-    client: KubeClient, objects: Iterable[tuple[Target, Manifest | None, Collection[HealthCheckExpr]]]
+    disclosure: Disclosure, objects: Iterable[tuple[Target, Manifest | None, Collection[HealthCheckExpr]]]
 ) -> dict[ObjectKey, Health]:
     """Judge objects, and ask the cluster for the reason where one is not healthy."""
     verdicts: dict[ObjectKey, Health] = {}
@@ -65,5 +67,13 @@ def health_of(
         verdicts[target.key] = assess(live, expressions)
         if verdicts[target.key].state in ("progressing", "failed"):
             troubled.append((target.key, live))
-    reasons = client.map(lambda each: diagnose(client, each[1], verdicts[each[0]]), troubled)
+    reasons = disclosure.client.map(lambda each: _explained(disclosure, each[1], verdicts[each[0]]), troubled)
     return verdicts | {key: health for (key, _), health in zip(troubled, reasons, strict=True)}
+
+
+def _explained(disclosure: Disclosure, live: Manifest, health: Health) -> Health:
+    """A pod's last words and a controller's complaints may quote a secret."""
+    health = diagnose(disclosure.client, live, health)
+    if health.pod or ObjectKey.of(live) in disclosure.sealed:
+        return replace(health, message=scrub(health.message, disclosure.known_to(live)))
+    return health

@@ -17,7 +17,7 @@ class IgnoreRule(NamedTuple):
     name: str = ""
 
     def covers(self, key: ObjectKey, field: str) -> bool:
-        parts = (self.kind, key.kind), (self.namespace, key.namespace), (self.name, key.name)
+        parts = (self.kind.lower(), key.kind.lower()), (self.namespace, key.namespace), (self.name, key.name)
         return all(_matches(pattern or "*", text) for pattern, text in parts) and any(
             _matches(self.field + below, field) for below in ("", ".*", "[*")
         )

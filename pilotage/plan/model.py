@@ -42,6 +42,8 @@ class Request:
     inventory: Mapping[ObjectKey, Owned]
     selected: frozenset[str]
     unrendered: Mapping[str, str] = field(default_factory=dict)
+    sealed: Mapping[ObjectKey, Manifest] = field(default_factory=dict)
+    """For each object that was given a secret, the manifest that did it, which says what to mask in the live one."""
     ignore_rules: tuple[IgnoreRule, ...] = ()
     full: bool = False
     unattended: bool = False

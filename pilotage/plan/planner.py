@@ -10,14 +10,17 @@ from pilotage.kube.intent import Action, Intent
 from pilotage.kube.live import read_live
 from pilotage.kube.ownership import Installation
 from pilotage.objects import Manifest, ObjectKey
-from pilotage.plan.changes import Configuration, change_for, moved_from
+from pilotage.plan.changes import change_for, moved_from
+from pilotage.plan.configuration import Configuration
 from pilotage.plan.deferring import Deferrals, cause_of_refusal
 from pilotage.plan.desired import gather
 from pilotage.plan.model import Change, Owned, Remembered, Request
+from pilotage.plan.pinning import Pin, pin, pins_by_instance
 from pilotage.plan.pruning import Pruner
 from pilotage.plan.scope import Scope, Skip
 from pilotage.plan.steps import Step, order
 from pilotage.plan.survey import Sighting, Survey
+from pilotage.render.unsealing import Unsealer
 
 
 @dataclass
@@ -30,19 +33,21 @@ class Proposal:
     notices: list[str] = field(default_factory=list)
     remembered: list[Remembered] = field(default_factory=list)
     gone: list[Owned] = field(default_factory=list)
+    pins: dict[str, list[Pin]] = field(default_factory=dict)
 
     @property
     def changes(self) -> list[Change]:
         return [change for step in self.steps for change in step.changes]
 
 
-def propose(client: KubeClient, installation: Installation, request: Request) -> Proposal:
-    return _Planner(client, installation, request).propose()
+def propose(client: KubeClient, installation: Installation, request: Request, unsealer: Unsealer) -> Proposal:
+    with client.revealing(unsealer.reveal):
+        return _Planner(client, installation, request, unsealer).propose()
 
 
 class _Planner:
-    def __init__(self, client: KubeClient, installation: Installation, request: Request) -> None:
-        self.client, self.installation, self.request = client, installation, request
+    def __init__(self, client: KubeClient, installation: Installation, request: Request, unsealer: Unsealer) -> None:
+        self.client, self.installation, self.request, self.unsealer = client, installation, request, unsealer
         self.desired = gather(client, installation, request)
         self.scope = Scope(request, self.desired)
         self.result = Proposal(self.scope.skipped)
@@ -62,10 +67,12 @@ class _Planner:
         full = request.full or bool(request.restart)
         survey = Survey(self.client, self.installation, request.inventory, live, autoscaled, request.ignore_rules, full)
 
-        sightings = self._acceptable(survey.look_at(wanted))
+        pin(self.unsealer, scope, wanted, live)
+        sightings = self._acceptable(survey.look_at(each for each in wanted if scope.owner(each)))
         changes = self._writes(survey, sightings) + self._handovers()
         changes += self._removals([owned for owned in unwanted if scope.covers(owned.owner.instance)], live)
         self.result.steps = order(request, changes, sightings.values())
+        self.result.pins = pins_by_instance(self.unsealer, scope, self.desired)
         return self.result
 
     def _acceptable(self, sightings: dict[ObjectKey, Sighting]) -> dict[ObjectKey, Sighting]:
@@ -87,7 +94,7 @@ class _Planner:
         return {key: sighting for key, sighting in sightings.items() if self.scope.owner(sighting.wanted)}
 
     def _writes(self, survey: Survey, sightings: dict[ObjectKey, Sighting]) -> list[Change]:
-        configuration = Configuration(self.installation, self.request, sightings)
+        configuration = Configuration(self.installation, self.request, sightings, self.unsealer)
         to_restart = [
             each
             for each in sightings.values()

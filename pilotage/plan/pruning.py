@@ -16,6 +16,7 @@ from pilotage.plan.desired import Desired
 from pilotage.plan.model import Change, Owned, Request
 from pilotage.project.merging import STATEFUL_KINDS
 from pilotage.render.namespaces import SYSTEM_NAMESPACES
+from pilotage.secrets.sealing import Veil
 
 _CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims", namespaced=True)
 
@@ -112,9 +113,9 @@ class Pruner:
             fields=bound,
             fingerprint=self.installation.fingerprint(live, bound),
         )
-        change = Change(
-            intent, owned.owner, *diff.shown(ownership.unmarked(fields.part(live, managers.our_fields(live))), None)
-        )
+        veil = Veil.of(self.installation.keys, self.request.sealed.get(owned.key))
+        ours = ownership.unmarked(fields.part(live, managers.our_fields(live)))
+        change = Change(intent, owned.owner, *diff.shown(ours, None, veil))
         if owned.key.group_kind in HOLDS_DATA:
             change.confirmation = HOLDS_DATA[owned.key.group_kind]
         elif empties:

@@ -46,12 +46,11 @@ class Sighting:
 
     @cached_property
     def is_left_alone(self) -> bool:
-        """Whether an annotation says that it is not to be written."""
-        return self.live is not None and (ownership.is_ignored(self.live) or ownership.is_create_only(self.manifest))
+        return ownership.is_left_alone(self.manifest, self.live)
 
     @cached_property
-    def config_read(self) -> set[ObjectKey]:
-        """The ConfigMaps and Secrets whose change should restart it."""
+    def config_read(self) -> set[restarts.Read]:
+        """What should restart it when it changes."""
         return restarts.config_read_by(self.manifest)
 
 

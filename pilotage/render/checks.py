@@ -13,7 +13,7 @@ from pilotage.project.problems import dotted
 from pilotage.project.scalars import DNS_LABEL
 from pilotage.render.kinds import intended_kind
 from pilotage.render.result import RenderError
-from pilotage.secrets.masking import MASK
+from pilotage.secrets.sealing import fields_of
 
 _API_VERSION = re.compile(r"([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9-]*")
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
@@ -54,10 +54,12 @@ def encode_secret(secret: Manifest) -> None:
         if isinstance(secret.get(field), dict) and not all(map(_SECRET_KEY.fullmatch, secret[field])):
             raise field_error(secret, (field,), "a key may hold only letters, digits, `.`, `-` and `_`. Rename it.")
     data, string_data = _strings(secret, "data"), _strings(secret, "stringData")
+    sealed = fields_of(secret)
     for key, value in data.items():
-        if key not in string_data and MASK not in value and not _is_base64(value):
+        if key not in string_data and value not in sealed and not is_base64(value):
             raise field_error(secret, ("data", key), "this is not base64. Encode it, or move it to `stringData`.")
-    data |= {key: base64.b64encode(value.encode()).decode() for key, value in string_data.items()}
+    for key, value in string_data.items():
+        data[key] = value if value in sealed else base64.b64encode(value.encode()).decode()
     secret.pop("stringData", None)
     if data:
         secret["data"] = data
@@ -75,7 +77,7 @@ def _strings(manifest: Manifest, *path: str) -> dict[str, str]:
     return values
 
 
-def _is_base64(text: str) -> bool:
+def is_base64(text: str) -> bool:
     try:
         base64.b64decode(text.replace("\n", "").replace("\r", ""), validate=True)
     except ValueError:

@@ -12,7 +12,7 @@ _PARALLEL_BUILDS = 4
 
 
 def render_cluster(renderer: Renderer, cluster: ResolvedCluster) -> list[Manifest]:
-    """Return the Namespaces that Pilotage adds, then each instance's objects, dependencies first. None is masked."""
+    """Return the Namespaces that Pilotage adds, then each instance's objects, dependencies first. Some are sealed."""
     with ThreadPoolExecutor(_PARALLEL_BUILDS) as pool:
         instances = list(pool.map(renderer.render, cluster.instances))
     kinds = Kinds(obj.manifest for instance in instances for each in instance.kustomizations for obj in each.objects)

@@ -1,4 +1,4 @@
-"""From an instance to its objects: build, substitute, schedule, and place in a namespace.
+"""From an instance to its objects: build, substitute, schedule, place in a namespace, and inject secrets.
 
 Only the build is slow, and it depends on no value, so it is cached and shared. The rest is done on every render.
 """
@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 from pilotage.objects import SECRET, Manifest, ObjectKey, canonical, group_kind
 from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization, Value
 from pilotage.project.schema.scheduling import Scheduling
-from pilotage.project.schema.substitutions import PLAIN_TYPES
 from pilotage.render import overlay
 from pilotage.render.cache import BuildCache, MemoryCache, cached_build
 from pilotage.render.checks import check_metadata, encode_secret
@@ -20,7 +19,10 @@ from pilotage.render.kinds import Kinds
 from pilotage.render.namespaces import place
 from pilotage.render.result import RenderedInstance, RenderedKustomization, RenderedObject, RenderError
 from pilotage.render.scheduling import schedule
+from pilotage.render.sealer import Sealer, sealed_secret
 from pilotage.render.substitution import Substitution
+from pilotage.secrets.injection import inject
+from pilotage.secrets.references import SecretError
 from pilotage.sources.tree import Tree
 
 __all__ = ["BuildCache", "MemoryCache", "Renderer", "refuse_duplicates"]
@@ -42,7 +44,7 @@ class Renderer:
     def inputs_digest(self, instance: ResolvedInstance) -> str:
         """Name what an instance renders from: its settings, and the files that it reads. This runs no kustomize."""
         builds = []
-        for spec in _enabled(instance):
+        for spec in (each for each in _enabled(instance) if each.secret is None):
             try:
                 builds.append(self._input(spec).digest)
             except RenderError as error:
@@ -51,24 +53,30 @@ class Renderer:
 
     def render(self, instance: ResolvedInstance) -> RenderedInstance:
         rendered = []
-        secrets: dict[str, Value] = {}
+        unknown: dict[str, Value] = {}
         for spec in _enabled(instance):
             substitution = Substitution(spec)
             try:
                 rendered.append((spec, self._objects(spec, substitution)))
             except RenderError as error:
                 raise error.within(f"Cannot render {instance.name}/{spec.name}") from None
-            secrets |= substitution.secrets_used
+            except SecretError as error:
+                raise RenderError(f"Cannot render {instance.name}/{spec.name}: {error}") from None
+            unknown |= substitution.unknown
         # One kustomization often holds the CRDs of another's objects.
         kinds = Kinds(obj.manifest for _, objects in rendered for obj in objects)
         for spec, objects in rendered:
             for obj in objects:
                 place(obj.manifest, spec.namespace, kinds)
         refuse_duplicates((f"{instance.name}/{spec.name}", obj.manifest) for spec, objs in rendered for obj in objs)
+        try:
+            inject(instance.injections, [obj.manifest for _, objects in rendered for obj in objects])
+        except SecretError as error:
+            raise RenderError(f"Cannot inject secrets into {instance.name}: {error}") from None
         return RenderedInstance(
             instance,
             tuple(RenderedKustomization(spec, tuple(map(kinds.settled, objects))) for spec, objects in rendered),
-            tuple(_unsupported(instance, value) for value in secrets.values()),
+            tuple(_unsupported(instance, value) for value in unknown.values()),
         )
 
     def _input(self, spec: ResolvedKustomization) -> BuildInput:
@@ -78,6 +86,8 @@ class Renderer:
         return self._inputs[settings]
 
     def _objects(self, spec: ResolvedKustomization, substitution: Substitution) -> list[RenderedObject]:
+        if spec.secret:
+            return [RenderedObject(sealed_secret(spec.secret))]
         built = self._build(self._input(spec)).decode()
         if spec.force_namespace:
             built = built.replace(overlay.FORCED_NAMESPACE, spec.namespace)
@@ -87,9 +97,11 @@ class Renderer:
             manifest = json.loads(line)
             if spec.common_metadata:
                 overlay.add_common_metadata(manifest, spec.common_metadata)
-            objects.append(
-                substitution.apply(manifest) if "$" in line or spec.common_metadata else RenderedObject(manifest)
-            )
+            sealer = Sealer(manifest)
+            sealer.encrypted_fields()
+            has_variables = "$" in line or spec.common_metadata
+            objects.append(substitution.apply(manifest, sealer) if has_variables else RenderedObject(manifest))
+            sealer.finish()
             check_metadata(manifest)
             if group_kind(manifest) == SECRET:
                 encode_secret(manifest)
@@ -120,10 +132,7 @@ def _scheduling(spec: ResolvedKustomization, substitution: Substitution) -> Sche
 
 
 def _unsupported(instance: ResolvedInstance, value: Value) -> str:
-    what, way_out = "marked `sensitive`", "remove the mark"
-    if value.type not in PLAIN_TYPES:
-        what, way_out = f"of type {value.type}", "make it a plain variable"
     return (
-        f"{instance.name} uses the variable {value.name}, which is {what}, and this version of Pilotage cannot apply "
-        f"secret values. Refer to a Secret that is already in the cluster, or {way_out}."
+        f"{instance.name} uses the variable {value.name}, which is of type {value.type}, and no installed package "
+        "provides that type. Install the one that does, give the variable a value, or choose another type."
     )

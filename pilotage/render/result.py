@@ -47,8 +47,8 @@ class RenderedKustomization:
 class RenderedInstance:
     """The enabled kustomizations of an instance.
 
-    `unsupported` has a sentence for each secret value that the objects use. Such a value renders as a mask, so these
-    objects may be shown but never applied.
+    An object that needs a secret is sealed. `unsupported` has a sentence for each value that the objects use and
+    nothing can give, so that they may be shown but never applied.
     """
 
     spec: ResolvedInstance

@@ -5,7 +5,7 @@ So a result gets the type that Flux would give it, except where the field or the
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pilotage import kyaml
@@ -17,6 +17,7 @@ from pilotage.render.checks import field_error
 from pilotage.render.envsubst import Parts, Reference, SubstitutionError, UnsetVariableError
 from pilotage.render.kinds import ANY, field_type, model_of
 from pilotage.render.result import Guess, RenderedObject, RenderError
+from pilotage.render.sealer import Sealer, TextRecipe
 from pilotage.render.tidying import drop_nulls
 from pilotage.secrets.masking import MASK
 
@@ -37,17 +38,20 @@ _OTHER_WAYS_OUT = (
 
 
 class Substitution:
-    """The values of one kustomization. `secrets_used` gathers the secret ones that were asked for, and masked."""
+    """The values of one kustomization. `unknown` gathers those asked for whose type no installed package provides."""
 
     def __init__(self, spec: ResolvedKustomization) -> None:
         self._mode = spec.substitute
         self._values: Mapping[str, Value] = spec.values
         self._length = 0
         self._parsed: dict[str, Parts] = {}
-        self.secrets_used: dict[str, Value] = {}
+        self._used: dict[str, Value] = {}
+        self.unknown: dict[str, Value] = {}
 
-    def apply(self, manifest: Manifest) -> RenderedObject:
-        return RenderedObject(manifest) if is_exempt(manifest) or self._mode == "none" else _Walk(self, manifest).run()
+    def apply(self, manifest: Manifest, sealer: Sealer) -> RenderedObject:
+        if is_exempt(manifest) or self._mode == "none":
+            return RenderedObject(manifest)
+        return _Walk(self, manifest, sealer).run()
 
     def strings(self, settings: Any, title: str) -> Any:
         """Substitute into settings whose every field is text."""
@@ -58,45 +62,72 @@ class Substitution:
         if not isinstance(settings, str) or self._mode == "none":
             return settings
         try:
-            return "".join(self.expand(self.parse(settings)))
+            text = "".join(self.expand(self.parse(settings)))
         except SubstitutionError as error:
             raise RenderError(f"in `{title}`, {error}. Declare it in `substitutions`, or correct it.") from None
+        if recipe := self.recipe(settings):
+            raise RenderError(f"`{title}` cannot take the secret {recipe.secrets[0]}. Use a plain variable.")
+        return text
 
     def parse(self, text: str) -> Parts:
         if text not in self._parsed:
-            flux = self._mode == "flux"
-            self._parsed[text] = envsubst.parse(text) if flux else envsubst.parse_declared(text, self._values)
+            self._parsed[text] = _parse(text, None if self._mode == "flux" else self._values)
         return self._parsed[text]
 
     def expand(self, parts: Parts) -> list[str]:
+        """A secret expands to the mask."""
+        self._used.clear()
         pieces = envsubst.expand(parts, self._lookup)
         self._length += sum(map(len, pieces))
         if self._length > MAX_SUBSTITUTED:
             raise RenderError(f"values add more than {MAX_SUBSTITUTED:,} characters. Make them shorter.")
         return pieces
 
+    def recipe(self, source: str) -> TextRecipe | None:
+        """If the text that was last expanded holds a secret, return how to expand it once the secret is known."""
+        used = self._used.values()
+        if not any(each.is_secret for each in used):
+            return None
+        return TextRecipe(
+            source=source,
+            declared=None if self._mode == "flux" else tuple(name for name in self._values if name in source),
+            plain={each.name: each.text for each in used if each.text is not None and not each.is_secret},
+            sensitive={each.name: each.text for each in used if each.text is not None and each.is_secret},
+            references={each.name: each.reference for each in used if each.text is None and each.reference},
+        )
+
     def declared_type(self, parts: Parts) -> str | None:
         """Return the `as:` that governs a scalar: that of its only part, or `string` if any part is one."""
         values = [self._values.get(part.name) for part in parts if isinstance(part, Reference)]
-        types = ["string" if value.is_secret else value.as_type for value in values if value]
+        types = [value.as_type for value in values if value]
         if len(parts) == 1 and types:
             return types[0]
         return "string" if "string" in types else None
 
     def _lookup(self, name: str) -> str | None:
-        value = self._values.get(name)
-        if value and value.is_secret:
-            self.secrets_used[name] = value
-            return MASK
-        return value.text if value else None
+        if (value := self._values.get(name)) is None:
+            return None
+        self._used[name] = value
+        if value.origin == "store" and value.reference is None:
+            self.unknown[name] = value
+        return MASK if value.is_secret else value.text
+
+
+def literal_text(source: str, declared: Collection[str] | None, values: Mapping[str, str]) -> str:
+    """Expand the text of a field that stays a string whatever its values look like, as one with a secret does."""
+    parts = _parse(source, declared)
+    pieces = envsubst.expand(parts, values.get)
+    quoted = _between_quotes(source, parts, pieces, literal=True)
+    return "".join(pieces) if quoted is None else quoted
 
 
 class _Walk:
     """Substitutes into one object, in place."""
 
-    def __init__(self, substitution: Substitution, manifest: Manifest) -> None:
+    def __init__(self, substitution: Substitution, manifest: Manifest, sealer: Sealer) -> None:
         self._substitution = substitution
         self._manifest = manifest
+        self._sealer = sealer
         self._model = ANY
         self._guesses: list[Guess] = []
         self._may_hold_nulls = False
@@ -145,12 +176,16 @@ class _Walk:
 
     def _text(self, source: str, path: FieldPath) -> str:
         parts, pieces = self._expand(source, path)
+        if recipe := self._substitution.recipe(source):
+            raise self._sealer.refusal(path, recipe.secrets)
         quoted = _between_quotes(source, parts, pieces, literal=self._substitution.declared_type(parts) == "string")
         return "".join(pieces) if quoted is None else quoted
 
     def _scalar(self, source: str, path: FieldPath) -> Any:
         parts, pieces = self._expand(source, path)
         text = "".join(pieces)
+        if recipe := self._substitution.recipe(source):
+            return self._sealer.field(path, recipe, _between_quotes(source, parts, pieces, literal=True) or text)
         names = [part.name for part in parts if isinstance(part, Reference)]
         if not names:
             return text
@@ -188,6 +223,10 @@ class _Walk:
             shape = "list" if wanted.startswith("[]") else "map"
             problem = f"this must be a {shape}. Declare {variables} with `as: yaml`, and use it alone."
         raise field_error(self._manifest, path, problem)
+
+
+def _parse(text: str, declared: Collection[str] | None) -> Parts:
+    return envsubst.parse(text) if declared is None else envsubst.parse_declared(text, declared)
 
 
 def _typed(text: str) -> kyaml.Scalar:

@@ -9,7 +9,9 @@ from apps.base.errors import ConflictError
 from apps.base.names import require_name
 from apps.clusters.actions.locking import locked
 from apps.clusters.events import record_on
+from apps.clusters.indexing import index_instances
 from apps.clusters.models import Cluster, Environment
+from apps.projects import revisions
 
 
 def create_environment(user: User, name: str, description: str = "") -> Environment:
@@ -46,7 +48,7 @@ def delete_environment(user: User, environment: Environment) -> None:
 
 def set_environment(user: User, cluster: Cluster, environment: Environment | None) -> None:
     require(user, Right.ADMINISTER)
-    with locked(cluster):
+    with revisions.locked(cluster.project), locked(cluster):
         previous = cluster.environment
         if previous == environment:
             return
@@ -55,3 +57,5 @@ def set_environment(user: User, cluster: Cluster, environment: Environment | Non
         where = f"to the environment {environment}" if environment else f"out of the environment {previous}"
         before, after = ({"environment": each.name if each else None} for each in (previous, environment))
         record_on(cluster, user, "cluster.environment_set", f"moved {cluster} {where}", before=before, after=after)
+        if not cluster.orphaned:
+            index_instances(cluster)

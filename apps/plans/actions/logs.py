@@ -9,6 +9,7 @@ from apps.plans import inventory
 from apps.plans.models import InventoryItem
 from pilotage.kube.logs import PodLog, failing_log
 from pilotage.objects import SECRET
+from pilotage.secrets.scrubbing import values_of
 
 
 def read_log(user: User, item: InventoryItem, *, previous: bool = False) -> PodLog:
@@ -16,8 +17,9 @@ def read_log(user: User, item: InventoryItem, *, previous: bool = False) -> PodL
     cluster = item.cluster
     require(user, Right.OPERATE, cluster)
     owned = {key: entry for key, entry in inventory.read(cluster).items() if key.group_kind == SECRET}
+    values = [value for secret in inventory.manifests_of(owned).values() for value in values_of(secret)]
     with open_client(cluster) as client:
-        log = failing_log(client, item.key, item.api_version, inventory.manifests_of(owned).values(), previous=previous)
+        log = failing_log(inventory.disclosure(cluster, client), item.key, item.api_version, values, previous=previous)
     if log is None:
         raise ConflictError(
             f"{item} has no failing pod at the moment, so there is no log to show.", code="no_failing_pod"

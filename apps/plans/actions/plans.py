@@ -8,10 +8,10 @@ from django.utils import timezone
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
 from apps.base.errors import ActionError, ConflictError
+from apps.clusters.locks import cluster_transaction
 from apps.plans import broker
 from apps.plans.events import record_plan
 from apps.plans.headline import listed
-from apps.plans.locks import cluster_transaction
 from apps.plans.models import Lease, Plan
 
 Status = Plan.Status
@@ -69,5 +69,6 @@ def _move(plan: Plan, wish: str, sources: Collection[Plan.Status], **fields: obj
             Status.PLANNING: "Wait until it is ready.",
             Status.READY: "Approve it first.",
         }.get(Status(plan.status), "" if plan.status in Plan.OPEN else "Make a new plan.")
-        message = f"Plan {plan.pk} is {plan.status}, so it cannot be {wish} now. {advice}"
+        cause = f"already {wish}" if plan.status == wish else f"{plan.status}, so it cannot be {wish} now"
+        message = f"Plan {plan.pk} is {cause}. {advice}"
         raise ConflictError(message.strip(), code="wrong_state")

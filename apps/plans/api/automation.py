@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from apps.base.api.endpoints import Endpoint, ListEndpoint
 from apps.base.api.serializers import Body
 from apps.clusters.actions import set_automation
+from apps.clusters.api.clusters import ApplyModeField
 from apps.clusters.models import Cluster, Instance
 from apps.plans import actions
 from apps.plans.api.clusters import OnCluster
@@ -22,7 +23,7 @@ PAUSES = Pause.objects.select_related("cluster", "instance", "created_by")
 
 
 class AutomationModes(Body):
-    apply_mode = serializers.ChoiceField(Cluster.ApplyMode.choices, required=False)
+    apply_mode = ApplyModeField(required=False)
     drift_mode = serializers.ChoiceField(Cluster.DriftMode.choices, required=False)
 
 

@@ -17,7 +17,7 @@ Status = Plan.Status
 
 
 def end_stale(plan: Plan, lease: HeldLease, reasons: list[str]) -> None:
-    error = f"Nothing was written, because the cluster is no longer as this plan found it. {listed(reasons, '; ')}."
+    error = f"Nothing was written, because things are no longer as this plan found them. {listed(reasons, '; ')}."
     _close(plan, lease, Status.STALE, f"{error} Make a new plan.")
 
 

@@ -63,7 +63,8 @@ class Journal:
         with self.lease.transaction():
             if fresh:
                 Change.objects.filter(pk__in=[write.change.pk for write in fresh]).update(state=State.WRITING)
-                inventory.claim(self.plan.cluster, [write.entry for write in fresh if not write.removes])
+                claimed = [Remembered(write.entry, write.intent.manifest) for write in fresh if not write.removes]
+                inventory.claim(self.plan.cluster, claimed)
                 names = {name for write in fresh for name in (write.change.instance, write.change.previous_instance)}
                 instances.note_writes(self.plan, names - {""})
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from apps.plans import inventory
 from apps.plans.applying.journal import Journal, State, Write
 from apps.plans.applying.writer import Writer
 from apps.plans.headline import listed
@@ -12,7 +13,7 @@ from apps.plans.models import Plan, Step
 from pilotage.kube.client import KubeClient
 from pilotage.kube.health import Health
 from pilotage.objects import ObjectKey
-from pilotage.plan.gates import Gate, Reading
+from pilotage.plan.gates import Gate, Reading, Target
 from pilotage.plan.steps import wave
 
 BATCH = 250
@@ -78,7 +79,7 @@ class Progress:
         by_step = defaultdict(list)
         for write in sorted(self._journal.unfinished([step.pk for step in steps]), key=_wave):
             by_step[write.change.step_id].append(write)
-        reading = Reading(self._client, self._selector, (t for step in steps for t in self._gates[step].before))
+        reading = self._read([target for step in steps for target in self._gates[step].before])
         for step in steps:
             if unready := reading.unready(self._gates[step].before, needs_signal=True):
                 self._hold(step, step.started_at, _waiting_for(unready))
@@ -97,9 +98,7 @@ class Progress:
 
     def _await_health(self) -> bool:
         steps = self._in(Step.State.WAITING)
-        reading = Reading(
-            self._client, self._selector, (target for step in steps for target in self._gates[step].after)
-        )
+        reading = self._read([target for step in steps for target in self._gates[step].after])
         for step in steps:
             gate = self._gates[step]
             unready = reading.unready(gate.after, gate.expressions)
@@ -136,9 +135,9 @@ class Progress:
     def _in(self, state: Step.State) -> list[Step]:
         return [step for step in self._steps if step.state == state and step not in self._held]
 
-    @property
-    def _selector(self) -> str:
-        return self._journal.installation.selector
+    def _read(self, targets: list[Target]) -> Reading:
+        disclosure = inventory.disclosure(self._journal.plan.cluster, self._client)
+        return Reading(disclosure, self._journal.installation.selector, targets)
 
 
 def _wave(write: Write) -> int:

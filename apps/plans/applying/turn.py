@@ -16,6 +16,7 @@ from apps.plans.inventory import this_installation
 from apps.plans.lease import HeldLease, LeaseLostError, hold
 from apps.plans.models import Lease, Plan, Step
 from apps.plans.timing import from_now
+from apps.secrets.reading import unsealer_for
 from pilotage.kube.errors import will_pass
 from pilotage.plan.gates import Gate
 
@@ -68,7 +69,8 @@ def _advance(journal: Journal) -> bool:
     """Return whether the plan has ended."""
     plan, lease = journal.plan, journal.lease
     with open_client(plan.cluster) as client:
-        writer = Writer(client, journal)
+        unsealer = unsealer_for(plan.cluster, client)
+        writer = Writer(client, journal, unsealer)
         if plan.started_at is None:
             reasons = [f"Another plan has been applied to {name}" for name in instances.overtaken(plan)]
             if reasons := reasons or writer.mismatches(journal.unfinished()):
@@ -78,9 +80,11 @@ def _advance(journal: Journal) -> bool:
                 plan.started_at, plan.waiting_for = timezone.now(), ""
                 plan.save(update_fields=["started_at", "waiting_for"])
                 instances.hold_rollback(plan)
-        if ended := Progress(client, journal, writer).run():
-            journal.note_unanswered()
-            writer.settle()
+        with client.revealing(unsealer.reveal):
+            if ended := Progress(client, journal, writer).run():
+                journal.note_unanswered()
+                writer.settle()
+        if ended:
             ending.end(plan, lease, client)
         return ended
 

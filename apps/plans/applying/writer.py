@@ -14,13 +14,14 @@ from pilotage.kube.intent import Action
 from pilotage.kube.live import locate, read_live
 from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey
 from pilotage.plan.pruning import Contents
+from pilotage.render.unsealing import RotatedError, Unsealer
 
 
 class Writer:
     """A read may be old by the time that it is used: the preconditions of each write see to that."""
 
-    def __init__(self, client: KubeClient, journal: Journal) -> None:
-        self._client, self._journal = client, journal
+    def __init__(self, client: KubeClient, journal: Journal, unsealer: Unsealer) -> None:
+        self._client, self._journal, self._unsealer = client, journal, unsealer
         self._applier = Applier(client, journal.installation, journal.lease.check, journal.lease.confirm)
         self._live: dict[ObjectKey, Manifest | None] = {}
         self._cluster_error: PilotageError | None = None
@@ -32,7 +33,19 @@ class Writer:
         found = (
             (w.intent.key, w.intent.mismatch(self._live[w.intent.key], self._journal.installation)) for w in writes
         )
-        return [f"{key}: {mismatch}" for key, mismatch in found if mismatch] + self._newly_held(writes)
+        return [f"{key}: {what}" for key, what in found if what] + self._newly_held(writes) or self._rotated(writes)
+
+    def _rotated(self, writes: Collection[Write]) -> list[str]:
+        """A store that cannot be read raises, so that the plan fails with nothing written."""
+        self._load_secrets(writes)
+        changed = ((write.intent.key, self._unsealer.rotated_in(write.intent.manifest)) for write in writes)
+        return [f"{key}: the secret {name} has changed in its store" for key, names in changed for name in names]
+
+    def _load_secrets(self, writes: Collection[Write]) -> None:
+        if not self._journal.plan.moves_inputs:  # It puts back what was applied, whatever the stores have by now.
+            for write in writes:
+                self._unsealer.learn(write.intent.manifest, self._live.get(write.intent.key))
+        self._unsealer.load(write.intent.manifest for write in writes)
 
     def _newly_held(self, writes: Collection[Write]) -> list[str]:
         """Find the Namespaces and CRDs to be deleted that a later plan has put something into."""
@@ -44,6 +57,7 @@ class Writer:
     def prepare(self, writes: Collection[Write]) -> None:
         """Read the objects of writes that are coming up. A first attempt to create needs no read."""
         self._read(write for write in writes if write.resumed or write.intent.action is not Action.CREATE)
+        self._load_secrets(writes)
 
     def send(self, writes: Collection[Write]) -> None:
         """Carry writes out side by side, leaving in each change its new state and message."""
@@ -58,6 +72,7 @@ class Writer:
         """As a plan stops short, find out what became of the writes that it began, and begin none of them again."""
         begun = [write for write in self._journal.unfinished() if write.resumed]
         if served := list(self._served(begun)):
+            self._load_secrets(begun)
             self._client.map(lambda each: self._settle(*each), served)
             self._journal.record([write for write, _ in served])
 
@@ -69,6 +84,7 @@ class Writer:
         was_refused = change.state == State.FAILED
         try:
             live = self._client.get(resource, intent.key.namespace, intent.key.name)
+            self._unsealer.learn(intent.manifest, live)
             if intent.action is Action.REPLACE and live is None:
                 change.state = State.DELETING
                 if not was_refused:  # Stopping halfway through a replacement is worse than either end.
@@ -117,12 +133,13 @@ class Writer:
             return
         live = self._live.pop(key, None)
         try:
+            self._unsealer.reveal(write.intent.manifest)  # Nothing is deleted that could not be made again.
             write.outcome = outcome = self._applier.carry_out(write.intent, resource, live, resumed=write.resumed)
         except (UnreachableError, UnauthorizedError) as error:
             self._cluster_error = error
             change.state, change.message = State.WRITING, "No answer came, so it may or may not have been written."
         except PilotageError as error:
-            self.mismatched |= isinstance(error, MismatchError)
+            self.mismatched |= isinstance(error, MismatchError | RotatedError)
             change.state, change.message = State.WRITING if will_pass(error) else State.FAILED, str(error)
         else:
             going = outcome.live if outcome.deleting else None

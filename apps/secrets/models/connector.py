@@ -8,6 +8,7 @@ from apps.accounts.access import ScopedQuerySet
 from apps.base.fields import EncryptedJSONField
 from apps.clusters.models import Environment
 from apps.projects.models import NAME_LENGTH, Project
+from pilotage.secrets.connector import CONNECTORS
 from pilotage.secrets.references import Address
 
 
@@ -33,6 +34,10 @@ class Connector(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def per_cluster(self) -> bool:
+        return CONNECTORS.named(self.type).per_cluster
 
 
 class ConnectorGrant(models.Model):

@@ -57,4 +57,4 @@ class Use(models.Model):
     @property
     def rotated(self) -> bool:
         """Whether the store has another value than the cluster."""
-        return self.applied_fingerprint not in ("", self.fingerprint)
+        return bool(self.fingerprint) and self.applied_fingerprint not in ("", self.fingerprint)
