@@ -5,10 +5,11 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from pilotage.secrets.documents import load_json, pick
 from pilotage.secrets.extensions import blaming
 from pilotage.secrets.mapping import KEY_RULE, Rule, Rules, is_key
-from pilotage.secrets.provider import Provider, as_map
-from pilotage.secrets.references import Data, Reference, SecretError, SecretValue
+from pilotage.secrets.provider import Provider
+from pilotage.secrets.references import Address, Data, Reference, SecretError, SecretValue
 
 
 class Filling(Data):
@@ -53,7 +54,8 @@ class Share:
 
     @property
     def may_be_map(self) -> bool:
-        return self.input is None or not (self.filling.fills or self.filling.reference.address.key)
+        names_no_key = self.filling.reference.address.key in ("", "*")
+        return self.input is None or (names_no_key and not self.filling.fills)
 
     @property
     def open_ended(self) -> bool:
@@ -68,12 +70,14 @@ class Share:
             if self.filling.fills:
                 raise SecretError("Its value is a map, and it fills one key. Set its `key`, or clear its `fills`.")
             wanted = ", ".join(self.provider.inputs)
-            given = as_map(value)
-            if given is None:
+            document = value if isinstance(value, dict) else load_json(value)
+            given = pick(document, Address()) if isinstance(document, dict) else None
+            if not isinstance(given, dict):
                 raise SecretError(f"Its value is not a map or a JSON object. Set `fills` to one of {wanted}.")
             inputs = self.provider.inputs_in(given)
             if not inputs:
-                raise SecretError(f"Its value is a map with none of {wanted or 'its keys left'}. Correct its path.")
+                lack = f"a map with none of {wanted}" if wanted else "an empty map"
+                raise SecretError(f"Its value is {lack}. Correct its path, or the value in the store.")
             if not all(map(is_key, self.provider.keys_for(inputs))):
                 raise SecretError(f"Its value has a key that a Secret cannot have. Give each key {KEY_RULE}.")
             return inputs

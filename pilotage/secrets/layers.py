@@ -29,12 +29,20 @@ def check_spec(spec: ManagerSpec) -> None:
                     f"The manager `{spec.name}` has {count} {noun} called `{name}`. Rename or remove one."
                 )
     for provider in spec.providers:
-        with blaming(f"The provider `{provider.name}`"):
-            make_provider(provider.type, provider.options)
+        check_provider_spec(provider)
     for injection in spec.injections:
-        if injection.strategy:
-            with blaming(subject_of(injection)):
-                make_strategy(injection.strategy, injection.options)
+        check_injection_spec(injection)
+
+
+def check_provider_spec(provider: ProviderSpec) -> None:
+    with blaming(f"The provider `{provider.name}`"):
+        make_provider(provider.type, provider.options)
+
+
+def check_injection_spec(injection: InjectionSpec) -> None:
+    if injection.strategy:
+        with blaming(subject_of(injection)):
+            make_strategy(injection.strategy, injection.options)
 
 
 def subject_of(injection: InjectionSpec) -> str:

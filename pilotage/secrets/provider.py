@@ -3,8 +3,6 @@
 Each secret gives its provider one input or several, and the provider makes the Secret's data from them all.
 """
 
-import json
-from abc import ABC
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,7 +11,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from pydantic import JsonValue
 
 from pilotage.secrets.extensions import Options, Registry
-from pilotage.secrets.references import SecretError, SecretValue, parse
+from pilotage.secrets.references import SecretError, parse
 
 # A controller answers the first with a token for any service account, and the second lets its holder sign in.
 MINTING_TYPES = ("kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token")
@@ -30,7 +28,7 @@ class Output:
     expiries: dict[str, datetime] = field(default_factory=dict)
 
 
-class Provider(ABC, Generic[P]):
+class Provider(Generic[P]):
     """As it is, it takes any key and puts it in the Secret unchanged."""
 
     name: ClassVar[str]
@@ -95,20 +93,3 @@ def make_provider(type_name: str, options: Mapping[str, JsonValue]) -> Provider[
 def refuse_minting(secret_type: str) -> None:
     if secret_type in MINTING_TYPES:
         raise SecretError(f"A Secret of type {secret_type} would grant access to the cluster. Choose another type.")
-
-
-def as_map(value: SecretValue) -> dict[str, bytes] | None:
-    """Return a map as it is, and the text, numbers and booleans of a JSON object. Anything else gives None."""
-    if isinstance(value, dict):
-        return value
-    try:
-        parsed = json.loads(value, parse_int=str, parse_float=str)
-        if not isinstance(parsed, dict):
-            return None
-        return {
-            name: (each if isinstance(each, str) else json.dumps(each)).encode()
-            for name, each in parsed.items()
-            if isinstance(each, str | bool)
-        }
-    except (ValueError, RecursionError):
-        return None

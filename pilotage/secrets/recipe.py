@@ -122,7 +122,7 @@ class SecretRecipe(Data):
         if missing := [key for key in self.needed if key not in data]:
             raise SecretError(
                 f"A workload is given its key `{missing[0]}`, which the values of {secrets} do not make. If a value "
-                "is a map, set the secret's `key` or the injection's."
+                "is a map, name one of its keys, or inject its provider whole."
             )
         if sum(map(len, data.values())) > MAX_BYTES:
             raise SecretError(f"The values of {secrets} are over the 1 MiB that a Secret can hold. Split them up.")
