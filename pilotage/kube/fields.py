@@ -91,7 +91,10 @@ def graft(target: Any, source: Any, fields: FieldSet) -> Any:
     result = copy.copy(target)
     for key, inner in fields.items():
         own, theirs = _member(target, key), _member(source, key)
-        value = graft(own, theirs, inner) if inner and None not in (own, theirs) else theirs
+        if inner and _is_map_on_one_side(key, own, theirs):
+            value = graft(own or {}, theirs, inner) or None
+        else:
+            value = graft(own, theirs, inner) if inner and None not in (own, theirs) else theirs
         if isinstance(result, dict):
             result.pop(key[2:], None)
             result |= {} if value is None else {key[2:]: value}
@@ -110,9 +113,15 @@ def differences(
             continue
         owners = {name: owned[key] for name, owned in managers.items() if key in owned}
         field = f"{path}{_step(key)}"
-        nested = list(differences(old, new, inner, owners, field)) if None not in (old, new) else []
+        descends = None not in (old, new) or _is_map_on_one_side(key, old, new)
+        nested = list(differences(old, new, inner, owners, field)) if descends else []
         for each in nested or [Difference(field.removeprefix("."), old, new, next(reversed(owners), ""))]:
             yield each._replace(fields={key: each.fields})
+
+
+def _is_map_on_one_side(key: str, one: Any, other: Any) -> bool:
+    """A missing map is as an empty one. A missing list item is not: it cannot be without the fields that name it."""
+    return key.startswith("f:") and {type(one), type(other)} == {dict, type(None)}
 
 
 def _pick(value: Any, fields: FieldSet) -> Any:

@@ -1,5 +1,6 @@
 """The shape of a kubeconfig: its named entries and their fields. No message here quotes one, beyond its names."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pilotage import kyaml
@@ -39,6 +40,16 @@ def contexts_of(config: Section) -> Contexts:
     names = list(_entries(config, "context"))
     current = names[0] if len(names) == 1 else text_of(config, "current-context")
     return Contexts(names, current if current in names else None)
+
+
+def servers_of(config: Section) -> dict[str, str]:
+    """Return the server of each context that has one fit to show. A broken one is refused only if it is chosen."""
+    servers = {}
+    for name in _entries(config, "context"):
+        with suppress(CredentialsError):
+            cluster = text_of(entry_named(config, "context", name), "cluster")
+            servers[name] = text_of(entry_named(config, "cluster", cluster), "server")
+    return {name: server for name, server in servers.items() if server and "@" not in server}
 
 
 def _entries(config: Section, kind: str) -> dict[str, list[Section]]:

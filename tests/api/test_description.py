@@ -24,7 +24,14 @@ def test_the_reference_page_needs_only_local_files(client):
     page = client.get("/api/v1/docs/").text
 
     assert all("src=" in script for script in re.findall(r"<script[^>]*>", page))
-    for address in re.findall(r'(?:src|href)="([^"]+)"', page):
+    for address in re.findall(r'(?:src|<link [^>]*href)="([^"]+)"', page):
         assert address.startswith("/")
         response = client.head(address)
         assert response.status_code == 200
+
+
+def test_the_reference_leads_back_and_has_no_markdown_in_its_summaries(client):
+    paths = client.get("/api/v1/schema/").json()["paths"].values()
+
+    assert [each["summary"] for path in paths for each in path.values() if "`" in each.get("summary", "")] == []
+    assert '<a href="/">' in client.get("/api/v1/docs/").text

@@ -51,3 +51,8 @@ def test_more_rows_take_no_more_queries(api, admin, upload, shop):
     upload(WEB | template_files("api") | template_files("db") | cluster_files("staging", "web", "api", "db"))
 
     assert queries() == few
+
+
+def test_a_cluster_whose_mode_was_never_chosen_is_reviewed(api, admin, shop):
+    assert {each["apply_mode"] for each in api(admin).get("clusters/").json()["results"]} == {"review"}
+    assert api(admin).patch("clusters/staging/automation/", {"drift_mode": "repair"}).json()["apply_mode"] == "review"

@@ -82,4 +82,9 @@ def test_with_run_on_a_machine_that_has_only_python(copy_checkout, tmp_path):
     assert run(checkout / "run", "--version").stderr == ""
     with (checkout / "requirements.txt").open("a") as pins:
         pins.write("iniconfig\n")
-    assert "Successfully installed iniconfig" in run(checkout / "run", "--version").stderr
+    assert len(run(checkout / "run", "--version").stderr.splitlines()) == 2
+    run(checkout / ".venv/bin/python", "-c", "import iniconfig")
+    with (checkout / "requirements.txt").open("a") as pins:
+        pins.write("not a requirement\n")
+    failed = subprocess.run([checkout / "run", "--version"], capture_output=True, text=True)
+    assert (failed.returncode, "Invalid requirement" in failed.stderr) == (1, True)

@@ -1,9 +1,11 @@
 """Pauses, automation, drift rules, rollbacks and the other plans that are asked for from a page."""
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from apps.clusters.models import Cluster, Connection, Environment, Instance
+from apps.plans.instances import hold_rollback
 from apps.plans.models import IgnoreRule, Plan, PlannedInstance
 from tests.support.people import make_user
 
@@ -31,6 +33,7 @@ def test_a_pause_shows_wherever_it_bites_until_it_is_resumed(visit, operator, vi
         page = visit(viewer, path)
         assert "Automation is paused for web on staging. A <b>freeze</b>." in page.text()
         assert "Resume" not in page.buttons
+        assert "rolled-back" not in page.text()
     assert "paused" not in visit(viewer, "/clusters/production/").text()
     assert visit(viewer, "/clusters/?state=paused").texts("td:first-child") == ["staging Paused"]
     assert "Automation is paused" not in visit(operator, CLUSTER).submit("Resume").text()
@@ -44,7 +47,7 @@ def test_a_pause_of_the_fleet_is_seen_by_all_and_lifted_by_few(visit, operator, 
 
 def test_a_connected_cluster_asks_once_how_to_apply(visit, admin, staging):
     page = visit(admin, f"{CLUSTER}connection/").submit("Save", apply_mode="automatic")
-    assert "ChangesApply by itself DriftReport drift" in page.text()
+    assert "Apply modeApply by itself Drift modeReport drift" in page.text()
     assert visit(admin, f"{CLUSTER}connection/").texts("#automation") == []
 
 
@@ -95,3 +98,35 @@ def test_a_released_instance_is_managed_again(visit, operator, staging):
     Instance.objects.update(released=True)
     assert visit(operator, INSTANCE).submit("Manage again").text("#status") == "Queued"
     assert not staging.instances.get().released
+
+
+def test_the_pause_of_a_rollback_says_what_resuming_does(visit, operator, staging, stored_plan):
+    rollback = stored_plan({}, purpose="rollback", rollback_to=stored_plan({}, status="applied"))
+    PlannedInstance.objects.create(plan=rollback, name="web", changed=True, writes_version=0)
+    hold_rollback(rollback)
+    assert "Resuming plans the rolled-back change again" in visit(operator, INSTANCE).text()
+
+
+def test_no_repair_is_offered_when_no_object_has_drifted(visit, operator, staging):
+    Cluster.objects.update(drift="drifted")
+    page = visit(operator, f"{CLUSTER}drift/")
+    assert ("No drift" in page.text(), "Repair" in page.buttons) == (True, False)
+
+
+def test_a_log_that_cannot_be_read_shows_only_why(visit, operator, shop):
+    item = Cluster.objects.first().inventory.create(kind="Deployment", name="web", health_message="All is well.")
+    page = visit(operator, reverse("plans:log", args=[item.pk]))
+    assert (bool(page.text(".notice")), "All is well." in page.text()) == (True, False)
+
+
+def test_a_failed_plan_promises_no_retry_once_there_is_a_newer_one(visit, operator, stored_plan):
+    path = f"/plans/{stored_plan(status='failed', error='No answer.', due_at=timezone.now()).pk}/"
+    assert "tries again" in visit(operator, path).text("#error")
+    stored_plan({})
+    assert visit(operator, path).text("#error") == "No answer."
+
+
+def test_a_second_approval_says_that_there_was_one(visit, admin, stored_plan):
+    page = visit(admin, f"/plans/{stored_plan({}).pk}/")
+    page.submit("Approve only")
+    assert page.submit("Approve only").text(".flashes").endswith("is already approved.")

@@ -7,6 +7,7 @@ from apps.projects.actions import put_file
 from apps.projects.contents import tree_of as stored_tree
 from apps.projects.models import Project
 from pilotage.sources.archive import read_archive, write_archive
+from pilotage.sources.tree import Tree
 from tests.support.projects import CONFIG_MAP, SHOP, cluster_files, tree_of
 
 OBJECTS = "templates/web/app/objects.yaml"
@@ -36,7 +37,14 @@ def test_a_broken_upload_lists_every_problem_and_changes_nothing(visit, operator
         "clusters/production/cluster.yaml:8",
         "clusters/staging/cluster.yaml:8",
     ]
+    assert "New template" not in page.text()
     assert Project.objects.get().revision == shop.revision
+
+
+def test_an_upload_of_plain_manifests_points_to_new_template(visit, operator, shop):
+    manifests = SimpleUploadedFile("app.tar.gz", write_archive(Tree({"app.yaml": CONFIG_MAP.encode()}), "app"))
+    page = visit(operator, "/projects/shop/upload/").submit("Upload", archive=manifests)
+    assert (page.status, "add them with New template" in page.text("[role=alert]")) == (400, True)
 
 
 def test_what_is_not_an_archive_is_refused(visit, operator, shop):

@@ -153,3 +153,15 @@ def test_an_object_that_comes_to_be_create_only_no_longer_drifts(site):
     site.edit(config(), {"data": {"a": "theirs"}})
 
     assert site.check()["drift"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "notes"),
+    [({}, []), ({"team": "a"}, ["This overwrites what kubectl-client-side-apply set: metadata.annotations.team."])],
+)
+def test_the_note_of_an_adoption_names_only_fields_whose_value_changes(site, theirs, notes):
+    site.kubectl_apply(annotated(config(), theirs))
+
+    change = site.publish(web=[config()]).plan().change("ConfigMap settings")
+
+    assert [note for note in change["notes"] if "overwrites" in note] == notes

@@ -104,3 +104,15 @@ def test_a_repair_can_be_asked_for_and_reviewed(site):
 
     assert plan.edits("ConfigMap settings") == ["- a: hotfix", '+ a: "1"']
     assert (site.cluster["drift"], site.cluster["pending"]) == ("none", False)
+
+
+def test_a_rule_covers_one_key_of_a_map_that_is_gone_and_names_its_kind_in_any_case(site):
+    site.deploy(web=[config(a="1", b="2")])
+    ignore(site, field="data.a", kind="configmap")
+    site.edit(config(), {"data": None})
+
+    site.check()
+
+    assert [each["field"] for each in site.inventory["ConfigMap settings"]["drift"]] == ["data.b"]
+    site.plan().apply()
+    assert site.live(config())["data"] == {"b": "2"}

@@ -41,8 +41,8 @@ class Schema(AutoSchema):
         return operation
 
     def get_summary(self) -> str:
-        """The first sentence of the route's docstring."""
-        return self.get_description().partition(". ")[0].removesuffix(".")
+        """The first sentence of the route's docstring. A summary is plain text, where a description is Markdown."""
+        return self.get_description().partition(". ")[0].removesuffix(".").replace("`", "")
 
     def get_tags(self) -> list[str]:
         nested = [group for group in _GROUPS if f"/{group}/" in self.path]

@@ -1,3 +1,5 @@
+from typing import Any
+
 import django_filters as filters
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
@@ -20,10 +22,20 @@ CLUSTERS = (
 )
 
 
+class ApplyModeField(serializers.ChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(Cluster.ApplyMode.choices, **options)
+
+    def to_representation(self, value: str) -> str:
+        """Until a mode is chosen, every plan is reviewed."""
+        return value or Cluster.ApplyMode.REVIEW.value
+
+
 class ClusterSerializer(serializers.ModelSerializer[Cluster]):
     project = serializers.CharField(source="project.name")
     environment = serializers.CharField(source="environment.name", allow_null=True)
     labels = MapField()
+    apply_mode = ApplyModeField()
     connection = ConnectionSerializer(allow_null=True)
 
     class Meta:

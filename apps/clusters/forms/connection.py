@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
@@ -51,11 +51,11 @@ class KubeconfigForm(PageForm):
 
 
 class ContextForm(PageForm):
-    def __init__(self, contexts: Sequence[str], **options: Any) -> None:
+    def __init__(self, contexts: Sequence[str], servers: Mapping[str, str], **options: Any) -> None:
         super().__init__(**options)
         self.fields["context"] = forms.ChoiceField(
             label="The kubeconfig has several contexts. Only the one that you choose is kept.",
-            choices=[(name, name) for name in contexts],
+            choices=[(name, f"{name} ({servers[name]})" if name in servers else name) for name in contexts],
             widget=forms.RadioSelect,
         )
         self.fields["rebuilt"] = _rebuilt_field()

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.access import Right, require
 from apps.base.forms import PageForm
-from apps.base.installation import keyring
+from apps.base.installation import decrypt, keyring
 from apps.base.views.requests import PageRequest, confirmation_page, form_page, posted, refusal_as_message
 from apps.clusters import actions
 from apps.clusters.forms.clusters import AutomationForm
@@ -18,7 +18,10 @@ from apps.clusters.forms.connection import ContextForm, KubeconfigForm, ServiceA
 from apps.clusters.models import Cluster, Connection
 from apps.clusters.views.clusters import cluster_context
 from apps.clusters.views.lookups import find_cluster
+from apps.projects.contents import project_of
+from pilotage.kube.connection import Identity
 from pilotage.kube.credentials import list_contexts
+from pilotage.kube.kubeconfig import parse, servers_of
 
 HELD = "held_kubeconfig"
 SECONDS_HELD = 15 * 60
@@ -50,9 +53,11 @@ def choose_context(request: PageRequest, name: str) -> HttpResponse:
     if not held or held["cluster"] != cluster.pk or held["until"] < time.time():
         messages.warning(request, "The kubeconfig is no longer held. Paste or upload it again.")
         return redirect("clusters:connection", name)
-    kubeconfig = keyring().decrypt(base64.b64decode(held["kubeconfig"])).decode()
+    kubeconfig = decrypt(base64.b64decode(held["kubeconfig"])).decode()
     names, current = list_contexts(kubeconfig)
-    form = ContextForm(names, **posted(request), initial={"context": current, "rebuilt": held["rebuilt"]})
+    likeliest = next((each for each in _names_for(cluster) if each in names), current)
+    initial = {"context": likeliest, "rebuilt": held["rebuilt"]}
+    form = ContextForm(names, servers_of(parse(kubeconfig)), **posted(request), initial=initial)
     if form.is_valid():
         context, rebuilt = form.cleaned_data["context"], form.cleaned_data["rebuilt"]
         with form.refusal_as_error():
@@ -105,6 +110,13 @@ def _hold(request: PageRequest, cluster: Cluster, kubeconfig: str, rebuilt: bool
     }
 
 
+def _names_for(cluster: Cluster) -> list[str | None]:
+    """Return what its context may be called, the likeliest first."""
+    revision = cluster.project.revision
+    declared = project_of(revision).clusters.get(cluster.declared_name) if revision else None
+    return [declared.document.metadata.context if declared else None, cluster.name, cluster.declared_name]
+
+
 def _fitted(form: PageForm, cluster: Cluster) -> PageForm:
     """A cluster that has never been reached cannot have been rebuilt."""
     if cluster.identity is None:
@@ -116,4 +128,16 @@ def _report(request: PageRequest, tested: Connection) -> HttpResponse:
     """A failure needs no message: the page shows it for as long as it lasts."""
     if not tested.error:
         messages.success(request, f"Connected to Kubernetes {tested.version}.")
+        if twins := _same_server(request, tested.cluster):
+            messages.warning(
+                request,
+                f"This is the same Kubernetes cluster as {', '.join(twins)}. If that is not meant, "
+                "check the context of each before you apply a plan.",
+            )
     return redirect("clusters:connection", tested.cluster.name)
+
+
+def _same_server(request: PageRequest, cluster: Cluster) -> list[str]:
+    identities = dict(Cluster.objects.visible_to(request.user).exclude(identity=None).values_list("name", "identity"))
+    own = identities.pop(cluster.name, None)
+    return [name for name, other in identities.items() if own and other and Identity(**own).matches(Identity(**other))]

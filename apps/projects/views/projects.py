@@ -19,7 +19,9 @@ from apps.projects import actions
 from apps.projects.forms import DescriptionForm, ProjectForm, UploadForm
 from apps.projects.models import Project, Revision
 from apps.projects.views.lookups import find_project
+from pilotage.project.problems import InvalidProjectError
 from pilotage.sources.archive import read_archive
+from pilotage.sources.collecting import PROJECT_FILES
 
 ROWS_IN_OVERVIEW = 12
 
@@ -104,10 +106,13 @@ def upload(request: PageRequest, name: str) -> HttpResponse:
 
 def _upload(request: PageRequest, project: Project, form: UploadForm) -> HttpResponse:
     previous, fields = project.revision, form.cleaned_data
+    tree = read_archive(fields["archive"])
     try:
-        revision = actions.upload_revision(
-            request.user, project, read_archive(fields["archive"]), message=fields["message"], bind=fields["bind"]
-        )
+        revision = actions.upload_revision(request.user, project, tree, message=fields["message"], bind=fields["bind"])
+    except InvalidProjectError:
+        if not any(file in tree for file in PROJECT_FILES):
+            form.add_error(None, "If these are plain manifests, add them with New template on the project's page.")
+        raise
     except ConflictError as error:
         if error.code == "cluster_name_taken":
             form.offer(error.details["clusters"])
