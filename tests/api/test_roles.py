@@ -11,6 +11,7 @@ from apps.clusters.models import Cluster, Environment
 from apps.plans import api as plans
 from apps.plans.models import Pause
 from apps.projects import api as projects
+from apps.secrets import api as secrets
 from tests.support.people import PASSWORD, Client, make_user
 from tests.support.projects import CONFIG_MAP, SHOP, WEB, cluster_files, post_files
 
@@ -30,6 +31,9 @@ ROLES_WITH = {
 SCOPES = ["environment", "project", "everything"]
 
 PROJECT, CLUSTER, INSTANCE = "projects/shop/", "clusters/staging/", "clusters/staging/instances/web/"
+CONNECTOR, MANAGER = "connectors/store/", "managers/staging/"
+MAPPING = {"name": "staging", "cluster": "staging", "providers": [{"name": "app", "secret_name": "app"}]}
+MAPPING_FILE = "{apiVersion: pilotage.dev/v1, kind: SecretManager, metadata: {name: staging, cluster: staging}}"
 LISTS = [
     "users",
     "grants",
@@ -42,9 +46,14 @@ LISTS = [
     "instances",
     "plans",
     "pauses",
+    "connectors",
+    "managers",
+    "managers/export",
+    "secrets",
+    "secrets/grid",
 ]
 ROUTES = [
-    *(("get", f"{name}/", None, ANYONE) for name in ["me", *LISTS]),
+    *(("get", f"{name}/", None, ANYONE) for name in ["me", "secret-types", *LISTS]),
     ("put", "me/password/", {"old_password": PASSWORD, "password": PASSWORD}, ANYONE),
     ("post", "tokens/", {"name": "ci"}, ANYONE),
     ("post", "kubeconfig/contexts/", {"kubeconfig": "no kubeconfig"}, ANYONE),
@@ -109,19 +118,46 @@ ROUTES = [
     ("post", CLUSTER + "inventory/{item}/restart/", None, OPERATE_CLUSTER),
     ("get", CLUSTER + "inventory/{item}/log/", None, OPERATE_CLUSTER),
     *((method, f"{INSTANCE}release/", None, OPERATE_CLUSTER) for method in ("post", "delete")),
+    ("post", "connectors/", {"name": "new", "type": "builtin"}, ADMIN_ALL),
+    ("get", CONNECTOR, None, VIEW_CLUSTER),
+    ("patch", CONNECTOR, {"refresh_seconds": 60}, ADMIN_ALL),
+    ("delete", CONNECTOR, None, ADMIN_ALL),
+    *(("get", f"{CONNECTOR}{part}/", None, ADMIN_ALL) for part in ("history", "names", "values")),
+    ("post", f"{CONNECTOR}test/", None, ADMIN_ALL),
+    ("post", f"{CONNECTOR}refresh/", None, OPERATE_CLUSTER),
+    ("put", f"{CONNECTOR}values/db/", {"value": "new"}, ADMIN_ALL),
+    *((method, f"{CONNECTOR}values/db/", None, ADMIN_ALL) for method in ("post", "delete")),
+    ("post", "managers/", {"name": "new", "project": "shop", "environment": "test"}, ADMIN_CLUSTER),
+    ("post", "managers/", {"name": "new", "project": "shop"}, ADMIN_PROJECT),
+    ("post", "managers/import/", MAPPING_FILE, ADMIN_CLUSTER),
+    *(("get", f"{MANAGER}{part}", None, VIEW_CLUSTER) for part in ("", "preview/", "history/")),
+    ("put", MANAGER, MAPPING, ADMIN_CLUSTER),
+    ("delete", MANAGER, None, ADMIN_CLUSTER),
+    ("post", f"{MANAGER}bulk/", {"connector": "store", "dotenv": "NEW=new"}, ADMIN_CLUSTER),
+    ("post", f"{MANAGER}bulk/", {"connector": "store", "path": ""}, ADMIN_CLUSTER),
+    ("post", f"{MANAGER}bulk/", {"connector": "store", "addresses": []}, ADMIN_CLUSTER),
+    ("put", f"{MANAGER}providers/app/", {"secret_name": "new"}, ADMIN_CLUSTER),
+    ("put", f"{MANAGER}secrets/DB/", {"path": "new"}, ADMIN_CLUSTER),
+    ("post", f"{MANAGER}injections/", {"instance": "new"}, ADMIN_CLUSTER),
+    *(("delete", f"{MANAGER}{part}/", None, ADMIN_CLUSTER) for part in ("providers/app", "secrets/DB", "injections/0")),
+    ("post", "secrets/refresh/", None, OPERATE_CLUSTER),
 ]
 
 
 def status_of(client, method, path, body):
     """Make the call, and undo whatever it did."""
     with transaction.atomic():
-        response = post_files(client, "shop", body) if body is SHOP else getattr(client, method)(path, body)
+        raw = {"content_type": "application/yaml"} if body is MAPPING_FILE else {}
+        response = post_files(client, "shop", body) if body is SHOP else getattr(client, method)(path, body, **raw)
         transaction.set_rollback(True)
     return response.status_code
 
 
 @pytest.fixture
-def routes(admin, shop):
+def routes(api, admin, shop):
+    injected = {"secrets": [{"name": "DB"}], "injections": [{"secret": "DB", "instance": "web"}]}
+    api(admin).post("connectors/", {"name": "store", "type": "builtin", "projects": ["shop"]})
+    assert api(admin).post("managers/", MAPPING | injected).status_code == 201
     staging = Cluster.objects.get(name="staging")
     rows = {
         "grant": admin.grants.get(),
@@ -136,7 +172,8 @@ def routes(admin, shop):
 
 
 def test_every_route_is_listed_and_needs_a_token(routes):
-    views = [each.callback.cls for app in (accounts, activity, projects, clusters, plans) for each in app.urlpatterns]
+    apps = (accounts, activity, projects, clusters, secrets, plans)
+    views = [each.callback.cls for app in apps for each in app.urlpatterns]
     served = {
         (view, method)
         for view in views
@@ -167,11 +204,11 @@ def test_to_an_admin_of_something_else_none_of_it_exists(api, upload, routes, sc
     client = api(make_user("caller", "admin", **{scope: where}))
 
     for method, path, body, _ in routes:
-        if path.startswith((PROJECT, CLUSTER, "environments/test/")):
+        if path.startswith((PROJECT, CLUSTER, CONNECTOR, MANAGER, "environments/test/")):
             assert status_of(client, method, path, body) == 404, f"{method} {path}"
     for name in LISTS:
         text = client.get(f"{name}/").text
-        assert not any(hidden in text for hidden in ("shop", "staging", "production", "live")), name
+        assert not any(hidden in text for hidden in ("shop", "staging", "production", "live", "store")), name
 
 
 def test_a_grant_for_an_environment_shows_nothing_of_the_projects_other_clusters(api, admin, upload):

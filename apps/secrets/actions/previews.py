@@ -9,7 +9,7 @@ from apps.clusters.models import Cluster
 from apps.secrets.actions.scopes import grants_for, managers_below
 from apps.secrets.models import Connector, Manager
 from apps.secrets.wiring import wiring_of
-from pilotage.secrets.connector import connect
+from pilotage.secrets.connector import CONNECTORS, connect
 from pilotage.secrets.injection import Injection
 from pilotage.secrets.wiring import wire
 
@@ -35,7 +35,7 @@ def preview(user: User, manager: Manager, cluster: Cluster | None = None) -> lis
         wiring = wiring_of(cluster)
     else:
         layers = [*managers_below(manager, [manager.project_id] if manager.project_id else []), manager]
-        granted = Connector.objects.filter(grants__in=grants_for(manager))
+        granted = Connector.objects.filter(grants__in=grants_for(manager), type__in=list(CONNECTORS)).distinct()
         wiring = wire([each.spec() for each in layers], {row.name: connect(row.type, row.config) for row in granted})
     return [
         PreviewedSecret(

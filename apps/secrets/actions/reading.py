@@ -8,13 +8,14 @@ from django.db import transaction
 from apps.accounts.access import Right, reach, require
 from apps.accounts.models import User
 from apps.activity.actions import record
+from apps.base.errors import ActionError
 from apps.clusters.models import Cluster
 from apps.secrets.models import Connector, Use
 from apps.secrets.refreshing import refresh_soon
 from apps.secrets.stores import open_connector
 from pilotage.errors import PilotageError
 from pilotage.secrets import connector as engine
-from pilotage.secrets.references import Address, StoreError, parse
+from pilotage.secrets.references import Address, parse
 
 T = TypeVar("T")
 
@@ -58,8 +59,8 @@ def _ask(connector: Connector, cluster: Cluster | None, question: Callable[[engi
     with open_connector(connector, cluster) as store:
         try:
             return question(store)
-        except PilotageError:
-            raise
+        except PilotageError as error:
+            failure = str(error)
         except Exception as error:  # Its text may quote a value, so only its kind is told.
             failure = f"The {kind.title} connector failed with {type(error).__name__}. Tell its authors."
-    raise StoreError(failure)
+    raise ActionError(failure, code="store_failed")
