@@ -145,7 +145,10 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
-    "ENUM_NAME_OVERRIDES": {"InstanceStateEnum": "apps.clusters.models.Instance.State"},
+    "ENUM_NAME_OVERRIDES": {
+        "InstanceStateEnum": "apps.clusters.models.Instance.State",
+        "SecretStateEnum": "apps.secrets.models.Use.State",
+    },
 }
 
 TIME_ZONE = "UTC"
