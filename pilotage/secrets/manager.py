@@ -145,10 +145,13 @@ class Manager:
         return [*(self.over._layers() if self.over else ()), self]
 
     def _specs(self) -> list[ManagerSpec]:
-        """A manager's lone connector is its default, whatever connectors the other layers have."""
+        """A manager's lone connector is its default, unless it only replaces one of a lower layer."""
         specs = []
+        lower: set[str] = set()
         for each in self._layers():
-            lone = next(iter(each._connectors)) if len(each._connectors) == 1 else ""
+            own = list(each._connectors)
+            lone = own[0] if len(own) == 1 and own[0] not in lower else ""
+            lower.update(own)
             specs.append(each.spec.model_copy(update={"default_connector": each.default_connector or lone}))
         return specs
 

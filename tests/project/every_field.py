@@ -38,7 +38,10 @@ EVERY_FIELD = {
               - {name: b, type: version, default: 1}
               - {name: c, type: 1password, ref: "op://vault/item/field"}
               - {name: d, type: doppler, secret: D, sensitive: true}
-              - {name: e, type: vault, path: a/b}
+              - {name: e, type: vault, path: a/b, key: c, version: 2, connector: main}
+              - {name: f, type: aws-secrets, secret: a, key: b, version: AWSPREVIOUS}
+              - {name: g, type: sops, file: app/settings.yaml, key: a}
+              - {name: h, type: keyring, path: a/b}
             components: [../extra]
             patches: [{patch: "[]", target: {kind: Deployment, label_selector: a=b}}]
             images: [{name: web, new_tag: 1.20}]
@@ -85,6 +88,10 @@ EVERY_FIELD = {
         secrets:
           onepassword: {vault: infra, service_account_token: {type: doppler, project: a, config: b, secret: C}}
           doppler: {project: a, config: b, cluster_secret: {enabled: false}}
+          vault: {mount: secret, prefix: old, connector: main}
+          aws: {prefix: old/}
+          sops: {file: /templates/web/app/settings.yaml}
+          bootstrap: [{name: token, env_var: TOKEN}]
         """,
         name="old",
     ),

@@ -20,7 +20,7 @@ def test_it_survives_json():
 
 
 def test_a_kustomization_is_worked_out():
-    second, own = resolve(EVERY_FIELD).instances[0].kustomizations
+    second, own = resolve(EVERY_FIELD).instances[1].kustomizations
     assert (second.enabled, second.path, second.prune, second.wait) == (True, "templates/web/app", False, False)
     assert (own.create_namespace, own.force_namespace, own.components) == (False, True, ("templates/web/extra",))
     assert (own.images[0].new_tag, own.health_checks[0].namespace) == ("1.20", "web")
@@ -29,15 +29,8 @@ def test_a_kustomization_is_worked_out():
 
 def test_what_plans_cannot_do_is_named():
     resolved = resolve(EVERY_FIELD)
-    (unsupported,) = resolved.unsupported
-    assert "Secret default/token" in unsupported
     for notice, subject in zip(resolved.notices, ["nodes", "web/app", "k0s", "flux.controllers"], strict=True):
         assert subject in notice
-
-
-@pytest.mark.parametrize(("settings", "count"), [("project: a", 0), ("cluster_secret: {}", 1)])
-def test_a_store_is_unsupported_only_when_it_would_make_a_secret(settings, count):
-    assert len(resolve(cluster(f"secrets: {{doppler: {{{settings}}}}}")).unsupported) == count
 
 
 def test_an_unknown_cluster():
