@@ -40,6 +40,8 @@ def _reencrypt_column(keys: Keyring, model: type[Model], column: str) -> int:
 
 
 def _under_retired_keys(keys: Keyring, model: type[Model], column: str) -> QuerySet[Any]:
-    rows: QuerySet[Any] = model._base_manager.annotate(ciphertext=ExpressionWrapper(F(column), BinaryField()))
-    generation = Substr("ciphertext", 1, GENERATION_BYTES, output_field=BinaryField())
-    return rows.alias(key_generation=generation).filter(key_generation__lt=keys.generation)
+    rows: QuerySet[Any] = model._base_manager.annotate(
+        ciphertext=ExpressionWrapper(F(column), BinaryField()),
+        key_generation=Substr(column, 1, GENERATION_BYTES, output_field=BinaryField()),
+    )
+    return rows.filter(key_generation__lt=keys.generation)
