@@ -10,6 +10,7 @@ from apps.accounts.models import User
 from apps.base.errors import ConflictError
 from apps.base.fields import EncryptedJSONField
 from apps.projects.models import NAME_LENGTH, Project, Revision, Template
+from pilotage.project.secret_instances import is_secret_instance
 
 # The status of a plan that may be writing. Plans lie in the layer above, so their own constant is out of reach.
 APPLYING = "applying"
@@ -189,9 +190,7 @@ class Instance(models.Model):
     applied_snapshot = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="+")
     applied_digest = models.CharField(max_length=64, blank=True)
     applied_at = models.DateTimeField(null=True)
-    applied_secrets = models.JSONField(
-        default=dict, help_text="Each secret's fingerprint, by its mark."
-    )
+    applied_secrets = models.JSONField(default=dict, help_text="Each secret's fingerprint, by its mark.")
     rotated = models.BooleanField(default=False, help_text="A secret has changed in its store since it was applied.")
     writes_version = models.PositiveBigIntegerField(default=0, help_text="Raised by each plan that writes to it.")
 
@@ -211,6 +210,11 @@ class Instance(models.Model):
     @property
     def place(self) -> Place:
         return self.cluster.place
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether it is one Secret that Pilotage makes, and has no template."""
+        return is_secret_instance(self.name)
 
     @property
     def pending(self) -> bool:

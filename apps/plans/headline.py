@@ -51,7 +51,7 @@ def _describe_value(change: dict[str, str]) -> str:
 
 
 def headline(plan: Plan, draft: Draft, parts: Collection[PlannedInstance], changes: Collection[Change]) -> str:
-    reasons = _reasons(plan, draft, parts)
+    reasons = _reasons(plan, draft, parts, changes)
     counts = Counter(change.action for change in changes)
     effects = [f"{counts[action]} {_NOUNS[action][counts[action] > 1]}" for action in Action if counts[action]]
     if restarted := [change.key.name for change in changes if change.restarts]:
@@ -69,7 +69,7 @@ def _brief(text: str) -> str:
     return Truncator(" ".join(text.split())).chars(40) or '""'
 
 
-def _reasons(plan: Plan, draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:
+def _reasons(plan: Plan, draft: Draft, parts: Collection[PlannedInstance], changes: Collection[Change]) -> list[str]:
     """Say why the plan exists, the most telling reasons first."""
     if plan.purpose == Plan.Purpose.ROLLBACK:
         values = [_describe_value(change) for part in parts for change in part.value_changes]
@@ -80,7 +80,9 @@ def _reasons(plan: Plan, draft: Draft, parts: Collection[PlannedInstance]) -> li
         return [f"Release {listed(plan.instances)}"]
     if plan.purpose == Plan.Purpose.REPAIR:
         return [f"Repair drift in {listed([part.name for part in parts if part.changed]) or plan.cluster}"]
-    return _changed_inputs(draft, parts)
+    # An instance that only restarts, for the sake of another's configuration, is no reason of its own.
+    causing = {ref.instance for each in changes if not each.follows for ref in (each.owner, each.previous_owner) if ref}
+    return _changed_inputs(draft, [p for p in parts if p.name in causing or draft.applied.get(p.name) != p.snapshot])
 
 
 def _changed_inputs(draft: Draft, parts: Collection[PlannedInstance]) -> list[str]:

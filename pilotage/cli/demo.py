@@ -21,6 +21,7 @@ from pilotage.local.server import Server, running_server
 from pilotage.sources.folder import read_folder
 
 PROJECT = "demo"
+STORE = "built-in"
 CLUSTERS = ("staging", "production")
 POD_DELAY = 2  # Seconds before a pod is reported ready: long enough to watch an apply wait for it.
 
@@ -55,6 +56,7 @@ def demo(port: int | None) -> None:
         _step(4, "Loading the example project and planning both clusters")
         with Api(server.url, environment["PILOTAGE_BOOTSTRAP_TOKEN"]) as api:
             api.upload(PROJECT, read_folder(assets.folder("examples") / PROJECT), message="The example project")
+            _map_a_secret(api)
             plans = [_request_plan(api, name, lab) for name, lab in labs.items()]
             for plan in plans:
                 _wait_until_ready(api, plan, server)
@@ -89,6 +91,21 @@ def _step(number: int, text: str) -> None:
     click.echo(f"{click.style(f'[{number}/4]', dim=True)} {text}", err=True)
 
 
+def _map_a_secret(api: Api) -> None:
+    """Give the API's Deployment a generated key, of which production has its own."""
+    api.call("POST", "connectors/", json={"name": STORE, "type": "builtin", "config": {}, "projects": [PROJECT]})
+    for value in ("session-key", "production-session-key"):
+        api.call("POST", f"connectors/{STORE}/values/{value}/", json={})
+    shared = {
+        "providers": [{"name": "api-keys", "secret_name": "api-keys", "namespace": "backend"}],
+        "secrets": [{"name": "SESSION_KEY", "path": "session-key"}],
+        "injections": [{"secret": "SESSION_KEY", "strategy": "env", "instance": "api", "workload": "api"}],
+    }
+    api.call("POST", "managers/", json={"name": PROJECT, "project": PROJECT, **shared})
+    own = {"secrets": [{"name": "SESSION_KEY", "path": "production-session-key"}]}
+    api.call("POST", "managers/", json={"name": "production", "project": PROJECT, "environment": "production", **own})
+
+
 def _request_plan(api: Api, cluster: str, lab: Lab) -> str:
     """Connect a cluster and ask for its plan. Return the plan's path in the API."""
     api.call("PUT", f"clusters/{cluster}/credentials/", json={"kubeconfig": lab.kubeconfig})
@@ -112,6 +129,8 @@ The demo is ready, with a plan waiting for each cluster.
   User:       admin
   Password:   {click.style(environment["PILOTAGE_BOOTSTRAP_PASSWORD"], bold=True)}
   API token:  {environment["PILOTAGE_BOOTSTRAP_TOKEN"]}
+
+To rotate a secret, give session-key a new value under Admin, Connectors, {STORE}.
 
 The clusters are real Kubernetes control planes, but no containers run: pods are only reported ready.
 To look inside one, pass its file to kubectl --kubeconfig:

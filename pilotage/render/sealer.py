@@ -11,7 +11,7 @@ from pilotage.secrets import sops
 from pilotage.secrets.masking import MASK
 from pilotage.secrets.recipe import SecretRecipe
 from pilotage.secrets.references import Data, Reference
-from pilotage.secrets.sealing import SEAL, Shown, placeholder
+from pilotage.secrets.sealing import SEAL, Shown, placeholder, texts_in
 
 # The server tells a list's items apart by these, and copies them into managedFields and its messages.
 _LIST_KEYS = {"name", "mountPath", "devicePath", "ip", "topologyKey"}
@@ -79,6 +79,8 @@ class Sealer:
         if SEAL in self._manifest:
             raise field_error(self._manifest, (SEAL,), "this key is Pilotage's own. Remove it.")
         if self._fields:
+            if sum(text in self._fields for _, text in texts_in(self._manifest)) > len(self._fields):
+                raise field_error(self._manifest, (), f"text such as {placeholder(0)} is Pilotage's own. Change it.")
             self._manifest[SEAL] = {"fields": self._fields, "texts": self._recipes}
 
 

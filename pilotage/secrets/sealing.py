@@ -87,7 +87,7 @@ class Veil:
         self._plain: dict[Pattern, set[str]] = defaultdict(set)
         for manifest in manifests:
             self.fields |= fields_of(manifest)
-            for pattern, text in _texts(without_seal(manifest)):
+            for pattern, text in texts_in(without_seal(manifest)):
                 if text in self.fields:
                     self._secret.add(pattern)
                 else:
@@ -105,7 +105,7 @@ class Veil:
 
     def masked(self, side: Manifest, other: Manifest | None, changed: str) -> Manifest:
         """Make one side of a diff readable, once both are veiled. `changed` masks a secret that the other lacks."""
-        others = {self._shown(text).mark for _, text in _texts(other) if _is_placeholder(text)}
+        others = {self._shown(text).mark for _, text in texts_in(other) if _is_placeholder(text)}
 
         def show(_: Pattern, text: str) -> str:
             if not _is_placeholder(text):
@@ -117,7 +117,7 @@ class Veil:
 
     def found_in(self, live: Manifest) -> dict[str, str]:
         """Return the value of each placeholder that the live object still has."""
-        candidates = (text for pattern, text in _texts(live) if pattern in self._secret)
+        candidates = (text for pattern, text in texts_in(live) if pattern in self._secret)
         return {name: text for text in candidates if (name := pinned_placeholder(self._keys, text)) in self.fields}
 
     def _shown(self, name: str) -> Shown:
@@ -149,12 +149,12 @@ def _is_placeholder(text: str) -> bool:
     return text.startswith(placeholder(""))
 
 
-def _texts(node: Any, pattern: Pattern = ()) -> Iterator[tuple[Pattern, str]]:
+def texts_in(node: Any, pattern: Pattern = ()) -> Iterator[tuple[Pattern, str]]:
     if isinstance(node, dict):
         for key, value in node.items():
-            yield from _texts(value, (*pattern, key))
+            yield from texts_in(value, (*pattern, key))
     elif isinstance(node, list):
         for item in node:
-            yield from _texts(item, (*pattern, None))
+            yield from texts_in(item, (*pattern, None))
     elif isinstance(node, str):
         yield pattern, node

@@ -7,8 +7,7 @@ from pilotage.project.resolved import Value
 from pilotage.render.kinds import settle
 from pilotage.render.result import Guess, RenderError
 from pilotage.render.substitution import EXEMPTION, Substitution
-from pilotage.secrets.masking import MASK
-from tests.render.rendering import crd, deployment, instance, kustomization, manifest, render, render_one, renderer
+from tests.render.rendering import crd, deployment, kustomization, manifest, render, render_one
 
 
 def widget(**spec):
@@ -161,17 +160,3 @@ def test_values_go_into_a_secret_as_text():
     secret = manifest("Secret", data={"encoded": "${b64}"}, stringData={"plain": "${pin}"})
     data = render_one(secret, {"b64": "1234", "pin": "0012"})["data"]
     assert data == {"encoded": "1234", "plain": base64.b64encode(b"0012").decode()}
-
-
-def test_a_secret_value_is_masked_and_reported_only_when_used():
-    values = {
-        "token": Value(name="token", text="hunter2", sensitive=True),
-        "stored": Value(name="stored", text=None, type="doppler"),
-        "unused": Value(name="unused", text=None, type="1password"),
-    }
-    files = {"app/a.yaml": manifest("ConfigMap", data={"a": "Bearer ${token}", "b": "${stored}"})}
-    rendered = renderer(files).render(instance(kustomization(values)))
-    assert rendered.kustomizations[0].objects[0].manifest["data"] == {"a": f"Bearer {MASK}", "b": MASK}
-    sensitive, stored = rendered.unsupported
-    assert "token, which is marked `sensitive`" in sensitive
-    assert "stored, which is of type doppler" in stored

@@ -68,13 +68,16 @@ def annotated(wanted, annotations):
 
 
 class App:
-    """A template of one kustomization: its objects, its variables with their defaults, and its settings."""
+    """A template of one kustomization: its objects, its variables with a default or a declaration, and its settings."""
 
     def __init__(self, *objects, variables=None, **settings):
         self.objects, self.variables, self.settings = objects, variables or {}, settings
 
     def files(self, name, namespace):
-        variables = [{"name": variable, "default": default} for variable, default in self.variables.items()]
+        variables = [
+            {"name": variable} | (given if isinstance(given, dict) else {"default": given})
+            for variable, given in self.variables.items()
+        ]
         settings = {"namespace": {"default": namespace}} | self.settings
         return template_files(name, *variables, manifest=kyaml.dump_all(self.objects), **settings)
 
@@ -150,11 +153,12 @@ class Site:
     def __init__(self, client, upload, lab, kube, namespace):
         self.client, self.upload, self.lab, self.kube, self.namespace = client, upload, lab, kube, namespace
         self.kubeconfig = lab.kubeconfig
+        self.files = {}  # Published along with the templates.
         self._connected = False
 
     def publish(self, *instances, **apps):
         """Upload templates, each an App or a list of objects. With no instances given, each has one of its name."""
-        files = cluster_files("lab", *(instances or apps))
+        files = cluster_files("lab", *(instances or apps)) | self.files
         for name, app in apps.items():
             files |= (app if isinstance(app, App) else App(*app)).files(name, self.namespace)
         self.upload(files)

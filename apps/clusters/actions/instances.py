@@ -73,6 +73,7 @@ def edit_instance(
     """Change only what is given. `values` is merged into the instance's own, and None there removes a value."""
     cluster = instance.cluster
     require(user, Right.OPERATE, cluster)
+    _refuse_secret(instance)
     with locked_files(cluster) as files:
         current = _declared(files, cluster, instance.name)
         if current is None:
@@ -86,12 +87,20 @@ def remove_instance(user: User, instance: Instance) -> None:
     """Take an instance out of the cluster's file. Its objects go only through a plan."""
     cluster = instance.cluster
     require(user, Right.OPERATE, cluster)
+    _refuse_secret(instance)
     with locked_files(cluster) as files:
         if before := _described(files, cluster, instance.name):
             tree = editing.remove_instance(files, cluster.declared_name, instance.name)
             commit_edit(user, cluster.project, tree, f"Remove the instance {instance} from {cluster.declared_name}")
             message = f"removed the instance {instance} from {cluster}"
             record_on(cluster, user, "instance.removed", message, before=before)
+
+
+def _refuse_secret(instance: Instance) -> None:
+    if instance.is_secret:
+        raise ConflictError(
+            f"{instance} is a Secret that Pilotage makes. Change its mapping, or `secrets` in the cluster's file."
+        )
 
 
 def _refuse_revealing(

@@ -18,9 +18,11 @@ from apps.clusters.values import resolved
 from apps.clusters.views.lookups import find_instance
 from apps.plans.views.lookups import visible_pauses
 from apps.plans.views.requesting import to_its_plan
+from apps.secrets.models import Use
 from pilotage.project.resolved import ResolvedInstance, Value
 
 STATES_IN_HISTORY = 10
+SECRETS_LISTED = 20
 
 ORIGINS = {
     "override": "Override",
@@ -89,6 +91,7 @@ def _page(
         When(health=Health.PROGRESSING, then=2),
         default=3,
     )
+    found_last = Case(When(state=Use.State.FOUND, then=1), default=0)
     objects = instance.cluster.inventory.filter(instance=instance.name)
     context = {
         "title": instance.name,
@@ -96,6 +99,7 @@ def _page(
         "cluster": instance.cluster,
         "instance": instance,
         "values": values,
+        "secrets": instance.secret_uses.select_related("connector").order_by(found_last, "name")[:SECRETS_LISTED],
         "pauses": visible_pauses(request).over(instance.cluster).filter(Q(instance=None) | Q(instance=instance)),
         "history": instance.cluster.history.filter(instance=instance.name).select_related("plan")[:STATES_IN_HISTORY],
         "unused_overrides": [name for name in overrides if current and name not in current.variables],
