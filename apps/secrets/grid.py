@@ -62,12 +62,14 @@ class Grid:
     ) -> None:
         scope = {"project__name": project, "environment__name": environment, "name": cluster}
         lookups = {f"instance__cluster__{lookup}": _text(name) for lookup, name in scope.items() if name}
-        self._uses = Use.objects.visible_to(user).filter(**lookups).annotate(**_NAMES, severity=_SEVERITY)
+        self._uses: QuerySet[Any] = (
+            Use.objects.visible_to(user).filter(**lookups).annotate(**_NAMES, severity=_SEVERITY)
+        )
         chosen = self._uses.filter(state=_text(state)) if state else self._uses
         for word in _text(search).split()[:MAX_SEARCH_WORDS]:
             chosen = chosen.filter(Q(*((f"{field}__icontains", word) for field in _SEARCHED), _connector=Q.OR))
         worst = chosen.values("project", "name").annotate(worst=Min("severity"))
-        self._keys: QuerySet[Any, dict[str, Any]] = worst.order_by("worst", "project", "name")
+        self._keys = worst.order_by("worst", "project", "name")
 
     def count(self) -> int:
         return self._keys.count()

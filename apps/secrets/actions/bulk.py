@@ -1,7 +1,7 @@
 """Mapping many secrets at once. Each returns the names that it added, and leaves alone what is mapped already."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from django.db import transaction
 
@@ -53,10 +53,7 @@ def map_dotenv(user: User, manager: Manager, connector: Connector, content: byte
         raise ActionError("The file sets no variable. Give one with lines such as NAME=value.")
     if connector.type != BUILTIN:
         return _add(user, manager, connector, dict.fromkeys(values, Address()), provider)
-    # A name can pass from one manager to another, and an id cannot. The first part is there for grants to name.
-    owner = manager.cluster.project if manager.cluster else manager.project or manager.environment
-    folder = f"{owner}/manager-{manager.pk}"
-    named = {name: parse(Address, {"path": f"{folder}/{name}"}, "A variable's name") for name in values}
+    named = _own_addresses(manager, values)
     _require_granted(user, manager, connector, list(named.values()))
     with transaction.atomic():
         added = _add(user, manager, connector, named, provider)
@@ -66,6 +63,16 @@ def map_dotenv(user: User, manager: Manager, connector: Connector, content: byte
         if stored := {path: value for path, value in filled.items() if path in mapped}:
             store_values(user, connector, stored)
     return added
+
+
+def _own_addresses(manager: Manager, names: Iterable[str]) -> dict[str, Address]:
+    """A manager's name can pass to another, and its id cannot. The first part is for grants. It outlasts a move."""
+    owner = manager.cluster.project if manager.cluster else manager.project or manager.environment
+    folder = f"/manager-{manager.pk}/"
+    mapped = {
+        path.rpartition(folder)[2]: path for path in manager.secrets.values_list("path", flat=True) if folder in path
+    }
+    return {name: parse(Address, {"path": mapped.get(name, f"{owner}{folder}{name}")}, "A variable") for name in names}
 
 
 def _add(user: User, manager: Manager, connector: Connector, named: Mapping[str, Address], provider: str) -> list[str]:

@@ -109,7 +109,7 @@ def delete_connector(user: User, connector: Connector) -> None:
 
 def _refuse_if_used(connector: Connector) -> None:
     managers = Manager.objects.filter(Q(default_connector=connector) | Q(secrets__connector=connector))
-    clusters = Cluster.objects.filter(instances__secret_uses__connector=connector)
+    clusters = Cluster.objects.filter(instances__secret_uses__connector=connector, orphaned=False)
     for rows, users, step in (
         (managers, "managers", "Map their secrets to another connector first."),
         (clusters, "clusters", "Take its secrets out of their projects' files first."),

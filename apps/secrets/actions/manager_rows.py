@@ -14,7 +14,8 @@ from pilotage.secrets.mapping import InjectionSpec, ManagerSpec, ProviderSpec, S
 def with_lone_defaults(manager: Manager, spec: ManagerSpec) -> ManagerSpec:
     """Name the lone connector or provider that a secret relies on, so that adding a second changes nothing."""
     below, defaults = managers_below(manager, projects_of(manager)), {}
-    if not all(each.connector for each in spec.secrets) and not any(each.default_connector for each in (spec, *below)):
+    has_default = spec.default_connector or any(each.default_connector_id for each in below)
+    if not has_default and not all(each.connector for each in spec.secrets):
         granted = set(grants_for(manager).values_list("connector__name", flat=True))
         defaults["default_connector"] = granted.pop() if len(granted) == 1 else ""
     blank = any(not each.provider for each in spec.secrets)

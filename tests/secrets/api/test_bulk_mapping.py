@@ -62,10 +62,11 @@ def test_the_built_in_store_keeps_the_values_of_a_dotenv_file(root, shop_admin, 
 
 def test_a_later_file_replaces_only_the_values_of_its_own_manager(root, manager):
     root.post(BULK, {"connector": "store", "dotenv": "TOKEN=first"})
-    root.post(BULK, {"connector": "store", "dotenv": "TOKEN=second"})
-    root.put("managers/shop/", root.get("managers/shop/").json() | {"name": "renamed"})
+    moved = {"name": "moved", "project": None, "environment": "test"}
+    root.put("managers/shop/", root.get("managers/shop/").json() | moved)
     root.post("managers/", {"name": "shop", "cluster": "staging"})
 
+    root.post("managers/moved/bulk/", {"connector": "store", "dotenv": "TOKEN=second"})
     root.post(BULK, {"connector": "store", "dotenv": "TOKEN=third"})
 
     assert list(stored().values()) == ["second", "third"]

@@ -7,6 +7,7 @@ from apps.clusters.models import Cluster
 from apps.secrets.models import Connector
 from pilotage.secrets.connector import CONNECTORS
 from pilotage.secrets.masking import MASK
+from tests.support.projects import SHOP, template_files
 
 TOKEN = "dp.sa.marker0token"
 URL = "http://127.0.0.1:1"
@@ -137,6 +138,13 @@ def test_it_is_deleted_only_once_nothing_uses_it(root, manager, refused):
     assert root.delete("managers/shop/").status_code == 204
     assert root.delete("connectors/store/").status_code == 204
     assert root.get("connectors/store/").status_code == 404
+
+
+def test_a_connector_that_a_projects_files_use_is_not_deleted(root, hosted, upload, refused):
+    variable = {"name": "greeting", "type": "doppler", "project": "shop", "config": "prd", "secret": "GREETING"}
+    upload(SHOP | template_files("web", variable))
+
+    refused(root.delete("connectors/hosted/"), 409, "connector_in_use", "clusters: production, staging")
 
 
 def test_withdrawing_a_grant_asks_for_a_plan(root, manager):

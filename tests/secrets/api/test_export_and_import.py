@@ -1,6 +1,8 @@
 import pytest
 
 from apps.secrets.models import Manager
+from pilotage.secrets.mapping import ManagerSpec
+from pilotage.secrets.mapping_file import Scope, read_mappings, write_mappings
 
 HEAD = "apiVersion: pilotage.dev/v1\nkind: SecretManager\n"
 STAGING = HEAD + "metadata: {name: staging, cluster: staging}\n"
@@ -95,3 +97,12 @@ def test_a_number_that_is_written_by_hand_is_taken_as_typed(root, manager):
     [secret], [injection] = saved["secrets"], saved["injections"]
     assert (secret["path"], secret["version"]) == ("1.10", "3")
     assert (injection["container"], injection["options"]["mode"]) == ("0", "0400")
+
+
+def test_options_of_another_packages_provider_keep_their_types():
+    options = {"count": 5, "text": "5", "on": True, "word": "yes", "none": None, "list": [1.5, "1.10", {"a": -1}]}
+    spec = ManagerSpec(name="a", providers=[{"name": "a", "secret_name": "a", "options": options}])
+
+    [read] = read_mappings(write_mappings([(Scope(project="1.10"), spec)]).encode())
+
+    assert (read.scope.project, read.spec) == ("1.10", spec)

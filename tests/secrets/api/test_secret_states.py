@@ -40,9 +40,18 @@ def rows(client, query=""):
 def test_uses_are_listed_and_filtered_with_no_fingerprint_or_default(root, use):
     assert root.get("secrets/?cluster=staging&name=A").json()["results"] == [
         {
-            "name": "A", "project": "shop", "cluster": "staging", "instance": "web",
-            "connector": "store", "address": "shop/A", "state": "found", "message": "", "rotated": False,
-            "changed_at": "2026-01-02T00:00:00Z", "read_at": None, "expires_at": "2026-01-02T00:00:00Z",
+            "name": "A",
+            "project": "shop",
+            "cluster": "staging",
+            "instance": "web",
+            "connector": "store",
+            "address": "shop/A",
+            "state": "found",
+            "message": "",
+            "rotated": False,
+            "changed_at": "2026-01-02T00:00:00Z",
+            "read_at": None,
+            "expires_at": "2026-01-02T00:00:00Z",
             "workloads": ["Deployment shop/web"],
         }
     ]
