@@ -24,7 +24,7 @@ def signed_in(request: HttpRequest) -> User:
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     """Subclasses list their `fields`, so that one added to the model later is not shown unasked."""
 
-    actions = None
+    actions: Any = None
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return administers(request)
@@ -66,6 +66,10 @@ class ActionAdmin(ReadOnlyAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return "delete" in self.allow and administers(request)
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        """Django's `delete_selected` would go round `delete`."""
+        return {name: each for name, each in super().get_actions(request).items() if name != "delete_selected"}
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("apps.activity.urls")),
     path("", include("apps.projects.urls")),
     path("", include("apps.clusters.urls")),
+    path("", include("apps.secrets.urls")),
     path("", include("apps.plans.urls")),
     path("api/", include("apps.site.api")),
     path("admin/", admin.site.urls),

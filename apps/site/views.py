@@ -14,6 +14,7 @@ from apps.clusters.views import lookups as clusters
 from apps.plans.models import Plan
 from apps.plans.views import lookups as plans
 from apps.projects.models import Project
+from apps.secrets.views import lookups as secrets
 
 ROWS_IN_GROUP = 8
 ROWS_IN_FLEET = 20
@@ -45,11 +46,13 @@ def home(request: PageRequest) -> HttpResponse:
         "working": _group(visible.filter(plans.WORKING)),
         "failed_plans": _group(visible.filter(plans.FAILING)),
         "failed_clusters": _group(fleet.filter(clusters.FAILING).prefetch_related(unhealthy)),
+        "failed_secrets": _group(secrets.troubled(request)),
+        "expiring": _group(secrets.expiring(request)),
         "drifted": _group(fleet.filter(clusters.DRIFTED).prefetch_related(drifted)),
         "pauses": _group(plans.visible_pauses(request).order_by(F("cluster").asc(nulls_first=True), "-pk")),
         "fleet": _group(fleet.order_by(troubled_first, "name"), ROWS_IN_FLEET),
     }
-    failing = groups["failed_plans"].total + groups["failed_clusters"].total
+    failing = sum(groups[name].total for name in ("failed_plans", "failed_clusters", "failed_secrets"))
     # Credentials bring an automatic plan, which is empty while there is no instance to plan.
     started = visible.exclude(status__in=(Plan.Status.EMPTY, *Plan.WORKING)).exists()
     setup = [] if started else _setup(request, fleet)
@@ -57,7 +60,8 @@ def home(request: PageRequest) -> HttpResponse:
         **groups,
         "title": "Home",
         "failing": failing,
-        "attention": failing + groups["waiting"].total + groups["drifted"].total,
+        "certificates": [(each, secrets.expiry(each["at"])) for each in groups["expiring"].rows],
+        "attention": failing + sum(groups[name].total for name in ("waiting", "drifted", "expiring")),
         "setup": setup,
         "next_step": next((step for step in setup if not step.done), None),
     }

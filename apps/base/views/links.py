@@ -24,10 +24,11 @@ CLUSTERS = Section("Clusters", "clusters:list", "cluster")
 INSTANCES = Section("Instances", "clusters:instances", "instance")
 PROJECTS = Section("Projects", "projects:list", "project")
 TEMPLATES = Section("Templates", "projects:templates", "template")
+SECRETS = Section("Secrets", "secrets:list", "lock")
 ACTIVITY = Section("Activity", "activity:list", "activity")
 ACCOUNT = Section("Account", "accounts:account", "user")
 
-NAVIGATION = (HOME, PLANS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, ACTIVITY)
+NAVIGATION = (HOME, PLANS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, SECRETS, ACTIVITY)
 
 Linked = Section | Project | Template | Cluster | Instance | Plan
 

@@ -72,6 +72,14 @@ LOOKS: dict[str, dict[object, Look]] = {
         "health": Look("Unhealthy", "bad", "cross"),
         "unconnected": Look("Not connected", "warn", "alert"),
     },
+    "secret": {  # The worst comes first.
+        "failing": Look("Failing", "bad", "cross"),
+        "missing": Look("Missing", "bad", "ban"),
+        "rotated": Look("Changed, not applied", "info", "swap"),
+        "unread": Look("Not read yet", "quiet", "clock"),
+        "found": Look("Found", "good", "check"),
+    },
+    "certificate": {"expired": Look("Expired", "bad", "cross"), "expiring": Look("Expires soon", "warn", "alert")},
     "severity": {"error": Look("Error", "bad", "cross"), "warning": Look("Warning", "warn", "alert")},
 }
 

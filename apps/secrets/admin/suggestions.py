@@ -1,0 +1,43 @@
+"""What the pickers offer for the scope that is chosen on the page, which may not be saved yet."""
+
+import re
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from apps.clusters.models import Cluster, Instance
+from apps.plans.models import InventoryItem
+from apps.secrets.models import Manager, Provider, Secret
+from pilotage.kube.restarts import ROLLING_KINDS
+from pilotage.objects import JOB
+from pilotage.project.secret_instances import is_secret_instance
+
+_WORKLOADS = (*ROLLING_KINDS, JOB, ("batch", "CronJob"), ("", "Pod"))
+_LOOKUPS = {"project": "project", "environment": "environment", "cluster": "pk"}
+
+
+def clusters_in_scope(request: HttpRequest) -> QuerySet[Cluster]:
+    given = {lookup: request.GET.get(name, "") for name, lookup in _LOOKUPS.items()}
+    return Cluster.objects.filter(**{lookup: pk for lookup, pk in given.items() if re.fullmatch("[0-9]{1,18}", pk)})
+
+
+def known_in(clusters: QuerySet[Cluster]) -> dict[str, Any]:
+    instances = Instance.objects.filter(cluster__in=clusters).exclude(state=Instance.State.REMOVED)
+    kinds = Q(*(Q(group=group, kind=kind) for group, kind in _WORKLOADS), _connector=Q.OR)
+    workloads = InventoryItem.objects.filter(kinds, cluster__in=clusters).order_by("instance", "name")
+    managers = Manager.objects.filter(
+        Q(project=None) | Q(project__in=clusters.values("project")),
+        Q(environment=None) | Q(environment__in=clusters.values("environment")),
+        Q(cluster=None) | Q(cluster__in=clusters),
+    )
+    return {
+        "instances": [name for name in _names(instances) if not is_secret_instance(name)],
+        "workloads": list(workloads.values("instance", "kind", "namespace", "name").distinct()),
+        "providers": _names(Provider.objects.filter(manager__in=managers)),
+        "secrets": _names(Secret.objects.filter(manager__in=managers)),
+    }
+
+
+def _names(rows: QuerySet[Any]) -> list[str]:
+    return list(rows.order_by("name").values_list("name", flat=True).distinct())

@@ -1,0 +1,1 @@
+"""The admin's forms. They only parse: the actions decide."""

@@ -1,0 +1,116 @@
+"""Form fields from a settings model's JSON Schema, so that another package's types get forms as ours do."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+from django import forms
+from pydantic import BaseModel
+
+from apps.base.forms import ExactTextField, PageForm, UnechoedTextarea, text_area
+from pilotage.objects import dig
+from pilotage.secrets.extensions import Registry
+from pilotage.secrets.references import SecretError
+
+T = TypeVar("T")
+Schema = dict[str, Any]
+
+
+def usable(registry: Registry[T]) -> dict[str, type[T]]:
+    """A package that cannot be loaded is left out of the choices, and fails only those who use it already."""
+    kinds = {}
+    for name in registry:
+        with suppress(SecretError):
+            kinds[name] = registry[name]
+    return kinds
+
+
+@cache
+def properties(model: type[BaseModel]) -> dict[str, Schema]:
+    """Each setting's schema, with references followed, `| None` taken off, and whether it is `needed`."""
+    whole = model.model_json_schema()
+
+    def plain(schema: Schema) -> Schema:
+        variants = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]
+        if len(variants) == 1:
+            return plain(variants[0]) | schema
+        return whole["$defs"][schema["$ref"].rpartition("/")[2]] | schema if "$ref" in schema else schema
+
+    needed = whole.get("required", ())
+    return {name: plain(each) | {"needed": name in needed} for name, each in whole.get("properties", {}).items()}
+
+
+class LinesField(forms.Field):
+    """A list of strings, one to a line."""
+
+    def __init__(self, *, placeholder: str = "", **options: Any) -> None:
+        super().__init__(widget=text_area(2, placeholder), **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+    def to_python(self, value: Any) -> list[str]:
+        return [line for line in (value or "").replace("\r\n", "\n").split("\n") if line.strip()]
+
+
+class _MapField(LinesField):
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(f"{name}={text}" for name, text in value.items()) if isinstance(value, Mapping) else value
+
+    def clean(self, value: Any) -> dict[str, str]:
+        pairs = [line.partition("=") for line in super().clean(value)]
+        if not all(equals for _, equals, _ in pairs) or len({name for name, _, _ in pairs}) < len(pairs):
+            raise forms.ValidationError("Write one name=value to a line, and each name once.")
+        return {name: text for name, _, text in pairs}
+
+
+class _Credential(forms.PasswordInput):
+    def __init__(self) -> None:
+        super().__init__({"autocomplete": "new-password"})
+
+
+class SchemaForm(PageForm):
+    """What is left empty is left out, so that the model's default holds. `credentials` are never sent back."""
+
+    def __init__(self, schemas: Mapping[str, Schema], credentials: Collection[str] = (), **options: Any) -> None:
+        super().__init__(**options)
+        self.schemas = schemas
+        for name, schema in schemas.items():
+            text = self.data.get(self.add_prefix(name)) or self.initial.get(name)
+            multiline = bool(schema.get("multiline")) or (isinstance(text, str) and "\n" in text)
+            self.fields[name] = field = _field(name, schema, multiline)
+            if name in credentials:
+                one_line = schema.get("type") == "string" and not schema.get("multiline")
+                field.widget = _Credential() if one_line else UnechoedTextarea(4)
+
+    def settings(self) -> dict[str, Any]:
+        given = {name: self.cleaned_data[name] for name in self.schemas}
+        return {
+            name: value
+            for name, value in given.items()
+            if value not in forms.Field.empty_values and value != self.schemas[name].get("default")
+        }
+
+
+def _field(name: str, schema: Schema, multiline: bool) -> forms.Field:
+    default, kind = schema.get("default"), schema.get("type")
+    common = {"label": schema.get("title", name), "help_text": schema.get("description", "")}
+    if kind == "boolean":
+        return forms.BooleanField(required=False, initial=default, **common)
+    common["required"] = schema["needed"]
+    if "enum" in schema:
+        values = {str(each): each for each in schema["enum"]}
+        choices = [("", "Choose")] * (default is None) + [(each, each) for each in values]
+        return forms.TypedChoiceField(choices=choices, coerce=values.__getitem__, initial=default, **common)
+    hint = {"placeholder": str(default)} if default else {}
+    if kind == "string":
+        widget = text_area(4) if multiline else forms.TextInput(hint | {"spellcheck": "false"})
+        return ExactTextField(widget=widget, **common)
+    if kind in ("integer", "number"):
+        return (forms.IntegerField if kind == "integer" else forms.FloatField)(widget=forms.NumberInput(hint), **common)
+    if dig(schema, "items", "type") == "string":
+        return LinesField(placeholder="One to a line", **common)
+    if dig(schema, "additionalProperties", "type") == "string":
+        return _MapField(placeholder="name=value", **common)
+    return forms.JSONField(widget=text_area(2, "JSON"), **common)

@@ -1,0 +1,1 @@
+"""The dashboard's pages of secrets. None of them calls a store."""

@@ -1,0 +1,40 @@
+"""Secrets that need a person, each counted once however many clusters use it."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Count, F, Max, Min, QuerySet
+from django.utils import timezone
+
+from apps.base.views.requests import PageRequest
+from apps.secrets.models import Use
+
+# Certificates that renew by themselves commonly do so with 30 days left, so one that gets this close has not.
+NEAR_EXPIRY = timedelta(days=21)
+
+
+def expiry(moment: datetime | None) -> str:
+    """How a certificate stands: `expired`, `expiring`, or nothing."""
+    if moment is None or (left := moment - timezone.now()) >= NEAR_EXPIRY:
+        return ""
+    return "expiring" if left > timedelta() else "expired"
+
+
+def troubled(request: PageRequest) -> QuerySet[Any]:
+    uses = _uses(request).filter(state__in=(Use.State.FAILING, Use.State.MISSING))
+    return _by_secret(uses, "state").annotate(cause=Max("message"), at=Max("read_at")).order_by("state", "name")
+
+
+def expiring(request: PageRequest) -> QuerySet[Any]:
+    uses = _uses(request).filter(expires_at__lt=timezone.now() + NEAR_EXPIRY)
+    return _by_secret(uses).annotate(at=Min("expires_at")).order_by("at", "name")
+
+
+def _uses(request: PageRequest) -> QuerySet[Use]:
+    return Use.objects.visible_to(request.user).filter(instance__cluster__orphaned=False)
+
+
+def _by_secret(uses: QuerySet[Use], *further: str) -> QuerySet[Any]:
+    return uses.values("name", *further, project=F("instance__cluster__project__name")).annotate(
+        cluster=Min("instance__cluster__name"), others=Count("instance__cluster", distinct=True) - 1
+    )
