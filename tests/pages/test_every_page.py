@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, resolve
+from django.utils import timezone
 
 from apps.accounts.actions import create_token
 from apps.activity.models import Event
@@ -17,13 +18,14 @@ from tests.support.projects import SHOP, WEB, cluster_files, template_files
 
 INSTANCE = "/clusters/staging/instances/web"
 FOR_ANYONE = ["/", "/plans/", "/clusters/", "/instances/", "/projects/", "/templates/", "/activity/", "/accounts/"]
-FOR_ANYONE += ["/accounts/password/", "/accounts/tokens/new/"]
+FOR_ANYONE += ["/accounts/password/", "/accounts/tokens/new/", "/secrets/"]
 FOR_VIEWERS = [
     "/projects/shop/",
     "/projects/shop/revisions/",
     "/templates/shop/web/",
     *(f"/clusters/staging/{page}" for page in ("", "nodes/", "history/", "connection/", "drift/")),
     f"{INSTANCE}/",
+    "/secrets/shop/password/",
     "/plans/{plan}/",
     "/plans/{plan}/changes/{change}/",
 ]
@@ -64,12 +66,21 @@ TESTED_ELSEWHERE = {
     "projects:create",
     "clusters:create",
     "plans:pause_fleet",
+    "secrets:refresh",
 }
+
+
+def use_secrets(cluster):
+    for instance in cluster.instances.all():
+        for name in ("password", instance.name):
+            fields = {"reference": {}, "state": "failing", "expires_at": timezone.now()}
+            instance.secret_uses.get_or_create(name=name, defaults=fields)
 
 
 @pytest.fixture
 def filled(stored_plan):
     plan = stored_plan({})
+    use_secrets(plan.cluster)
     ids = {
         "plan": plan.pk,
         "change": plan.changes.get().pk,
@@ -115,7 +126,7 @@ def test_a_role_opens_its_pages_and_no_others(client, filled, role, allowed):
 def test_a_viewer_changes_nothing(client, filled, viewer):
     client.force_login(viewer)
     paths = filled([*BUTTONS, *FOR_OPERATORS, *FOR_ADMINS, "/projects/-/new/", "/clusters/-/new/", "/pauses/new/"])
-    paths.append("/clusters/staging/connection/")
+    paths += ["/clusters/staging/connection/", "/secrets/refresh/"]
     events = Event.objects.count()
     assert statuses(client, paths, "post") == dict.fromkeys(paths, 403)
     assert Event.objects.count() == events
@@ -183,6 +194,7 @@ def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, adm
             files |= template_files(name, {"name": "greeting", "default": "hi"}) | cluster_files(name, "web", name)
         upload(files | cluster_files("staging", "web", *names, environment="test"))
         staging = Cluster.objects.get(name="staging")
+        use_secrets(staging)
         Cluster.objects.update(health="failed", drift="drifted")
         for name in names:
             create_token(admin, name)

@@ -84,7 +84,7 @@ def pages(admin):
         text = (b"".join(response) if response.streaming else response.content).decode(errors="replace")
         yield text
         for tag in BeautifulSoup(text, "html.parser").select("[href], [hx-get]"):
-            link = (tag.get("hx-get") or tag["href"]).partition("#")[0]
+            link = (tag.get("hx-get") or tag.get("href", "")).partition("#")[0]
             if link.startswith("/") and not link.startswith("/static") and "?" not in link and link not in seen:
                 seen.add(link)
                 unvisited.append(link)

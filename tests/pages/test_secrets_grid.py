@@ -1,0 +1,103 @@
+"""The dashboard's grid of secret by cluster, one secret's page, and what Home says of secrets."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from apps.clusters.models import Environment, Instance
+from apps.secrets import actions
+from apps.secrets.models import Use
+from tests.support.people import make_user
+from tests.support.projects import WEB, cluster_files
+
+
+@pytest.fixture
+def use(admin, shop):
+    """`use(name, cluster, **fields)` stores a reading as a worker would."""
+    connector = actions.create_connector(admin, "own", "builtin", {}, grants=[actions.Grant(shop)])
+
+    def store(name, cluster="staging", **fields):
+        usual = {"state": "found", "address": f"db/{name}", "reference": {}, "read_at": timezone.now()}
+        instance = Instance.objects.get(cluster__name=cluster, name="web")
+        return Use.objects.create(instance=instance, name=name, connector=connector, **usual | fields)
+
+    return store
+
+
+def test_with_no_secret_it_says_how_to_begin(visit, admin, viewer):
+    assert visit(admin, "/secrets/").texts(".blank a") == ["add a connector", "map a value"]
+    page = visit(viewer, "/secrets/")
+    assert ("An admin adds a connector" in page.text(".blank"), "/admin/" in page.source) == (True, False)
+
+
+def test_each_cell_has_its_state_in_words_and_problems_come_first(visit, viewer, use):
+    use("api", workloads=["Deployment shop/api"], changed_at=timezone.now() - timedelta(days=2))
+    use("api", "production", fingerprint="new", applied_fingerprint="old")
+    use("db", state="failing", message="Vault is <b>sealed.", read_at=timezone.now() - timedelta(minutes=5))
+    use("db", "production", state="missing")
+    use("new", state="unread")
+
+    page = visit(viewer, "/secrets/")
+    assert (page.texts("th.cluster"), page.texts("td.lead > a")) == (["production", "staging"], ["db", "new", "api"])
+    assert page.texts("td.cluster") == ["Missing", "Failing", "", "Not read yet", "Changed, not applied", "Found"]
+    assert page.text(".cause") == "Vault is <b>sealed. Tried 5 min ago."
+    assert (page.text(".workloads"), page.text(".changed")) == ("  Deployment shop/api", "  2 d ago")
+    assert page.buttons == []
+    assert visit(viewer, "/secrets/?state=missing").texts("td.lead > a") == ["db"]
+    assert visit(viewer, "/secrets/?q=API&cluster=staging").texts("td.cluster") == ["Found"]
+    assert "Nothing matches" in visit(viewer, "/secrets/?project=%00absent").text(".blank")
+
+
+def test_a_large_fleet_gets_counts_a_legend_and_pages(visit, viewer, upload, use):
+    names = [f"edge-{number}" for number in range(6)]
+    upload(WEB | {path: text for name in names for path, text in cluster_files(name, "web").items()})
+    for name in names:
+        use("db", name, state="failing" if name == "edge-0" else "found")
+    for number in range(50):
+        use(f"key-{number:02}", "edge-0")
+
+    page = visit(viewer, "/secrets/?project=shop")
+    assert page.texts(".counts")[0] == "Failing on 1Found on 5"
+    assert len(page.texts("#legend .state")) == 5
+    assert visit(viewer, "/secrets/" + page.html.select_one("[rel=next]")["href"]).texts("td.lead > a") == ["key-49"]
+
+
+def test_a_secrets_page_has_each_cluster_that_one_may_see(visit, viewer, use):
+    name = "a/b?c#<d>"
+    use(name, state="failing", message="Vault is sealed.", failures=3)
+    use(name, "production", expires_at=timezone.now() - timedelta(days=1, hours=1))
+    address = visit(viewer, "/secrets/").html.select_one("td.lead a")["href"]
+
+    page = visit(viewer, address)
+    assert (page.text("h1"), page.texts(".uses .name")) == (name, ["staging", "production"])
+    assert "3 times in a row" in page.text(".uses")
+    assert "Expired 1 d ago" in page.text(".uses")
+    tester = make_user("tester", "viewer", environment=Environment.objects.get(name="test"))
+    assert [path for path in (address, "/secrets/", "/") if "production" in visit(tester, path).source] == []
+
+
+def test_reading_again_is_asked_for_and_the_filter_stays(visit, operator, use):
+    staging, production = use("db"), use("db", "production")
+    page = visit(operator, "/secrets/?cluster=staging").submit("Read again now")
+    assert (page.path, list(Use.objects.exclude(due_at=None))) == ("/secrets/?cluster=staging", [staging])
+
+    page = visit(operator, "/secrets/shop/db/")
+    page = page.submit("Read again now", within=f"#use-{production.pk}", next="//elsewhere.invalid/")
+    assert (page.path, Use.objects.exclude(due_at=None).count()) == ("/secrets/", 2)
+
+
+def test_home_lists_each_troubled_secret_once_and_certificates_near_their_end(visit, viewer, use):
+    for cluster in ("staging", "production"):
+        use("db", cluster, state="failing", message="Vault is sealed.")
+    use("key", state="missing", message="There is no such key.")
+    use("soon", expires_at=timezone.now() + timedelta(days=3, hours=1))
+    use("later", expires_at=timezone.now() + timedelta(days=60))
+
+    page = visit(viewer, "/")
+    assert page.texts("#failing .secret div") == [
+        "Secret db on production and 1 more Vault is sealed.",
+        "Secret key on staging There is no such key.",
+    ]
+    assert page.texts("#certificates li") == ["Expires soonSecret soon on staging in 3 d"]
+    assert page.text("title") == "(3) Home · Pilotage"
