@@ -78,7 +78,7 @@ def test_a_connector_is_added_with_its_grants_and_tested(visit, admin, shop, dop
 
     connector = Connector.objects.get()
     assert (connector.config, connector.grants.get().paths) == (doppler.config, ["shop/prd", "shop/stg#DB_*"])
-    assert "works. Signed in to the Doppler workplace Acme" in page.text(".messagelist .success")
+    assert "works. Signed in to Doppler." in page.text(".messagelist .success")
     stored = str([*LogEntry.objects.values(), *Event.objects.values()])
     assert doppler.token not in page.source + visit(admin, f"{LIST}{connector.pk}/history/").source + stored
 
@@ -99,6 +99,7 @@ def test_an_empty_credential_is_kept_and_an_optional_one_can_be_removed(visit, a
     config = {"url": "https://127.0.0.1:1", "token": MARKER, "role_id": "role", "secret_id": "secret"}
     connector = actions.create_connector(admin, "vault", "vault", config)
     page = visit(admin, f"{LIST}{connector.pk}/change/").submit("Save", name="renamed")
+    assert page.status == 200
     assert (Connector.objects.get(name="vault").config, Event.objects.first().verb) == (config, "connector.created")
 
     page.submit("Save", **{"config-auth": "approle", "config-token-remove": "on"})

@@ -6,6 +6,7 @@ these pages are plain views, inside the admin site's frame and behind its check 
 
 from typing import Any, ClassVar
 
+from django.contrib import messages
 from django.contrib.admin.utils import unquote
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -54,7 +55,7 @@ class MappingAdmin(ActionAdmin):
         return reverse(f"admin:{self._route_name(name)}", args=[row.pk] if row else [])
 
     def done(self, request: HttpRequest, message: str, name: str, row: Any = None) -> HttpResponse:
-        self.message_user(request, message)
+        messages.success(request, message)
         return redirect(self.url(name, row))
 
     def page(self, request: HttpRequest, template: str, row: Any, **context: Any) -> HttpResponse:

@@ -89,9 +89,9 @@ class ConnectorAdmin(MappingAdmin):
             try:
                 cluster = _cluster_for(connector, Cluster.objects.all())
                 answer = actions.check_connector(signed_in(request), connector, cluster)
-                self.message_user(request, f"The connector {connector} works. {answer}")
+                messages.success(request, f"The connector {connector} works. {answer}")
             except PilotageError as error:
-                self.message_user(request, f"The connector {connector} does not work. {error}", messages.ERROR)
+                messages.error(request, f"The connector {connector} does not work. {error}")
 
     def test_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         if request.method != "POST":
@@ -130,7 +130,7 @@ class ConnectorAdmin(MappingAdmin):
         if verb == "delete":
             with refusal_as_message(request):
                 actions.delete_value(user, connector, name := request.POST.get("name", ""))
-                self.message_user(request, f"Deleted the value of {name}.")
+                messages.success(request, f"Deleted the value of {name}.")
             return redirect(self.url("values", connector))
         values = listing(request, connector.values.values("name", "changed_at"), search=["name"])
         return self.page(request, "values", connector, listing=values, form=form, random=random)

@@ -53,6 +53,9 @@ class LinesField(forms.Field):
     def to_python(self, value: Any) -> list[str]:
         return [line for line in (value or "").replace("\r\n", "\n").split("\n") if line.strip()]
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(self.prepare_value(initial)) != self.to_python(data)
+
 
 class _MapField(LinesField):
     def prepare_value(self, value: Any) -> Any:
