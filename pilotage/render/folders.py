@@ -3,7 +3,7 @@
 import posixpath
 from typing import Any
 
-from pilotage.project.layout import KUSTOMIZATION_NAMES, YAML_SUFFIXES
+from pilotage.project.layout import KUSTOMIZATION_NAMES, YAML_SUFFIXES, is_value_file
 from pilotage.render.manifests import read_documents
 from pilotage.render.result import RenderError
 from pilotage.sources.tree import Tree
@@ -55,5 +55,5 @@ def scan(tree: Tree, folder: str) -> list[str]:
                 resources[subfolder] = read_kustomization(tree, file).get("kind") != "Component"
                 break
         else:
-            resources["/".join(steps)] = path.lower().endswith(YAML_SUFFIXES)
+            resources["/".join(steps)] = path.lower().endswith(YAML_SUFFIXES) and not is_value_file(tree[path])
     return [resource for resource, wanted in resources.items() if wanted]

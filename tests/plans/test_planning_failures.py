@@ -139,7 +139,7 @@ def test_a_failed_read_never_becomes_a_delete_or_a_create(watched, proxy):
     assert len(watched.inventory) == 9
 
 
-def test_a_secret_store_is_refused_by_name(site, lab):
+def test_a_store_that_is_not_granted_fails_the_plan_despite_a_default(site, lab):
     variable = {"name": "greeting", "type": "doppler", "secret": "KEY", "project": "p", "config": "c", "default": "x"}
     site.upload(cluster_files("lab", "web") | template_files("web", variable))
     site.connect(lab.kubeconfig)
@@ -147,10 +147,10 @@ def test_a_secret_store_is_refused_by_name(site, lab):
     plan = site.plan()
 
     assert plan["status"] == "failed"
-    assert "doppler" in plan.causes["web"]
+    assert "No doppler connector is granted" in plan.causes["web"]
 
 
-def test_a_clusters_own_secrets_are_refused_by_name(site, lab):
+def test_a_clusters_own_secret_needs_a_granted_connector(site, lab):
     spec = {"templates": [], "secrets": [{"name": "registry", "env_var": "TOKEN"}]}
     site.upload({"clusters/lab/cluster.yaml": document("Cluster", "lab", spec)})
     site.connect(lab.kubeconfig)
@@ -158,4 +158,4 @@ def test_a_clusters_own_secrets_are_refused_by_name(site, lab):
     plan = site.plan()
 
     assert plan["status"] == "failed"
-    assert "secrets" in plan["error"]
+    assert "No env connector is granted" in plan["error"]

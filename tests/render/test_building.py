@@ -20,6 +20,7 @@ def test_a_folder_with_no_kustomization_means_its_yaml_files():
         "app/optional/kustomization.yaml": {"kind": "Component", "namePrefix": "never-"},
         "app/template.yaml": {"apiVersion": "kustodian.io/v1", "kind": "Template"},
         "app/empty.yaml": "",
+        "app/values.enc.yaml": "token: ENC[AES256_GCM,data:eA==]\nsops:\n    mac: ENC[AES256_GCM,data:eQ==]\n",
         "app/README.md": "Not: [YAML",
         "app/._a.yaml": b"\0\5",
     }

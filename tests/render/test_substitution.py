@@ -6,6 +6,7 @@ from pilotage.objects import dig
 from pilotage.project.resolved import Value
 from pilotage.render.kinds import settle
 from pilotage.render.result import Guess, RenderError
+from pilotage.render.sealer import Sealer
 from pilotage.render.substitution import EXEMPTION, Substitution
 from tests.render.rendering import crd, deployment, kustomization, manifest, render, render_one
 
@@ -15,7 +16,7 @@ def widget(**spec):
 
 
 def substitute(obj, **values):
-    return Substitution(kustomization(values)).apply(obj)
+    return Substitution(kustomization(values)).apply(obj, Sealer(obj))
 
 
 def same(actual, expected):

@@ -17,7 +17,7 @@ from django.apps import apps
 from django.db import connection
 from django.test import Client
 
-from apps.base.installation import keyring
+from apps.base.installation import decrypt
 from apps.base.models import Blob
 from apps.secrets.models import StoredValue
 from pilotage import kyaml
@@ -70,7 +70,7 @@ def database():
 
 
 def database_decrypted():
-    yield from (str(zlib.decompress(keyring().decrypt(bytes(blob.content)))) for blob in Blob.objects.all())
+    yield from (str(zlib.decompress(decrypt(bytes(blob.content)))) for blob in Blob.objects.all())
     yield from (str(list(model._default_manager.values())) for model in apps.get_models() if model is not StoredValue)
 
 
