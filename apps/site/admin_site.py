@@ -21,6 +21,10 @@ class AdminSite(admin.AdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         return administers(request)
 
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """Secrets come first: they are mapped here, while most other rows are only looked at."""
+        return sorted(super().get_app_list(request, app_label), key=lambda app: app["app_label"] != "secrets")
+
     @method_decorator(login_not_required)
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         if not request.user.is_authenticated:

@@ -15,10 +15,12 @@ pytestmark = pytest.mark.browser
 MARKER = "marker-7f3a9c"
 
 
-@pytest.fixture(autouse=True)
-def _beside_playwright(monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def _beside_playwright():
     """Playwright keeps an event loop in this thread, which Django takes for a reason to refuse queries."""
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield
 
 
 @pytest.fixture
@@ -86,8 +88,8 @@ def test_a_value_is_mapped_with_the_pickers(page, expect, doppler):
     expect(page.locator(".keys code")).to_have_text(["DB_PASSWORD"])
     expect(page.locator(".injections p")).to_have_text(
         [
-            "Deployment api of web: DB_PASSWORD as env",
-            "Deployment api of web: the whole Secret as volume mount_path /etc/db",
+            "Deployment api of the instance web gets DB_PASSWORD Environment variable",
+            "Deployment api of the instance web gets the whole Secret Files in a volume · Mount path /etc/db",
         ]
     )
 

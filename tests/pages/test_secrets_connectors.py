@@ -34,8 +34,8 @@ def builtin(admin):
 
 
 def test_each_type_is_offered_with_a_field_for_each_of_its_settings(visit, admin):
-    links = [each["href"] for each in visit(admin, f"{LIST}add/").html.select(".kinds a")]
-    assert links == [f"?type={name}" for name in CONNECTORS]
+    links = {each["href"]: each.text for each in visit(admin, f"{LIST}add/").html.select(".kinds a")}
+    assert links == {f"?type={name}": CONNECTORS[name].title for name in CONNECTORS}
     for name in CONNECTORS:
         page = visit(admin, f"{LIST}add/?type={name}")
         fields = {each["name"].removeprefix("config-"): each for each in page.html.select("[name^=config-]")}

@@ -42,7 +42,8 @@ def test_each_cell_has_its_state_in_words_and_problems_come_first(visit, viewer,
     assert (page.texts("th.cluster"), page.texts("td.lead > a")) == (["production", "staging"], ["db", "new", "api"])
     assert page.texts("td.cluster") == ["Missing", "Failing", "", "Not read yet", "Changed, not applied", "Found"]
     assert page.text(".cause") == "Vault is <b>sealed. Tried 5 min ago."
-    assert (page.text(".workloads"), page.text(".changed")) == ("  Deployment shop/api", "  2 d ago")
+    assert page.texts(".workloads") == ["No workload", "No workload", "Deployment shop/api"]
+    assert page.texts(".changed") == ["", "", "2 d ago"]
     assert page.buttons == ["Filter"]
     assert visit(viewer, "/secrets/?state=missing").texts("td.lead > a") == ["db"]
     assert visit(viewer, "/secrets/?q=API&cluster=staging").texts("td.cluster") == ["Found"]

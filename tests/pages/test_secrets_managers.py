@@ -52,7 +52,7 @@ def test_a_value_is_mapped_to_a_variable_on_one_page(visit, admin, shop, doppler
 
     assert (page.text(".preview h2"), page.texts(".keys code")) == ("Secret shop/database", ["DB"])
     assert page.text(".sources") == "DB ← store:shop/prd#DB"
-    assert page.text(".injections") == "api of web: DB as env name DB_PASSWORD"
+    assert page.text(".injections") == "api of the instance web gets DB Environment variable · Variable DB_PASSWORD"
     assert visit(admin, f"{page.path}?cluster=staging").texts(".keys code") == ["DB"]
     assert not doppler.requests
 

@@ -56,7 +56,8 @@ class ConnectorAdmin(MappingAdmin):
     def edit(self, request: HttpRequest, row: Connector | None) -> HttpResponse:
         type_name = row.type if row else request.GET.get("type", "")
         if not (row or type_name):
-            return self.page(request, "connector_types", None, kinds=list(usable(CONNECTORS).items()))
+            kinds = sorted((kind.title, name, kind.address_help) for name, kind in usable(CONNECTORS).items())
+            return self.page(request, "connector_types", None, kinds=kinds)
         try:
             kind = CONNECTORS.named(type_name)
         except PilotageError as error:

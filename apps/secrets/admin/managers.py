@@ -19,10 +19,13 @@ from apps.secrets.admin.suggestions import clusters_in_scope, known_in
 from apps.secrets.forms.bulk import DotenvForm, ImportForm, PathForm
 from apps.secrets.forms.managers import SCOPE, InjectionForm, ManagerForm, ProviderForm, SecretForm, connector_choices
 from apps.secrets.forms.rows import Rows, sent
+from apps.secrets.forms.schema import properties
 from apps.secrets.models import Manager
 from pilotage.errors import PilotageError
+from pilotage.secrets.injection import Injection
 from pilotage.secrets.mapping import ManagerSpec
 from pilotage.secrets.references import parse
+from pilotage.secrets.strategy import STRATEGIES
 
 
 @admin.register(Manager)
@@ -87,7 +90,8 @@ class ManagerAdmin(MappingAdmin):
         cluster = get_object_or_404(manager.clusters(), name=name) if name else None
         context: dict[str, Any] = {"clusters": manager.clusters(), "cluster": cluster}
         try:
-            context["previews"] = actions.preview(signed_in(request), manager, cluster)
+            previews = actions.preview(signed_in(request), manager, cluster)
+            context["previews"] = [(each, list(map(_in_words, each.injections))) for each in previews]
         except PilotageError as error:
             context["problem"] = str(error)
         return self.page(request, "preview", manager, **context)
@@ -126,3 +130,10 @@ class ManagerAdmin(MappingAdmin):
                 managers = actions.import_managers(signed_in(request), form.cleaned_data["file"].read())
                 return self.done(request, f"Imported {listed([each.name for each in managers])}.", "changelist")
         return self.page(request, "import", None, title="Import managers", form=form)
+
+
+def _in_words(injection: Injection) -> tuple[Injection, str, list[tuple[str, Any]]]:
+    """With its strategy and its options under the labels that they have in the form."""
+    kind = STRATEGIES.named(injection.strategy)
+    labels = {name: schema.get("title", name) for name, schema in properties(kind.options_model).items()}
+    return injection, kind.title, [(labels.get(name, name), value) for name, value in injection.options.items()]
