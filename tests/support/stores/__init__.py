@@ -3,6 +3,8 @@
 A test that uses `vault` carries the `slow` marker, since its program is a large download.
 """
 
+import socket
+
 import pytest
 
 from tests.support.stores.doppler import FakeDoppler
@@ -40,3 +42,11 @@ def onepassword():
 @pytest.fixture
 def sops(tmp_path_factory):
     return Sops(tmp_path_factory.mktemp("sops"))
+
+
+@pytest.fixture
+def dead_url():
+    """A port that is held for the test, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
