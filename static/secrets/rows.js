@@ -2,6 +2,9 @@
 
 const form = document.querySelector("form:has([data-rows])");
 
+// Among hundreds of rows, the one that was refused would be hard to find.
+form.querySelector(".errorlist")?.scrollIntoView({ block: "center" });
+
 function copyOf(template, number) {
   const copy = template.cloneNode(true);
   copy.innerHTML = copy.innerHTML.replaceAll("__number__", number);

@@ -95,6 +95,13 @@ def test_a_refusal_keeps_all_that_was_typed_but_the_credential(visit, admin, sho
     assert (second.config, second.grants.get().project) == ({"token": MARKER, "project": "shop"}, shop)
 
 
+def test_a_wrong_setting_is_marked_in_words(visit, admin):
+    page = visit(admin, f"{LIST}add/?type=vault")
+    page = page.submit("Save", name="vault", **{"config-url": "vault", "config-ca_certificate": "text"})
+    assert "does not have the form" in page.text("[data-field=url] .errorlist")
+    assert "This is not a certificate in PEM" in page.text("[data-field=ca_certificate] .errorlist")
+
+
 def test_an_empty_credential_is_kept_and_an_optional_one_can_be_removed(visit, admin):
     config = {"url": "https://127.0.0.1:1", "token": MARKER, "role_id": "role", "secret_id": "secret"}
     connector = actions.create_connector(admin, "vault", "vault", config)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.clusters.models import Environment, Instance
 from apps.secrets import actions
 from apps.secrets.models import Use
+from pilotage.secrets.masking import MASK
 from tests.support.people import make_user
 from tests.support.projects import WEB, cluster_files
 
@@ -59,7 +60,7 @@ def test_a_large_fleet_gets_counts_a_legend_and_pages(visit, viewer, upload, use
         use(f"key-{number:02}", "edge-0")
 
     page = visit(viewer, "/secrets/?project=shop")
-    assert page.texts(".counts")[0] == "Failing on 1Found on 5"
+    assert page.texts(".counts")[0] == "Failing on edge-0Found on 5 clusters"
     assert len(page.texts("#legend .state")) == 5
     assert visit(viewer, "/secrets/" + page.html.select_one("[rel=next]")["href"]).texts("td.lead > a") == ["key-49"]
 
@@ -86,6 +87,21 @@ def test_reading_again_is_asked_for_and_the_filter_stays(visit, operator, use):
     page = visit(operator, "/secrets/shop/db/")
     page = page.submit("Read again now", within=f"#use-{production.pk}", next="//elsewhere.invalid/")
     assert (page.path, Use.objects.exclude(due_at=None).count()) == ("/secrets/", 2)
+
+
+def test_an_instances_page_lists_its_secrets_and_says_when_there_are_more(visit, viewer, use):
+    for number in range(21):
+        use(f"key-{number:02}", state="missing" if number == 20 else "found")
+    page = visit(viewer, "/clusters/staging/instances/web/")
+    assert page.texts("#secrets td.lead a")[:2] == ["key-20", "key-00"]
+    assert "20 of its 21" in page.text("#secrets .card-foot")
+
+
+def test_a_plan_says_that_a_secret_has_a_new_value(visit, viewer, stored_plan):
+    plan = stored_plan({})
+    rotation = {"variable": "db", "before": MASK, "after": MASK}
+    plan.planned_instances.create(name="web", writes_version=0, changed=True, value_changes=[rotation])
+    assert visit(viewer, f"/plans/{plan.pk}/").text("#values li div") == "db has a new value, which is never shown"
 
 
 def test_home_lists_each_troubled_secret_once_and_certificates_near_their_end(visit, viewer, use):

@@ -64,6 +64,7 @@ def test_a_value_is_mapped_to_a_variable_on_one_page(visit, admin, shop, doppler
         ({"providers-0-secret_name": "Data Base"}, "#providers .errorlist", "Use small letters and digits"),
         ({"secrets-0-path": "shop/../x"}, "#secrets .errorlist", "must have no . or .."),
         ({"secrets-0-name": ""}, "#secrets .errorlist", "required"),
+        ({"injections-0-options-name": "A=B"}, "#injections .options .errorlist", "does not have the form"),
         ({"project": ""}, "#scope .errorlist", "Choose a project"),
     ],
 )

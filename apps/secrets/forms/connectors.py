@@ -9,7 +9,7 @@ from apps.clusters.models import Environment
 from apps.projects.models import Project
 from apps.secrets import actions
 from apps.secrets.forms.rows import RowForm
-from apps.secrets.forms.schema import LinesField, SchemaForm, properties
+from apps.secrets.forms.schema import LinesField, SchemaForm, mark_faults, properties
 from apps.secrets.models import Connector
 from pilotage.secrets.connector import CONNECTORS
 
@@ -33,7 +33,8 @@ class ConfigForm(SchemaForm):
     """A stored credential stays while its field is empty. One that is optional has a box that removes it."""
 
     def __init__(self, type_name: str, connector: Connector | None, **options: Any) -> None:
-        schemas, hidden = properties(CONNECTORS.named(type_name).settings_model), actions.secret_fields(type_name)
+        self.model = CONNECTORS.named(type_name).settings_model
+        schemas, hidden = properties(self.model), actions.secret_fields(type_name)
         shown = actions.shown_config(connector) if connector else {}
         initial = {name: value for name, value in shown.items() if name not in hidden}
         super().__init__(schemas, hidden, initial=initial, prefix="config", **options)
@@ -45,6 +46,12 @@ class ConfigForm(SchemaForm):
             if not schemas[name]["needed"]:
                 self.fields[f"{name}-remove"] = forms.BooleanField(label="Remove the stored one", required=False)
         self.order_fields([each for name in schemas for each in (name, f"{name}-remove")])
+
+    def clean(self) -> None:
+        """Credentials are left to the action, which knows the stored ones."""
+        if not self.errors:
+            given = {name: value for name, value in self.settings().items() if name not in self.credentials}
+            mark_faults(self, self.model, given, {})
 
     def settings(self) -> dict[str, Any]:
         removed = [name for name in self.credentials if self.cleaned_data.get(f"{name}-remove")]

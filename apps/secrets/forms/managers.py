@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from django import forms
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from apps.base.forms import ExactTextField, PageForm
 from apps.clusters.models import Cluster, Environment
 from apps.projects.models import Project
 from apps.secrets.forms.rows import RowForm
-from apps.secrets.forms.schema import Schema, properties, usable
+from apps.secrets.forms.schema import Schema, mark_faults, properties, usable
 from apps.secrets.models import Connector
 from pilotage.secrets.mapping import InjectionSpec, ManagerSpec, ProviderSpec, Rules, SecretSpec
 from pilotage.secrets.provider import PROVIDERS
@@ -44,19 +44,6 @@ def connector_choices() -> list[tuple[str, str]]:
     return list(Connector.objects.values_list("name", "name"))
 
 
-def _check(form: PageForm, model: type[BaseModel], given: Mapping[str, Any]) -> None:
-    """Put each of the model's complaints beside its field."""
-    try:
-        model.model_validate(given)
-    except ValidationError as error:
-        for fault in error.errors():
-            name = str(fault["loc"][0])
-            message = f"This {fault['msg'].removeprefix('Value error, ')}."
-            if name in form.fields and name not in form.errors:
-                worded = {"string_pattern_mismatch": _PATTERNS.get(name), "value_error": message}
-                form.add_error(name, worded.get(fault["type"]) or f"{fault['msg']}.")
-
-
 class ManagerForm(PageForm):
     name = forms.CharField()
     project = forms.ModelChoiceField(Project.objects.all(), required=False, empty_label="Any")
@@ -83,7 +70,7 @@ class ManagerForm(PageForm):
         return [self[name] for name in ("default_connector", "default_provider", *Rules.model_fields)]
 
     def clean(self) -> None:
-        _check(self, ManagerSpec, self.settings())
+        mark_faults(self, ManagerSpec, self.settings(), _PATTERNS)
         if not any(self.cleaned_data.get(name) for name in SCOPE):
             self.add_error("project", "Choose a project, an environment, both, or one cluster.")
 
@@ -100,7 +87,11 @@ class SpecForm(RowForm):
     model: ClassVar[type[BaseModel]]
 
     def clean(self) -> None:
-        _check(self, self.model, self.given())
+        mark_faults(self, self.model, self.given(), _PATTERNS)
+
+    def mark_options(self, kinds: Mapping[str, Any]) -> None:
+        if (kind := kinds.get(self.cleaned_data.get(self.chooser, ""))) and self.options.is_valid():
+            mark_faults(self.options, kind.options_model, self.options.settings(), {})
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if value}
@@ -146,7 +137,8 @@ class ProviderForm(SpecForm):
         return properties(kind.options_model) if kind else {}
 
     def clean(self) -> None:
-        _check(self, self.model, {"name": "unnamed"} | super().given())
+        mark_faults(self, self.model, {"name": "unnamed"} | super().given(), _PATTERNS)
+        self.mark_options(usable(PROVIDERS))
 
     def given(self) -> dict[str, Any]:
         return {"name": self.cleaned_data["secret_name"]} | super().given()
@@ -182,3 +174,7 @@ class InjectionForm(SpecForm):
             for name, schema in each.items()
             if name in self.initial.get("options", ()) or f"{self.prefix}-options-{name}" in self.data
         }
+
+    def clean(self) -> None:
+        super().clean()
+        self.mark_options(usable(STRATEGIES))

@@ -1,6 +1,5 @@
 """Each secret by cluster, and one secret on all of its clusters."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, cast
@@ -36,7 +35,8 @@ class Line(NamedTuple):
     row: Row
     cells: list[tuple[str, str]]
     """Each column's cluster, and how the secret stands there, if it is used there."""
-    counts: list[tuple[str, int]]
+    counts: list[tuple[str, str]]
+    """Each standing, and the one cluster or the number of clusters that have it."""
     worst: Cell
     workloads: list[str]
     changed_at: datetime | None
@@ -108,11 +108,11 @@ def _standing(known: Cell | Use) -> str:
 
 def _line(row: Row, clusters: list[str], marks: Mapping[str, str]) -> Line:
     cells = row.cells.values()
-    counts = Counter(map(_standing, cells))
+    having = {each: [name for name, cell in row.cells.items() if _standing(cell) == each] for each in STANDINGS}
     return Line(
         row=row,
         cells=[(name, marks[_standing(row.cells[name])] if name in row.cells else "") for name in clusters],
-        counts=[(standing, counts[standing]) for standing in STANDINGS if standing in counts],
+        counts=[(each, f"{len(on)} clusters" if on[1:] else on[0]) for each, on in having.items() if on],
         worst=min(cells, key=lambda cell: STANDINGS.index(_standing(cell))),
         workloads=sorted({workload for cell in cells for workload in cell.workloads}),
         changed_at=max((cell.changed_at for cell in cells if cell.changed_at), default=None),
