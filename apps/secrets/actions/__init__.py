@@ -2,8 +2,9 @@
 
 from apps.secrets.actions.bulk import map_dotenv, map_many, map_path
 from apps.secrets.actions.configs import secret_fields, shown_config
-from apps.secrets.actions.connectors import Grant, create_connector, delete_connector, edit_connector
+from apps.secrets.actions.connectors import create_connector, delete_connector, edit_connector
 from apps.secrets.actions.files import export_managers, import_managers
+from apps.secrets.actions.grants import Grant
 from apps.secrets.actions.history import history_of
 from apps.secrets.actions.managers import delete_manager, edit_manager, save_manager
 from apps.secrets.actions.previews import PreviewedSecret, preview

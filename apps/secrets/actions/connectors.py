@@ -1,7 +1,7 @@
 """A connector holds credentials and says which projects may use them, so only an admin of everything changes it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
@@ -11,24 +11,18 @@ from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.base.errors import ActionError, ConflictError
 from apps.base.names import require_name
-from apps.clusters.models import Cluster, Environment
+from apps.clusters.models import Cluster
 from apps.projects.models import Project
 from apps.secrets.actions.configs import checked_config, secret_fields, shown_config
+from apps.secrets.actions.grants import Grant, grants_to, store_grants
 from apps.secrets.actions.history import listed
 from apps.secrets.actions.locking import lock_projects, lock_row
 from apps.secrets.models import Connector, ConnectorGrant, Manager
 from apps.secrets.refreshing import refresh_soon
 from apps.secrets.uses import reindex
-from pilotage.secrets.references import Address, parse
 
 MIN_REFRESH_SECONDS = 5
 MAX_REFRESH_SECONDS = 366 * 24 * 3600
-
-
-class Grant(NamedTuple):
-    project: Project
-    environment: Environment | None = None
-    paths: Sequence[str] = ()
 
 
 def create_connector(
@@ -51,7 +45,7 @@ def create_connector(
         connector, created = Connector.objects.get_or_create(name=name, defaults=fields)
         if not created:
             raise ConflictError(f"There is already a connector {name}. Choose another name.", code="name_taken")
-        _store_grants(connector, grants)
+        store_grants(connector, grants)
         _reindex(projects)
         record(user, "connector.created", f"created the connector {connector}", after=_described(connector))
     return connector
@@ -63,28 +57,35 @@ def edit_connector(
     *,
     config: Mapping[str, Any] | None = None,
     grants: Sequence[Grant] | None = None,
+    projects: Sequence[Project] | None = None,
     refresh_seconds: int | None = None,
 ) -> Connector:
-    """Each part that is given replaces the stored one. A credential that is left out or masked is kept."""
+    """Each part that is given replaces the stored one. A credential that is left out or masked is kept.
+
+    `projects`, in place of `grants`, says who may use it, and leaves the limits of those who may already.
+    """
     require(user, Right.ADMINISTER)
     with transaction.atomic():
-        projects = _projects_of(connector) | {grant.project.pk for grant in grants or ()}
-        lock_projects(projects)
+        named = projects or [grant.project for grant in grants or ()]
+        affected = _projects_of(connector) | {project.pk for project in named}
+        lock_projects(affected)
         lock_row(connector)
-        projects |= _projects_of(connector)
+        affected |= _projects_of(connector)
         before, stored = _described(connector), connector.config
         if refresh_seconds is not None:
             _check_interval(refresh_seconds)
             connector.refresh_seconds = refresh_seconds
         if config is not None:
             connector.config = checked_config(connector.type, config, stored)
+        if projects is not None:
+            grants = grants_to(connector, projects)
         if grants is not None:
-            _store_grants(connector, grants)
+            store_grants(connector, grants)
         after = _described(connector)
         if after == before and connector.config == stored:
             return connector
         connector.save(update_fields=["config", "refresh_seconds"])
-        _reindex(projects)
+        _reindex(affected)
         refresh_soon(connector.uses.all())
         message = f"edited the connector {connector}"
         if connector.config != stored and (replaced := _replaced(connector, stored)):
@@ -125,18 +126,6 @@ def _check_interval(seconds: int) -> None:
         raise ActionError(
             f"Give a refresh interval from {MIN_REFRESH_SECONDS} seconds to a year, or 0 to let only plans read."
         )
-
-
-def _store_grants(connector: Connector, grants: Sequence[Grant]) -> None:
-    rows = {}
-    for project, environment, paths in grants:
-        for path in paths:
-            if not parse(Address, {"path": path}, f"A path granted to {project}").path.strip():
-                raise ActionError(f"A path granted to {project} is empty. Remove it, or give no paths to grant all.")
-        row = ConnectorGrant(connector=connector, project=project, environment=environment, paths=list(paths))
-        rows[project, environment, tuple(paths)] = row
-    connector.grants.all().delete()
-    ConnectorGrant.objects.bulk_create(rows.values())
 
 
 def _projects_of(connector: Connector) -> set[int]:

@@ -60,17 +60,16 @@ class ConnectorEdit(Body):
 
     config = serializers.DictField(required=False, help_text="As its type's schema in `secret-types/` says.")
     projects = serializers.ListField(
-        child=serializers.CharField(), required=False, help_text="Short for `grants` of all paths, in any environment."
+        child=serializers.CharField(),
+        required=False,
+        help_text="Each keeps its grants or, with none, is granted all paths.",
     )
     grants = serializers.ListField(child=ConnectorGrantSerializer(), required=False)
     refresh_seconds = serializers.IntegerField(required=False, help_text="At least 5. With 0, only plans read.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if "projects" not in attrs:
-            return attrs
-        projects = attrs.pop("projects")
-        grants = attrs.setdefault("grants", [{"project": name, "environment": None, "paths": []} for name in projects])
-        if {grant["project"] for grant in grants} != set(projects):
+        both = "projects" in attrs and "grants" in attrs
+        if both and set(attrs.pop("projects")) != {grant["project"] for grant in attrs["grants"]}:
             raise serializers.ValidationError("`projects` and `grants` name different projects. Give one of the two.")
         return attrs
 
@@ -90,6 +89,8 @@ class ConnectorFilter(filters.FilterSet):  # type: ignore[misc]
 def _fields(view: Endpoint, body: type[Body]) -> dict[str, Any]:
     require(view.user, Right.ADMINISTER)
     fields = view.read(body)
+    if "projects" in fields:
+        fields["projects"] = [view.find(Project.objects.all(), name=name) for name in fields["projects"]]
     if "grants" in fields:
         fields["grants"] = [
             actions.Grant(
@@ -113,7 +114,9 @@ class Connectors(ListEndpoint):
     @extend_schema(request=NewConnector, responses={201: ConnectorSerializer})
     def post(self, request: Request) -> Response:
         """Create a connector. No store is called."""
-        connector = actions.create_connector(self.user, **_fields(self, NewConnector))
+        fields = _fields(self, NewConnector)
+        fields.setdefault("grants", [actions.Grant(project) for project in fields.pop("projects", ())])
+        connector = actions.create_connector(self.user, **fields)
         return Response(self.get_serializer(connector).data, 201)
 
 
