@@ -23,18 +23,25 @@ MAX_FILE_BYTES = 4 * 2**20
 
 Unseal = Callable[[Sequence[str]], bytes]
 _CHANGED = "It was changed after it was encrypted. Restore it, and edit it only with sops."
+_FROM_WINDOWS = "Save the plain file as UTF-8 with LF line endings and no BOM, and encrypt it again."
+
+
+class _UndecryptableError(StoreError):
+    pass
 
 
 def parse_file(name: str, content: bytes) -> tuple[list[dict[str, Any]], Any]:
     """Return a file's documents, still encrypted, and its metadata. As for sops, the name gives the format."""
     if len(content) > MAX_FILE_BYTES:
         raise StoreError("It is larger than 4 MiB. Split it.")
-    suffix = PurePosixPath(name).suffix if "." in PurePosixPath(name).name[1:] else PurePosixPath(name).name
+    suffix = _suffix(name)
     if suffix == ".ini":
         raise StoreError("SOPS INI files are not supported. Use YAML, JSON or dotenv.")
     try:
         text = content.decode("utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
         if suffix in (".yaml", ".yml"):
+            if re.search(r"(?m)^[ -]*!!merge <<:", text):
+                raise StoreError("YAML's `<<` is not supported in a value file. Write those keys out.")
             documents = [each.value for each in kyaml.documents(text, _plain)]
         else:
             documents = [_dotenv(text) if suffix == ".env" else load_json(text)]
@@ -48,7 +55,27 @@ def parse_file(name: str, content: bytes) -> tuple[list[dict[str, Any]], Any]:
     return documents, metadata[0]
 
 
-def decrypt_file(documents: list[dict[str, Any]], metadata: Any, unseal: Unseal) -> list[dict[str, Any]]:
+def decrypt_file(name: str, content: bytes, unseal: Unseal) -> list[dict[str, Any]]:
+    """In a dotenv file, sops takes a BOM for part of the first name, and a CR for part of each value."""
+    documents, metadata = parse_file(name, content)
+    is_dotenv = _suffix(name) == ".env"
+    try:
+        decrypted = _decrypt_documents(documents, metadata, unseal)
+    except _UndecryptableError:
+        if is_dotenv and content.startswith(codecs.BOM_UTF8):
+            raise StoreError(f"It starts with a BOM, and a value does not decrypt. {_FROM_WINDOWS}") from None
+        raise
+    if is_dotenv and any(str(value).endswith("\r") for value in decrypted[0].values()):
+        raise StoreError(f"It was encrypted with CRLF line endings, so its values end in a CR. {_FROM_WINDOWS}")
+    return decrypted
+
+
+def _suffix(name: str) -> str:
+    path = PurePosixPath(name)
+    return path.suffix or path.name
+
+
+def _decrypt_documents(documents: list[dict[str, Any]], metadata: Any, unseal: Unseal) -> list[dict[str, Any]]:
     keys = sealed_keys(metadata)
     if metadata.get("mac_only_encrypted") in (True, "true"):
         raise StoreError("SOPS `mac_only_encrypted` is not supported. Encrypt it without that setting.")
@@ -64,7 +91,10 @@ def decrypt_file(documents: list[dict[str, Any]], metadata: Any, unseal: Unseal)
         return plain
 
     decrypted = [walk(document, ()) for document in documents]
-    mac, _ = _decrypt(key, str(metadata.get("lastmodified")), str(metadata.get("mac")))
+    try:
+        mac, _ = _decrypt(key, str(metadata.get("lastmodified")), str(metadata.get("mac")))
+    except _UndecryptableError:
+        raise StoreError(f"Its `mac` does not fit its `lastmodified`. {_CHANGED}") from None
     if not hmac.compare_digest(mac, digest.hexdigest().upper().encode()):
         raise StoreError(f"Its MAC does not match. {_CHANGED}")
     return decrypted
@@ -91,7 +121,7 @@ def _decrypt(key: bytes, associated: str, encrypted: str) -> tuple[bytes, str]:
         with contextlib.suppress(InvalidTag, ValueError):
             data, nonce, tag = map(base64.b64decode, match.groups()[:3])
             return AESGCM(key).decrypt(nonce, data + tag, associated.encode()), match[4]
-    raise StoreError(f"A value does not decrypt, or was moved to another key. {_CHANGED}")
+    raise _UndecryptableError(f"A value does not decrypt, or was moved to another key. {_CHANGED}")
 
 
 def _hashed(value: Any) -> bytes:
@@ -110,8 +140,14 @@ def _plain(text: str) -> kyaml.Scalar:
 
 def _dotenv(text: str) -> dict[str, Any]:
     """sops has a dialect of its own: no quotes, and `\\n` for a line break."""
-    pairs = (line.removesuffix("\r").partition("=") for line in text.split("\n") if not line.startswith("#"))
-    entries = {name: value.replace("\\n", "\n") for name, _, value in pairs if name}
+    entries = {}
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if not line.strip() or line.startswith("#"):
+            continue
+        name, equals, value = line.partition("=")
+        if not equals or name in entries:
+            raise StoreError(f"Line {number} repeats a name, or is not NAME=value. Correct it.")
+        entries[name] = value.replace("\\n", "\n")
     own = {name.removeprefix("sops_"): entries.pop(name) for name in list(entries) if name.startswith("sops_")}
     age = [{"enc": value} for name, value in own.items() if re.fullmatch(r"age__list_\d+__map_enc", name)]
     groups = [name for name in own if name.startswith("key_groups")]

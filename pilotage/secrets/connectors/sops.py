@@ -81,7 +81,7 @@ class SopsConnector(Connector[SopsSettings]):
         refuse_version(version, "SOPS")
         content = self._content(path)
         with _about(path):
-            return _joined(decrypt_file(*parse_file(path, content), unseal))
+            return _joined(decrypt_file(path, content, unseal))
 
 
 def _inline(address: Address, unseal: Unseal) -> SecretValue:
@@ -94,7 +94,8 @@ def _inline(address: Address, unseal: Unseal) -> SecretValue:
 
 
 def _joined(documents: list[dict[str, Any]]) -> dict[str, Any]:
-    return documents[0] if len(documents) == 1 else {str(index): each for index, each in enumerate(documents)}
+    filled = [each for each in documents if each]  # sops makes a document of a last `---`.
+    return filled[0] if len(filled) == 1 else {str(index): each for index, each in enumerate(filled)}
 
 
 @contextlib.contextmanager

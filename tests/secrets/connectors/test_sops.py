@@ -77,6 +77,25 @@ def test_a_dotenv_file_is_read_in_sops_own_dialect(sops, name):
     assert reader(sops, encrypted, name).read(name) == {"A": '"$B" é'.encode(), "B": b"one\ntwo=", "EMPTY": b""}
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r", "\n  \n"])
+def test_an_encrypted_dotenv_file_that_was_saved_again(sops, ending):
+    saved = sops.encrypt("A=one\n", name="a.env").replace("\n", ending).encode("utf-8-sig")
+    assert reader(sops, saved, "a.env").read("a.env") == {"A": b"one"}
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "cause"),
+    [
+        ("a.env", f"A={VALUE}\r\n", "CRLF line endings"),
+        ("a.env", f"\ufeffA={VALUE}\n", "starts with a BOM"),
+        ("a.env", f"A=1\nA={VALUE}\n", "Line 2 repeats a name"),
+        ("a.yaml", "base: &base {a: 1}\nA: {<<: *base}\n", "`<<` is not supported"),
+    ],
+)
+def test_what_sops_encrypts_otherwise_than_was_meant_is_named(sops, name, plain, cause):
+    assert cause in reader(sops, sops.encrypt(plain, name=name), name).failure(f"{name}#A")
+
+
 def test_any_other_file_is_one_value(sops):
     assert reader(sops, sops.encrypt(BINARY, name="a.p12"), "a.p12").read("a.p12#data") == BINARY
 
@@ -112,6 +131,7 @@ def test_a_key_may_be_missing_but_a_file_may_not(sops, values):
 
 def test_several_documents(sops):
     assert reader(sops, sops.encrypt("a: one\n---\na: two\n")).read("a.yaml#1.a") == b"two"
+    assert reader(sops, sops.encrypt("---\na: one\n---\n")).read("a.yaml#a") == b"one"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -125,6 +145,7 @@ def test_a_file_as_windows_saves_it(sops, values, encoding):
         ("in the clear", "changed", "MAC does not match"),
         (r"(?m)^enabled: .*\n", "", "MAC does not match"),
         (r"password: .*", "password: planted", "MAC does not match"),
+        ('lastmodified: "2', 'lastmodified: "1', "does not fit its `lastmodified`"),
         ("password:", "moved:", "moved to another key"),
         (r"(password: ENC\[AES256_GCM,data:)", r"\1AAAA", "does not decrypt"),
         (r"(?s)\nsops:.*", "", "no `sops` section"),
@@ -146,6 +167,7 @@ def test_a_changed_file_gives_no_value(sops, values, pattern, replacement, cause
         ("a.yaml", "", "not a file that sops wrote"),
         ("a.json", f'{{"password": "{VALUE}', "not a file that sops wrote"),
         ("a.env", f"PASSWORD={VALUE}\n", "no `sops` section"),
+        ("a.env", f"{VALUE}\n", "is not NAME=value"),
         ("a.ini", "[a]\n", "INI files are not supported"),
         ("a.yaml", b"\xe9", "not UTF-8"),
         pytest.param("a.yaml", "#" * (4 * 2**20 + 1), "larger than 4 MiB", id="too large"),
