@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from apps.base.errors import ActionError
 from apps.clusters.models import Cluster, Instance
+from apps.secrets.actions.scopes import one_of_each
 from apps.secrets.models import Manager
 from apps.secrets.stores import Stores
 from apps.secrets.uses import reindex
@@ -16,14 +17,14 @@ from pilotage.secrets.references import Reference, SecretError
 
 
 @contextmanager
-def proved(scopes: Iterable[Manager], own_secrets: Collection[str] | None) -> Iterator[None]:
+def proved(scopes: Collection[Manager], own_secrets: Collection[str] | None) -> Iterator[None]:
     """Check the clusters under `scopes` once the block has changed their managers, and then index them.
 
     Of `own_secrets`, each that now reads something else must be granted. With None, for a deletion, a cluster that was
     already broken may stay so: there is then always a way out.
     """
     clusters = {each.pk: each for scope in scopes for each in scope.clusters().select_related("project")}
-    managed = [each for each in clusters.values() if not each.orphaned]
+    managed = one_of_each([each for each in clusters.values() if not each.orphaned], scopes)
     before = {}
     for cluster in managed:
         with suppress(SecretError):

@@ -1,7 +1,10 @@
 """What a manager's scope brings with it: the managers below it, and the grants that it can read through."""
 
+from collections.abc import Collection, Iterable
+
 from django.db.models import Q, QuerySet
 
+from apps.clusters.models import Cluster
 from apps.secrets.models import ConnectorGrant, Manager
 from pilotage.secrets.mapping_file import Scope
 
@@ -23,6 +26,15 @@ def managers_below(manager: Manager, projects: list[int]) -> list[Manager]:
         cluster=None,
     )
     return sorted((each for each in rows if each.rank < manager.rank), key=lambda each: each.rank)
+
+
+def one_of_each(clusters: Collection[Cluster], coming: Iterable[Manager] = ()) -> list[Cluster]:
+    """A cluster for each set that has the same managers and grants, and will have once `coming` are saved."""
+    apart = {each.cluster_id for each in (*Manager.objects.filter(cluster__in=clusters), *coming)}
+    first: dict[object, Cluster] = {}
+    for cluster in clusters:
+        first.setdefault(cluster.pk if cluster.pk in apart else (cluster.project_id, cluster.environment_id), cluster)
+    return list(first.values())
 
 
 def grants_for(manager: Manager) -> QuerySet[ConnectorGrant]:
