@@ -6,6 +6,7 @@ from typing import NamedTuple
 from apps.base.errors import ActionError
 from apps.clusters.models import Environment
 from apps.projects.models import Project
+from apps.secrets.actions.widening import harmless
 from apps.secrets.models import Connector, ConnectorGrant
 from pilotage.secrets.connectors.sops import SopsConnector
 from pilotage.secrets.references import Address, parse
@@ -26,13 +27,15 @@ def grants_to(connector: Connector, projects: Sequence[Project]) -> list[Grant]:
 
 
 def store_grants(connector: Connector, grants: Sequence[Grant]) -> None:
+    """The caller has locked the projects, and indexes their clusters afterwards."""
     rows = {}
     for project, environment, paths in grants:
         _check_paths(connector, project, paths)
         row = ConnectorGrant(connector=connector, project=project, environment=environment, paths=list(paths))
         rows[project, environment, tuple(paths)] = row
-    connector.grants.all().delete()
-    ConnectorGrant.objects.bulk_create(rows.values())
+    with harmless(connector, list(rows.values())):
+        connector.grants.all().delete()
+        ConnectorGrant.objects.bulk_create(rows.values())
 
 
 def _check_paths(connector: Connector, project: Project, paths: Sequence[str]) -> None:
