@@ -1,8 +1,9 @@
 """Everything that a person can do to connectors, stored values and mappings."""
 
-from apps.secrets.actions.bulk import map_dotenv, map_many, map_path
+from apps.secrets.actions.bulk import map_many, map_path
 from apps.secrets.actions.configs import secret_fields, shown_config
 from apps.secrets.actions.connectors import create_connector, delete_connector, edit_connector
+from apps.secrets.actions.dotenv import Uploaded, map_dotenv, upload_dotenv
 from apps.secrets.actions.files import export_managers, import_managers
 from apps.secrets.actions.grants import Grant
 from apps.secrets.actions.history import history_of
@@ -14,6 +15,7 @@ from apps.secrets.actions.values import delete_value, generate_value, set_value
 __all__ = [
     "Grant",
     "PreviewedSecret",
+    "Uploaded",
     "check_connector",
     "create_connector",
     "delete_connector",
@@ -35,4 +37,5 @@ __all__ = [
     "secret_fields",
     "set_value",
     "shown_config",
+    "upload_dotenv",
 ]

@@ -1,9 +1,7 @@
 """Mapping many secrets at once. Each returns the names that it added, and leaves alone what is mapped already."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-
-from django.db import transaction
+from collections.abc import Mapping, Sequence
 
 from apps.accounts.access import Right, may, require
 from apps.accounts.models import User
@@ -11,10 +9,8 @@ from apps.base.errors import ActionError, NotAllowedError
 from apps.secrets.actions.managers import edit_manager
 from apps.secrets.actions.reading import names_under
 from apps.secrets.actions.scopes import grants_for
-from apps.secrets.actions.values import BUILTIN, store_values
 from apps.secrets.models import Connector, Manager
 from pilotage.secrets.connector import CONNECTORS
-from pilotage.secrets.connectors.env import read_dotenv
 from pilotage.secrets.mapping import ManagerSpec, SecretSpec
 from pilotage.secrets.references import Address, parse
 
@@ -30,13 +26,13 @@ def map_many(
         name = re.sub(r"^[.-]|[^A-Za-z0-9._-]", "_", address.key or address.path.rstrip("/").rpartition("/")[2])
         if named.setdefault(name, address) != address:
             raise ActionError(f"{named[name]} and {address} would both be named {name}. Map one of them by itself.")
-    return _add(user, manager, connector, named, provider)
+    return add_secrets(user, manager, connector, named, provider)
 
 
 def map_path(user: User, manager: Manager, connector: Connector, path: str, provider: str = "") -> list[str]:
     """Map what lies directly under a path of the store."""
     require(user, Right.ADMINISTER, manager)
-    _require_granted(user, manager, connector, [parse(Address, {"path": path}, "The store's path")])
+    require_granted(user, manager, connector, {"": parse(Address, {"path": path}, "The store's path")})
     per_cluster = CONNECTORS.named(connector.type).per_cluster
     cluster = manager.clusters().filter(orphaned=False).first() if per_cluster else None
     found = [each for each in names_under(connector, path, cluster) if each.key or not each.path.endswith("/")]
@@ -45,37 +41,9 @@ def map_path(user: User, manager: Manager, connector: Connector, path: str, prov
     return map_many(user, manager, connector, found, provider)
 
 
-def map_dotenv(user: User, manager: Manager, connector: Connector, content: bytes, provider: str = "") -> list[str]:
-    """The built-in store keeps the file's values, in place of those of an earlier file. Any other gets only names."""
-    require(user, Right.ADMINISTER, manager)
-    values = read_dotenv(content)
-    if not values:
-        raise ActionError("The file sets no variable. Give one with lines such as NAME=value.")
-    if connector.type != BUILTIN:
-        return _add(user, manager, connector, dict.fromkeys(values, Address()), provider)
-    named = _own_addresses(manager, values)
-    _require_granted(user, manager, connector, list(named.values()))
-    with transaction.atomic():
-        added = _add(user, manager, connector, named, provider)
-        mapped = {secret.path for secret in manager.spec().secrets}
-        # A blank, as in a .env.example, stands for a value still to come.
-        filled = {named[name].path: text.encode() for name, text in values.items() if text}
-        if stored := {path: value for path, value in filled.items() if path in mapped}:
-            store_values(user, connector, stored)
-    return added
-
-
-def _own_addresses(manager: Manager, names: Iterable[str]) -> dict[str, Address]:
-    """A manager's name can pass to another, and its id cannot. The first part is for grants. It outlasts a move."""
-    owner = manager.cluster.project if manager.cluster else manager.project or manager.environment
-    folder = f"/manager-{manager.pk}/"
-    mapped = {
-        path.rpartition(folder)[2]: path for path in manager.secrets.values_list("path", flat=True) if folder in path
-    }
-    return {name: parse(Address, {"path": mapped.get(name, f"{owner}{folder}{name}")}, "A variable") for name in names}
-
-
-def _add(user: User, manager: Manager, connector: Connector, named: Mapping[str, Address], provider: str) -> list[str]:
+def add_secrets(
+    user: User, manager: Manager, connector: Connector, named: Mapping[str, Address], provider: str
+) -> list[str]:
     if len(named) > MAX_AT_ONCE:
         raise ActionError(f"These are more than {MAX_AT_ONCE} secrets. Map fewer at once.")
     added: list[SecretSpec] = []
@@ -94,11 +62,12 @@ def _add(user: User, manager: Manager, connector: Connector, named: Mapping[str,
     return [each.name for each in added]
 
 
-def _require_granted(user: User, manager: Manager, connector: Connector, addresses: Sequence[Address]) -> None:
+def require_granted(user: User, manager: Manager, connector: Connector, named: Mapping[str, Address]) -> None:
     """Listing a path, or writing to it, is not left to the check of each cluster: there may be no cluster yet."""
     grants = list(grants_for(manager).filter(connector=connector))
-    for address in () if may(user, Right.ADMINISTER) else addresses:
+    for name, address in () if may(user, Right.ADMINISTER) else named.items():
         if not any(grant.covers(address) for grant in grants):
             raise NotAllowedError(
-                f"`{address}` in {connector} is not granted to the project of {manager}. Ask an admin to grant it."
+                (f"The secret {name}: " if name else "")
+                + f"`{address}` in {connector} is not granted to the project of {manager}. Ask an admin to grant it."
             )

@@ -55,13 +55,13 @@ def save_manager(
 
 def edit_manager(user: User, manager: Manager, change: Callable[[ManagerSpec], ManagerSpec]) -> Manager:
     """Change part of a manager, without losing what someone else changes at the same moment."""
-    with _locked(user, manager):
+    with locked(user, manager):
         return save_manager(user, change(manager.spec()), manager=manager)
 
 
 def delete_manager(user: User, manager: Manager) -> None:
     """Its Secrets and injections go only through a plan."""
-    with _locked(user, manager), proved([manager], None):
+    with locked(user, manager), proved([manager], None):
         record_change(user, manager, parts_of(manager, manager.spec()), None)
         Manager.objects.filter(pk=manager.pk).delete()
 
@@ -91,7 +91,7 @@ def told_of(origin: str) -> Iterator[None]:
 
 
 @contextmanager
-def _locked(user: User, manager: Manager) -> Iterator[None]:
+def locked(user: User, manager: Manager) -> Iterator[None]:
     require(user, Right.ADMINISTER, manager)
     with transaction.atomic():
         lock_scopes([manager])

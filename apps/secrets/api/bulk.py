@@ -44,6 +44,9 @@ class BulkMapping(Body):
 
 class AddedSerializer(serializers.Serializer[Any]):
     added = serializers.ListField(child=serializers.CharField(), help_text="The names of the new secrets.")
+    stored = serializers.DictField(
+        child=serializers.CharField(), required=False, help_text="For a `.env` file: each stored value's path, by name."
+    )
 
 
 class ImportedSerializer(serializers.Serializer[Any]):
@@ -65,7 +68,7 @@ class Bulk(Endpoint):
             added = actions.map_many(self.user, manager, connector, addresses, provider)
         else:
             content = body["file"].read() if "file" in body else body["dotenv"].encode()
-            added = actions.map_dotenv(self.user, manager, connector, content, provider)
+            return Response(actions.upload_dotenv(self.user, manager, connector, content, provider)._asdict())
         return Response({"added": added})
 
 

@@ -1,0 +1,119 @@
+"""Mapping the variables of a `.env` file. A built-in store keeps their values; any other connector gets only names."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.base.errors import ActionError, ConflictError, NotAllowedError
+from apps.secrets.actions.bulk import add_secrets, require_granted
+from apps.secrets.actions.history import listed
+from apps.secrets.actions.manager_rows import with_lone_defaults
+from apps.secrets.actions.managers import locked
+from apps.secrets.actions.scopes import managers_below, projects_of
+from apps.secrets.actions.values import BUILTIN, store_values
+from apps.secrets.models import Connector, Manager, Secret, Use
+from pilotage.secrets.connectors.env import read_dotenv
+from pilotage.secrets.references import Address, parse
+
+
+class Uploaded(NamedTuple):
+    added: list[str]
+    stored: dict[str, str]
+    """The path of each value that was stored, by the variable's name."""
+
+
+def upload_dotenv(user: User, manager: Manager, connector: Connector, content: bytes, provider: str = "") -> Uploaded:
+    """A built-in store gets every value that is not blank, or none of them."""
+    require(user, Right.ADMINISTER, manager)
+    values = read_dotenv(content)
+    if not values:
+        raise ActionError("The file sets no variable. Give one with lines such as NAME=value.")
+    if connector.type != BUILTIN:
+        return Uploaded(add_secrets(user, manager, connector, dict.fromkeys(values, Address()), provider), {})
+    # A blank, as in a .env.example, stands for a value still to come.
+    filled = {name: text.encode() for name, text in values.items() if text}
+    with locked(user, manager):
+        mapped, folder = _mapped_paths(manager, connector), _folder(manager)
+        if elsewhere := [name for name in filled if name in mapped and not mapped[name]]:
+            raise ConflictError(
+                f"These secrets are not mapped to a value in {connector}: {listed(elsewhere)}. "
+                "Map them to it, or take them out of the file."
+            )
+        new = {name: f"{folder}/{name}" for name in values if name not in mapped}
+        paths = {name: (new if name in new else mapped)[name] for name in filled}
+        addresses = {name: parse(Address, {"path": path}, "A variable") for name, path in (new | paths).items()}
+        require_granted(user, manager, connector, addresses)
+        _require_unclaimed(manager, connector, new)
+        _require_own(user, connector, paths)
+        by_path = _by_path(filled, paths)
+        added = add_secrets(user, manager, connector, {name: addresses[name] for name in new}, provider)
+        if by_path:
+            store_values(user, connector, by_path)
+    return Uploaded(added, paths)
+
+
+def map_dotenv(user: User, manager: Manager, connector: Connector, content: bytes, provider: str = "") -> list[str]:
+    return upload_dotenv(user, manager, connector, content, provider).added
+
+
+def _folder(manager: Manager) -> str:
+    """A scope has one manager, whatever its name. The project comes first, so that a grant of it covers the rest."""
+    if manager.cluster:
+        return f"{manager.cluster.project}/clusters/{manager.cluster}"
+    parts = (manager.project, manager.environment and f"environments/{manager.environment}")
+    return "/".join(str(each) for each in parts if each)
+
+
+def _mapped_paths(manager: Manager, connector: Connector) -> dict[str, str]:
+    """Each secret's value in this store, or an empty path if it reads something else."""
+    spec = with_lone_defaults(manager, manager.spec())
+    default = spec.default_connector or _default_below(manager)
+    return {
+        each.name: each.path or each.name
+        if (each.connector or default) == connector.name and not (each.key or each.version)
+        else ""
+        for each in spec.secrets
+    }
+
+
+def _default_below(manager: Manager) -> str:
+    """Under an environment's manager, each project may have another."""
+    below = [each for each in managers_below(manager, projects_of(manager)) if each.default_connector_id]
+    names = {str(each.default_connector) for each in below if each.rank == below[-1].rank}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _require_unclaimed(manager: Manager, connector: Connector, new: Mapping[str, str]) -> None:
+    """A manager that was moved out of this scope still reads its folder."""
+    others = Secret.objects.filter(Q(connector=connector) | Q(connector=None), path__in=new.values())
+    taken = set(others.exclude(manager=manager).values_list("path", flat=True))
+    if names := [name for name, path in new.items() if path in taken]:
+        raise ConflictError(
+            f"Another manager reads the paths under `{_folder(manager)}` that these would get: {listed(names)}. "
+            "Map each to a path of its own, then upload the file again."
+        )
+
+
+def _require_own(user: User, connector: Connector, paths: Mapping[str, str]) -> None:
+    """A grant lets a project read a path. It must not let the admin of staging change what production reads."""
+    uses = Use.objects.filter(connector=connector, address__in=paths.values())
+    shared = set(uses.exclude(pk__in=uses.visible_to(user, Right.ADMINISTER)).values_list("address", flat=True))
+    if names := [name for name, path in paths.items() if path in shared]:
+        raise NotAllowedError(
+            f"A cluster that you are not an admin of reads the values of these secrets too: {listed(names)}. "
+            "Map them to paths of their own, or take them out of the file."
+        )
+
+
+def _by_path(values: Mapping[str, bytes], paths: Mapping[str, str]) -> dict[str, bytes]:
+    first: dict[str, str] = {}
+    for name, path in paths.items():
+        if values[first.setdefault(path, name)] != values[name]:
+            raise ActionError(
+                f"{first[path]} and {name} both read `{path}`, and the file gives them different values. "
+                "Map one of them to another path."
+            )
+    return {path: values[name] for path, name in first.items()}
