@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from apps.base.installation import keyring
 from apps.clusters.access import open_client
 from apps.clusters.locks import cluster_transaction
 from apps.plans import automation, drafts, failures, storing
@@ -16,11 +17,12 @@ from apps.plans.events import record_plan
 from apps.plans.inventory import this_installation
 from apps.plans.models import Plan
 from apps.plans.timing import claim_expiry, heartbeat
-from apps.secrets.reading import unsealer_for
+from apps.plans.unsealing import reader_for_planning
 from pilotage.kube.errors import KubeError
 from pilotage.plan.holding import held_back
 from pilotage.plan.model import Request
 from pilotage.plan.planner import Proposal, propose
+from pilotage.render.unsealing import Unsealer
 
 
 def make_plan(plan_id: int) -> None:
@@ -35,7 +37,7 @@ def make_plan(plan_id: int) -> None:
         with heartbeat(lambda: still_ours.update(due_at=claim_expiry())):
             with open_client(plan.cluster) as client:
                 draft = drafts.prepare(plan)
-                unsealer = unsealer_for(plan.cluster, client, draft.request.selected if plan.moves_inputs else ())
+                unsealer = Unsealer(keyring(), reader_for_planning(plan, client, draft))
                 plan_for = partial(propose, client, this_installation(), unsealer=unsealer)
                 proposal = plan_for(draft.request)
                 if plan.unattended:

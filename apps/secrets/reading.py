@@ -1,26 +1,26 @@
 """Reading secrets from their stores, and keeping what was learnt: each one's state and fingerprint, never its value."""
 
-import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from datetime import datetime, timedelta
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from operator import methodcaller
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.base.installation import keyring
 from apps.clusters.events import record_on
 from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster, Instance
-from apps.secrets import uses
+from apps.projects.models import Project, Revision
+from apps.secrets import pacing, uses
+from apps.secrets.contexts import Files
 from apps.secrets.models import Connector, Use
-from apps.secrets.stores import Stores, open_connector
+from apps.secrets.stores import Grants, Stores, ask
 from pilotage.kube.client import KubeClient
-from pilotage.render.unsealing import Unsealer, fingerprint_of
+from pilotage.render.unsealing import fingerprint_of
 from pilotage.secrets.references import MissingSecretError, Outcome, Reference, SecretError, StoreError
 
-LONGEST_BACKOFF_SECONDS = 3600
-MOST_DOUBLINGS = 12
 SECRETS_NAMED = 5
 
 _READ = ["state", "message", "fingerprint", "read_at", "changed_at", "failures", "due_at"]
@@ -29,76 +29,82 @@ _READ = ["state", "message", "fingerprint", "read_at", "changed_at", "failures",
 class Reading:
     """What some stores said at about one moment. A connector is called once for all that is asked of it together."""
 
-    def __init__(self) -> None:
+    def __init__(self, concerned: QuerySet[Use]) -> None:
+        """Make it before loading what it reads with, so that any later change to these uses' inputs is noticed."""
         self._at = timezone.now()
+        self._was_due = dict(concerned.values_list("pk", "due_at"))
         self._outcomes: dict[Cluster, dict[Reference, Outcome]] = defaultdict(dict)
         self._intervals: dict[int, float] = {}
+        self._outdated: set[Reference] = set()
 
-    def read(self, wanted: Mapping[Cluster, Collection[Reference]], client: KubeClient | None = None) -> None:
-        """`client` is for the one cluster that a plan reads for."""
-        batches: dict[tuple[Connector, Cluster | None], list[tuple[Cluster, Reference, Reference]]] = defaultdict(list)
-        for cluster, references in wanted.items():
-            stores = Stores(cluster)
-            for reference in references:
-                try:
-                    route = stores.route(reference)
-                except SecretError as error:
-                    self._outcomes[cluster][reference] = error
-                else:
-                    batch = batches[route.connector, cluster if route.connector.per_cluster else None]
-                    batch.append((cluster, reference, route.reference))
-        for (connector, only_for), batch in batches.items():
-            outcomes = self._call(connector, only_for, client, list(dict.fromkeys(routed for _, _, routed in batch)))
+    def read(
+        self,
+        wanted: Mapping[Cluster, Collection[Reference]],
+        client: KubeClient | None = None,
+        files: Files | None = None,
+    ) -> None:
+        """`client` and `files` are for the one cluster that a plan reads for."""
+        for (connector, only_for), batch in self._batches(wanted).items():
+            references = list(dict.fromkeys(routed for _, _, routed in batch))
+            answer = ask(connector, methodcaller("resolve", references), only_for, client, files)
             for cluster, reference, routed in batch:
-                self._outcomes[cluster][reference] = outcomes[routed]
+                self._outcomes[cluster][reference] = answer if isinstance(answer, StoreError) else answer[routed]
+            if connector.pk not in self._intervals:
+                self._intervals[connector.pk] = pacing.interval_of(connector)
+            if only_for and files is not None:
+                today = _todays_files(only_for)
+                paths = {reference: routed.address.path for _, reference, routed in batch}
+                self._outdated |= {each for each, path in paths.items() if files.get(path) != today.get(path)}
 
     def outcomes(self, cluster: Cluster) -> dict[Reference, Outcome]:
         return self._outcomes[cluster]
 
     def record(self, planning: Collection[str] = ()) -> None:
-        """Ask for a plan where a value is new to an instance, unless it is among those now being planned."""
+        """Ask for a plan where a value is new to an instance, unless it is among those now being planned.
+
+        What a plan read in a file that the project no longer has in that form says nothing of today, and is left out.
+        """
         for cluster, outcomes in self._outcomes.items():
-            by_mark = {uses.mark_of(reference): outcome for reference, outcome in outcomes.items()}
+            by_mark = {uses.mark_of(each): outcomes[each] for each in outcomes.keys() - self._outdated}
             with cluster_transaction(cluster.pk):
                 instances = {row.pk: row for row in cluster.instances.select_for_update(no_key=True)}
                 older = Use.objects.filter(instance__in=instances).exclude(read_at__gt=self._at)
-                read = [use for use in older if use.mark in by_mark and use.connector_id]
+                read = [use for use in older.select_for_update(no_key=True) if use.mark in by_mark and use.connector_id]
                 news = [(use, said) for use in read if (said := self._note(use, by_mark[use.mark]))]
                 Use.objects.bulk_create(read, update_conflicts=True, unique_fields=["id"], update_fields=_READ)
                 uses.compare_with_applied(instances.values())
                 _tell(cluster, news)
-                found = (use for use, _ in news if use.state == Use.State.FOUND)
+                found = (use for use, _ in news if not isinstance(by_mark[use.mark], SecretError))
                 waiting = {instances[use.instance_id] for use in found if _needs_plan(use, instances[use.instance_id])}
                 if any(row.name not in planning for row in waiting):
                     cluster.ask_for_plan()
 
-    def _call(
-        self, row: Connector, cluster: Cluster | None, client: KubeClient | None, references: list[Reference]
-    ) -> Mapping[Reference, Outcome]:
-        self._intervals.setdefault(row.pk, row.refresh_seconds)
-        if row.rests_until and (rest := (row.rests_until - timezone.now()).total_seconds()) > 0:
-            message = f"The store of the connector {row} is throttling requests. Try again in {math.ceil(rest)} s."
-            return dict.fromkeys(references, StoreError(message))
-        with open_connector(row, cluster, client) as connector:
-            outcomes = connector.resolve(references)
-            pace = connector.seconds_between_refreshes({each.address for each in references})
-        if row.refresh_seconds:
-            self._intervals[row.pk] = max(self._intervals[row.pk], pace)
-        if wait := max((each.retry_after for each in outcomes.values() if isinstance(each, StoreError)), default=0):
-            until = timezone.now() + timedelta(seconds=min(wait, LONGEST_BACKOFF_SECONDS))
-            Connector.objects.filter(pk=row.pk).update(rests_until=until)
-        return outcomes
+    def _batches(
+        self, wanted: Mapping[Cluster, Collection[Reference]]
+    ) -> dict[tuple[Connector, Cluster | None], list[tuple[Cluster, Reference, Reference]]]:
+        """Group by the call that reads them each cluster's references, as they are wanted and as they are routed."""
+        batches, grants_of = defaultdict(list), cache(Grants)
+        for cluster, references in wanted.items():
+            stores = Stores(cluster, grants_of(cluster.project_id))
+            for reference in references:
+                try:
+                    connector, routed = stores.route(reference)
+                except SecretError as error:
+                    self._outcomes[cluster][reference] = error
+                else:
+                    batches[connector, cluster if connector.per_cluster else None].append((cluster, reference, routed))
+        return batches
 
     def _note(self, use: Use, outcome: Outcome) -> str:
         """Put an outcome into its row, and return what is news about it, if anything is."""
         before, use.read_at = (use.state, use.fingerprint), self._at
         if isinstance(outcome, SecretError):
             use.state = Use.State.MISSING if isinstance(outcome, MissingSecretError) else Use.State.FAILING
-            use.message, use.failures = str(outcome), use.failures + 1
+            use.message = str(outcome)
         else:
-            use.state, use.message, use.failures = Use.State.FOUND, "", 0
+            use.state, use.message = Use.State.FOUND, ""
             use.fingerprint = fingerprint_of(keyring(), outcome)
-        use.due_at = self._next_reading(use)
+        self._schedule(use, failed=isinstance(outcome, SecretError))
         if use.fingerprint != before[1]:
             use.changed_at = self._at
             if before[1]:
@@ -107,26 +113,32 @@ class Reading:
             "" if before[0] == use.state or (before[0], use.state) == (Use.State.UNREAD, Use.State.FOUND) else use.state
         )
 
-    def _next_reading(self, use: Use) -> datetime | None:
-        """A failed read costs as much of a store's allowance as any other, so each in a row doubles the wait."""
-        if not (interval := self._intervals.get(use.connector_id or 0)):
-            return None
-        backoff = min(interval * 2.0 ** min(use.failures, MOST_DOUBLINGS), LONGEST_BACKOFF_SECONDS)
-        return self._at + timedelta(seconds=max(interval, backoff))
+    def _schedule(self, use: Use, *, failed: bool) -> None:
+        """A reading that was asked for since this one began is never put off, as this one may have come too early."""
+        asked = use.due_at if use.due_at != self._was_due.get(use.pk) else None
+        use.failures = use.failures + (asked is None) if failed else 0
+        regular = pacing.next_reading(self._at, self._intervals.get(use.connector_id or 0, 0), use.failures)
+        use.due_at = min(filter(None, (asked, regular)), default=None)
 
 
-def unsealer_for(cluster: Cluster, client: KubeClient, planning: Collection[str] = ()) -> Unsealer:
-    """Return the way by which a plan, or its apply, reads the stores afresh."""
-    return Unsealer(keyring(), partial(_read_for_plan, cluster, client, planning))
+class PlanReader:
+    """Reads the stores afresh for a plan, or its apply. `planning` names the instances that need no other plan."""
+
+    def __init__(
+        self, cluster: Cluster, client: KubeClient, revisions: Sequence[Revision], planning: Collection[str] = ()
+    ) -> None:
+        self._cluster, self._client, self._files, self._planning = cluster, client, Files(revisions), planning
+
+    def __call__(self, references: Collection[Reference]) -> dict[Reference, Outcome]:
+        reading = Reading(Use.objects.filter(instance__cluster=self._cluster))
+        reading.read({self._cluster: references}, self._client, self._files)
+        reading.record(self._planning)
+        return reading.outcomes(self._cluster)
 
 
-def _read_for_plan(
-    cluster: Cluster, client: KubeClient, planning: Collection[str], references: Collection[Reference]
-) -> dict[Reference, Outcome]:
-    reading = Reading()
-    reading.read({cluster: references}, client)
-    reading.record(planning)
-    return reading.outcomes(cluster)
+def _todays_files(cluster: Cluster) -> Files:
+    revision = Project.objects.get(pk=cluster.project_id).revision
+    return Files([revision] if revision else [])
 
 
 def _needs_plan(use: Use, instance: Instance) -> bool:

@@ -24,7 +24,7 @@ def claim_due() -> list[int]:
     """Return the connectors to refresh now. Each claim is a conditional update, so no two sweeps get the same one."""
     now = timezone.now()
     free = Connector.objects.filter(Q(refresh_due_at=None) | Q(refresh_due_at__lte=now)).exclude(rests_until__gt=now)
-    due = free.filter(Exists(_watched().filter(connector=OuterRef("pk"), due_at__lte=now)))
+    due = free.filter(Exists(Use.objects.watched().filter(connector=OuterRef("pk"), due_at__lte=now)))
     return [
         pk
         for pk in list(due.values_list("pk", flat=True))
@@ -33,21 +33,12 @@ def claim_due() -> list[int]:
 
 
 def refresh(connector_id: int) -> None:
-    """What would be due within half an interval is read along with the rest, so that readings fall into step."""
-    now = timezone.now()
-    connector = Connector.objects.filter(pk=connector_id).first()
-    uses = _watched().filter(connector=connector_id)
-    if connector and uses.filter(due_at__lte=now).exists():
-        along = Q(due_at__lte=now + timedelta(seconds=connector.refresh_seconds / 2), failures=0)
-        references: dict[int, set[Reference]] = defaultdict(set)
-        for cluster_id, stored in uses.filter(Q(due_at__lte=now) | along).values_list("instance__cluster", "reference"):
-            references[cluster_id].add(Reference.model_validate(stored))
-        clusters = Cluster.objects.filter(pk__in=references).select_related("project__revision")
-        reading = Reading()
-        reading.read({cluster: references[cluster.pk] for cluster in clusters})
-        reading.record()
+    due = Use.objects.watched().filter(connector=connector_id, due_at__lte=timezone.now())
+    reading = Reading(Use.objects.filter(connector=connector_id))
+    references: dict[int, set[Reference]] = defaultdict(set)
+    for cluster_id, stored in due.values_list("instance__cluster", "reference"):
+        references[cluster_id].add(Reference.model_validate(stored))
+    clusters = Cluster.objects.filter(pk__in=references).select_related("project__revision")
+    reading.read({cluster: references[cluster.pk] for cluster in clusters})
+    reading.record()
     Connector.objects.filter(pk=connector_id).update(refresh_due_at=None)
-
-
-def _watched() -> QuerySet[Use]:
-    return Use.objects.filter(instance__released=False, instance__cluster__orphaned=False)

@@ -1,20 +1,26 @@
 """The only way to a secret store: through a connector, and for a cluster, within what its project was granted."""
 
-import base64
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+from django.utils import timezone
 
 from apps.clusters.access import open_client
 from apps.clusters.models import Cluster
-from apps.projects.contents import tree_of
+from apps.secrets.contexts import Files, StoredValues
 from apps.secrets.models import Connector, ConnectorGrant, Manager
 from pilotage.kube.client import KubeClient
 from pilotage.kube.discovery import Resource
 from pilotage.objects import Manifest
 from pilotage.secrets import connector as engine
-from pilotage.secrets.references import Address, Reference, SecretError
+from pilotage.secrets.references import Address, Reference, SecretError, StoreError
+from pilotage.secrets.remote import LONGEST_REST_SECONDS
+
+T = TypeVar("T")
 
 
 class Route(NamedTuple):
@@ -24,21 +30,36 @@ class Route(NamedTuple):
     reference: Reference
 
 
+class Grants:
+    """What a project was granted, loaded once for all of its clusters."""
+
+    def __init__(self, project_id: int) -> None:
+        self._project_id = project_id
+        self._engines: dict[str, engine.Connector[Any]] = {}
+
+    @cached_property
+    def rows(self) -> list[ConnectorGrant]:
+        return list(ConnectorGrant.objects.filter(project=self._project_id).select_related("connector"))
+
+    def connected(self, connector: Connector) -> engine.Connector[Any]:
+        if connector.name not in self._engines:
+            self._engines[connector.name] = engine.connect(connector.type, connector.config)
+        return self._engines[connector.name]
+
+
 class Stores:
     """The connectors that a cluster may use. Nothing here calls one."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
-        self._engines: dict[str, engine.Connector[Any]] = {}
+    def __init__(self, cluster: Cluster, grants: Grants | None = None) -> None:
+        self._cluster, self._of_project = cluster, grants or Grants(cluster.project_id)
 
     def granted(self) -> dict[str, engine.Connector[Any]]:
         """Leave out one that cannot be made, so that it fails only the secrets that are read through it."""
+        engines = {}
         for grant in self._grants:
-            try:
-                self._engine(grant.connector)
-            except SecretError:
-                continue
-        return dict(self._engines)
+            with suppress(SecretError):
+                engines[grant.connector.name] = self._of_project.connected(grant.connector)
+        return engines
 
     def route(self, reference: Reference) -> Route:
         project, name = self._cluster.project, reference.connector
@@ -74,17 +95,11 @@ class Stores:
         )
 
     def _address(self, connector: Connector, reference: Reference) -> Address:
-        return self._engine(connector).address_for("", reference.address)
-
-    def _engine(self, connector: Connector) -> engine.Connector[Any]:
-        if connector.name not in self._engines:
-            self._engines[connector.name] = engine.connect(connector.type, connector.config)
-        return self._engines[connector.name]
+        return self._of_project.connected(connector).address_for("", reference.address)
 
     @cached_property
     def _grants(self) -> list[ConnectorGrant]:
-        grants = ConnectorGrant.objects.filter(project=self._cluster.project_id).select_related("connector")
-        return [grant for grant in grants if grant.environment_id in (None, self._cluster.environment_id)]
+        return [each for each in self._of_project.rows if each.environment_id in (None, self._cluster.environment_id)]
 
     @cached_property
     def _defaults(self) -> list[int | None]:
@@ -92,11 +107,31 @@ class Stores:
         return [manager.default_connector_id for manager in managers]
 
 
+def ask(
+    row: Connector,
+    question: Callable[[engine.Connector[Any]], T],
+    cluster: Cluster | None = None,
+    client: KubeClient | None = None,
+    files: Files | None = None,
+) -> T | StoreError:
+    """Call a store, unless it has asked for a pause. If it asks for one now, that holds for every caller."""
+    stored, now = Connector.objects.filter(pk=row.pk), timezone.now()
+    if until := stored.filter(rests_until__gt=now).values_list("rests_until", flat=True).first():
+        left = math.ceil((until - now).total_seconds())
+        return StoreError(f"The store of the connector {row} is throttling requests. Try again in {left} seconds.")
+    with open_connector(row, cluster, client, files) as connector:
+        answer = connector.answer(question)
+    said = answer.values() if isinstance(answer, Mapping) else [answer]
+    if rest := max((each.retry_after for each in said if isinstance(each, StoreError)), default=0):
+        stored.update(rests_until=timezone.now() + timedelta(seconds=min(rest, LONGEST_REST_SECONDS)))
+    return answer
+
+
 @contextmanager
 def open_connector(
-    row: Connector, cluster: Cluster | None = None, client: KubeClient | None = None
+    row: Connector, cluster: Cluster | None = None, client: KubeClient | None = None, files: Files | None = None
 ) -> Iterator[engine.Connector[Any]]:
-    """Without `client`, the cluster is reached only if the connector asks for one of its objects."""
+    """Without `client`, the cluster is reached only on demand. Without `files`, they are its project's of today."""
     with ExitStack() as stack:
 
         @cache
@@ -107,14 +142,11 @@ def open_connector(
             assert cluster
             return reach(cluster).get(Resource("v1", kind, f"{kind.lower()}s", namespaced=True), namespace, name)
 
-        revision = cluster.project.revision if cluster and row.per_cluster else None
+        if files is None and cluster and cluster.project.revision:
+            files = Files([cluster.project.revision])
         context = engine.Context(
-            files=tree_of(revision) if revision else None,
+            files=files if row.per_cluster else None,
             get_object=get_object if cluster else None,
-            stored=_stored(row),
+            stored=StoredValues(row),
         )
         yield stack.enter_context(engine.connect(row.type, row.config, context))
-
-
-def _stored(row: Connector) -> Mapping[str, bytes]:
-    return {name: base64.b64decode(value) for name, value in row.values.values_list("name", "value")}

@@ -1,6 +1,5 @@
 """What a connector is: the way to one secret store. Each module of `pilotage.secrets.connectors` holds one."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -8,10 +7,17 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pilotage.errors import PilotageError
 from pilotage.objects import Manifest
-from pilotage.secrets.extensions import Registry
-from pilotage.secrets.references import Address, Data, MissingSecretError, Outcome, Reference, StoreError, parse
-
-log = logging.getLogger(__name__)
+from pilotage.secrets.extensions import Registry, blaming
+from pilotage.secrets.references import (
+    Address,
+    Data,
+    MissingSecretError,
+    Outcome,
+    Reference,
+    SecretError,
+    StoreError,
+    parse,
+)
 
 
 class Settings(Data):
@@ -19,6 +25,7 @@ class Settings(Data):
 
 
 S = TypeVar("S", bound=Settings)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -78,16 +85,24 @@ class Connector(ABC, Generic[S]):
 
     def resolve(self, references: Collection[Reference]) -> dict[Reference, Outcome]:
         """Read references in one batch. This never raises, and a default stands in only for what does not exist."""
-        addresses = list(dict.fromkeys(each.address for each in references))
-        try:
-            outcomes = self.read(addresses)
+
+        def read(connector: Self) -> dict[Reference, Outcome]:
+            outcomes = connector.read(list(dict.fromkeys(each.address for each in references)))
             return {each: _or_default(each, outcomes[each.address]) for each in references}
-        except PilotageError as error:
-            failure = error if isinstance(error, StoreError) else StoreError(str(error))
-        except Exception as error:  # Its text may quote a value, so only its kind is told.
-            log.error("The %s connector raised %s", self.title, type(error).__name__)
-            failure = StoreError(f"The {self.title} connector failed with {type(error).__name__}. Tell its authors.")
-        return dict.fromkeys(references, failure)
+
+        answer = self.answer(read)
+        return dict.fromkeys(references, answer) if isinstance(answer, StoreError) else answer
+
+    def answer(self, question: Callable[[Self], T]) -> T | StoreError:
+        """Return what a call gives, or else why it failed, in words that are safe to show."""
+        try:
+            with blaming(f"The {self.title} connector"):
+                try:
+                    return question(self)
+                except PilotageError as error:
+                    return error if isinstance(error, StoreError) else StoreError(str(error))
+        except SecretError as crash:
+            return StoreError(str(crash))
 
 
 def _or_default(reference: Reference, outcome: Outcome) -> Outcome:

@@ -16,7 +16,7 @@ from apps.plans.inventory import this_installation
 from apps.plans.lease import HeldLease, LeaseLostError, hold
 from apps.plans.models import Lease, Plan, Step
 from apps.plans.timing import from_now
-from apps.secrets.reading import unsealer_for
+from apps.plans.unsealing import unsealer_for
 from pilotage.kube.errors import will_pass
 from pilotage.plan.gates import Gate
 
@@ -69,7 +69,7 @@ def _advance(journal: Journal) -> bool:
     """Return whether the plan has ended."""
     plan, lease = journal.plan, journal.lease
     with open_client(plan.cluster) as client:
-        unsealer = unsealer_for(plan.cluster, client)
+        unsealer = unsealer_for(plan, client)
         writer = Writer(client, journal, unsealer)
         if plan.started_at is None:
             reasons = [f"Another plan has been applied to {name}" for name in instances.overtaken(plan)]

@@ -12,10 +12,9 @@ from apps.base.errors import ActionError
 from apps.clusters.models import Cluster
 from apps.secrets.models import Connector, Use
 from apps.secrets.refreshing import refresh_soon
-from apps.secrets.stores import open_connector
-from pilotage.errors import PilotageError
+from apps.secrets.stores import ask
 from pilotage.secrets import connector as engine
-from pilotage.secrets.references import Address, parse
+from pilotage.secrets.references import Address, StoreError, parse
 
 T = TypeVar("T")
 
@@ -55,12 +54,6 @@ def names_under(connector: Connector, path: str, cluster: Cluster | None) -> lis
 
 
 def _ask(connector: Connector, cluster: Cluster | None, question: Callable[[engine.Connector[Any]], T]) -> T:
-    kind = engine.CONNECTORS.named(connector.type)
-    with open_connector(connector, cluster) as store:
-        try:
-            return question(store)
-        except PilotageError as error:
-            failure = str(error)
-        except Exception as error:  # Its text may quote a value, so only its kind is told.
-            failure = f"The {kind.title} connector failed with {type(error).__name__}. Tell its authors."
-    raise ActionError(failure, code="store_failed")
+    if isinstance(answer := ask(connector, question, cluster), StoreError):
+        raise ActionError(str(answer), code="store_failed")
+    return answer

@@ -1,5 +1,7 @@
 """What is known of each secret that an instance needs."""
 
+from typing import Self
+
 from django.db import models
 
 from apps.accounts.access import Place, ScopedQuerySet
@@ -11,6 +13,10 @@ from apps.secrets.models.connector import Connector
 class UseQuerySet(ScopedQuerySet["Use"]):
     project_lookup = "instance__cluster__project"
     environment_lookup = "instance__cluster__environment"
+
+    def watched(self) -> Self:
+        """Those that are read again on their connector's interval."""
+        return self.filter(instance__released=False, instance__cluster__orphaned=False)
 
 
 class Use(models.Model):
