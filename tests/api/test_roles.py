@@ -139,7 +139,8 @@ ROUTES = [
     ("put", f"{MANAGER}providers/app/", {"secret_name": "new"}, ADMIN_CLUSTER),
     ("put", f"{MANAGER}secrets/DB/", {"path": "new"}, ADMIN_CLUSTER),
     ("post", f"{MANAGER}injections/", {"instance": "new"}, ADMIN_CLUSTER),
-    *(("delete", f"{MANAGER}{part}/", None, ADMIN_CLUSTER) for part in ("providers/app", "secrets/DB", "injections/0")),
+    *(("delete", f"{MANAGER}{part}/", None, ADMIN_CLUSTER) for part in ("providers/app", "secrets/DB")),
+    ("delete", MANAGER + "injections/{injection}/", None, ADMIN_CLUSTER),
     ("post", "secrets/refresh/", None, OPERATE_CLUSTER),
 ]
 
@@ -157,7 +158,7 @@ def status_of(client, method, path, body):
 def routes(api, admin, shop):
     injected = {"secrets": [{"name": "DB"}], "injections": [{"secret": "DB", "instance": "web"}]}
     api(admin).post("connectors/", {"name": "store", "type": "builtin", "projects": ["shop"]})
-    assert api(admin).post("managers/", MAPPING | injected).status_code == 201
+    [injection] = api(admin).post("managers/", MAPPING | injected).json()["injections"]
     staging = Cluster.objects.get(name="staging")
     rows = {
         "grant": admin.grants.get(),
@@ -167,7 +168,7 @@ def routes(api, admin, shop):
         "rule": staging.ignore_rules.create(field="spec"),
         "item": staging.inventory.create(version="v1", kind="ConfigMap", name="web", instance="web"),
     }
-    ids = {name: row.pk for name, row in rows.items()}
+    ids = {name: row.pk for name, row in rows.items()} | {"injection": injection["id"]}
     return [(method, path.format(**ids), body, needs) for method, path, body, needs in ROUTES]
 
 

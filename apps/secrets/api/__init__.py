@@ -24,7 +24,7 @@ urlpatterns = [
     path("managers/<str:name>/providers/<str:provider>/", parts.OneProvider.as_view()),
     path("managers/<str:name>/secrets/<str:secret>/", parts.OneSecret.as_view()),
     path("managers/<str:name>/injections/", parts.Injections.as_view()),
-    path("managers/<str:name>/injections/<int:index>/", parts.OneInjection.as_view()),
+    path("managers/<str:name>/injections/<str:id>/", parts.OneInjection.as_view()),
     path("secrets/", uses.Uses.as_view()),
     path("secrets/grid/", uses.SecretsGrid.as_view()),
     path("secrets/refresh/", uses.Refresh.as_view()),

@@ -13,7 +13,7 @@ from apps.base.api.endpoints import Endpoint, ListEndpoint
 from apps.clusters.models import Cluster, Environment
 from apps.projects.models import Project
 from apps.secrets import actions
-from apps.secrets.api.mappings import InjectionSerializer, ManagerSerializer, ManagerSummarySerializer, document_of
+from apps.secrets.api.mappings import InjectionFields, ManagerSerializer, ManagerSummarySerializer, document_of
 from apps.secrets.api.stores import named_cluster
 from apps.secrets.models import Manager
 from pilotage.secrets.mapping import ManagerSpec
@@ -42,7 +42,7 @@ class PreviewedSecretSerializer(serializers.Serializer[Any]):
     keys = serializers.ListField(child=serializers.CharField())
     open_ended = serializers.BooleanField(help_text="Whether it gets further keys, which only its values can tell.")
     sources = serializers.DictField(child=serializers.CharField(), help_text="Where each of its secrets is read.")
-    injections = InjectionSerializer(many=True)
+    injections = InjectionFields(many=True)
 
 
 def _save(view: Endpoint, manager: Manager | None) -> Any:

@@ -1,12 +1,14 @@
 """A manager as one document, which is sent as it is read. The engine's models check what the fields hold."""
 
+import hashlib
 from typing import Any, get_args
 
 from rest_framework import serializers
 
 from apps.base.api.serializers import Body
 from apps.secrets.models import Manager
-from pilotage.secrets.mapping import Rule
+from pilotage.objects import canonical
+from pilotage.secrets.mapping import InjectionSpec, Rule
 
 SCOPE = ("project", "environment", "cluster")
 
@@ -47,7 +49,7 @@ class SecretSerializer(SecretFields):
     name = serializers.CharField()
 
 
-class InjectionSerializer(Body):
+class InjectionFields(Body):
     secret = _text("If empty, all of the provider's Secret.")
     provider = _text("If empty, that of the secret, or the default one.")
     strategy = _text("If empty, the provider's usual one.")
@@ -56,6 +58,10 @@ class InjectionSerializer(Body):
     workload = _text("If empty, the instance's only one of that kind or, with no kind, its only Deployment.")
     container = _text("A name, or an index. If empty, the first.")
     options = _options()
+
+
+class InjectionSerializer(InjectionFields):
+    id = serializers.CharField(read_only=True, help_text="Made from its other fields, so it changes only with them.")
 
 
 class RulesSerializer(Body):
@@ -85,4 +91,10 @@ class ManagerSerializer(ManagerSummarySerializer):
 
 
 def document_of(manager: Manager) -> Any:
-    return ManagerSerializer(manager.spec().model_dump() | {name: getattr(manager, name) for name in SCOPE}).data
+    spec, scope = manager.spec(), {name: getattr(manager, name) for name in SCOPE}
+    injections = [each.model_dump() | {"id": id_of(each)} for each in spec.injections]
+    return ManagerSerializer(spec.model_dump() | scope | {"injections": injections}).data
+
+
+def id_of(injection: InjectionSpec) -> str:
+    return hashlib.sha256(canonical(injection.model_dump(exclude_defaults=True))).hexdigest()[:16]

@@ -1,6 +1,7 @@
 """Changing one provider, secret or injection of a manager. Each answers with the whole manager."""
 
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -11,7 +12,14 @@ from apps.base.api.endpoints import Endpoint
 from apps.base.api.errors import NotFoundError
 from apps.secrets import actions
 from apps.secrets.api.managers import MANAGERS
-from apps.secrets.api.mappings import InjectionSerializer, ManagerSerializer, ProviderFields, SecretFields, document_of
+from apps.secrets.api.mappings import (
+    InjectionSerializer,
+    ManagerSerializer,
+    ProviderFields,
+    SecretFields,
+    document_of,
+    id_of,
+)
 from pilotage.secrets.mapping import InjectionSpec, ManagerSpec, ProviderSpec, SecretSpec
 from pilotage.secrets.references import parse
 
@@ -33,11 +41,9 @@ class _Part(Endpoint):
     def replace(self, entry: ProviderSpec | SecretSpec) -> Response:
         return self.edit(lambda entries: ({each.name: each for each in entries} | {entry.name: entry}).values())
 
-    def remove(self, key: str | int) -> Response:
-        """An entry that has no name goes by its index."""
-
+    def remove(self, key: str, key_of: Callable[[Any], str] = attrgetter("name")) -> Response:
         def without(entries: tuple[Any, ...]) -> list[Any]:
-            kept = [each for index, each in enumerate(entries) if getattr(each, "name", index) != key]
+            kept = [each for each in entries if key_of(each) != key]
             if len(kept) == len(entries):
                 raise NotFoundError(f"The manager {self.kwargs['name']} has no {self.kind} {key}.")
             return kept
@@ -85,6 +91,6 @@ class Injections(_Part):
 class OneInjection(_Part):
     kind = "injection"
 
-    def delete(self, request: Request, name: str, index: int) -> Response:
-        """Remove an injection, by its place in `injections`. The first is 0."""
-        return self.remove(index)
+    def delete(self, request: Request, name: str, id: str) -> Response:
+        """Remove an injection, by its `id`."""
+        return self.remove(id, id_of)

@@ -76,13 +76,24 @@ def test_one_part_is_changed_at_a_time(root, manager, refused):
     refused(root.delete("managers/shop/secrets/DB_PASSWORD/"), 400, "injection")
     refused(root.delete("managers/shop/providers/app/"), 400, "`app`")
     refused(root.put("managers/shop/secrets/no%20name/", {}), 400, "name")
-    for unknown in ("secrets/NONE", "providers/none", "injections/2"):
+    for unknown in ("secrets/NONE", "providers/none", "injections/0"):
         refused(root.delete(f"managers/shop/{unknown}/"), 404, "has no")
 
-    assert root.delete("managers/shop/injections/0/").status_code == 204
+    assert root.delete(f"managers/shop/injections/{whole['injections'][0]['id']}/").status_code == 204
     assert root.delete("managers/shop/secrets/DB_PASSWORD/").status_code == 204
     left = root.get("managers/shop/").json()
     assert (left["secrets"], left["injections"]) == (whole["secrets"][1:], whole["injections"][1:])
+
+
+def test_an_injection_keeps_its_id_so_a_repeated_delete_takes_no_other(root, manager):
+    [first] = manager["injections"]
+    other = first | {"options": {"name": "OTHER"}}
+    second, kept = root.put("managers/shop/", manager | {"injections": [other, first]}).json()["injections"]
+
+    statuses = [root.delete(f"managers/shop/injections/{second['id']}/").status_code for _ in range(2)]
+
+    assert statuses == [204, 404]
+    assert root.get("managers/shop/").json()["injections"] == [kept] == [first]
 
 
 def test_a_mapping_that_cannot_work_is_refused_and_leaves_nothing(root, connect, mapping, refused):
