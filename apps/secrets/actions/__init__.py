@@ -6,7 +6,7 @@ from apps.secrets.actions.connectors import create_connector, delete_connector, 
 from apps.secrets.actions.dotenv import Uploaded, map_dotenv, upload_dotenv
 from apps.secrets.actions.files import export_managers, import_managers
 from apps.secrets.actions.grants import Grant
-from apps.secrets.actions.history import history_of
+from apps.secrets.actions.history import StaleError, history_of, last_seen
 from apps.secrets.actions.managers import delete_manager, edit_manager, save_manager
 from apps.secrets.actions.previews import PreviewedSecret, preview
 from apps.secrets.actions.reading import check_connector, list_names, refresh_secrets
@@ -15,6 +15,7 @@ from apps.secrets.actions.values import delete_value, generate_value, set_value
 __all__ = [
     "Grant",
     "PreviewedSecret",
+    "StaleError",
     "Uploaded",
     "check_connector",
     "create_connector",
@@ -27,6 +28,7 @@ __all__ = [
     "generate_value",
     "history_of",
     "import_managers",
+    "last_seen",
     "list_names",
     "map_dotenv",
     "map_many",

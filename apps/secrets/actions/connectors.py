@@ -15,7 +15,7 @@ from apps.clusters.models import Cluster
 from apps.projects.models import Project
 from apps.secrets.actions.configs import checked_config, secret_fields, shown_config
 from apps.secrets.actions.grants import Grant, grants_to, store_grants
-from apps.secrets.actions.history import listed
+from apps.secrets.actions.history import listed, require_seen
 from apps.secrets.actions.locking import lock_projects, lock_row
 from apps.secrets.models import Connector, ConnectorGrant, Manager
 from apps.secrets.refreshing import refresh_soon
@@ -59,10 +59,12 @@ def edit_connector(
     grants: Sequence[Grant] | None = None,
     projects: Sequence[Project] | None = None,
     refresh_seconds: int | None = None,
+    seen: str | None = None,
 ) -> Connector:
     """Each part that is given replaces the stored one. A credential that is left out or masked is kept.
 
     `projects`, in place of `grants`, says who may use it, and leaves the limits of those who may already.
+    With `seen`, from `last_seen`, it is refused if the connector has been edited since.
     """
     require(user, Right.ADMINISTER)
     with transaction.atomic():
@@ -70,6 +72,7 @@ def edit_connector(
         affected = _projects_of(connector) | {project.pk for project in named}
         lock_projects(affected)
         lock_row(connector)
+        require_seen(connector, seen)
         affected |= _projects_of(connector)
         before, stored = _described(connector), connector.config
         if refresh_seconds is not None:
@@ -88,8 +91,11 @@ def edit_connector(
         _reindex(affected)
         refresh_soon(connector.uses.all())
         message = f"edited the connector {connector}"
-        if connector.config != stored and (replaced := _replaced(connector, stored)):
-            message += f", and changed its {listed(replaced)}"
+        changed = _replaced(connector, stored) if connector.config != stored else []
+        if after["grants"] != before["grants"]:
+            changed.append("grants")
+        if changed:
+            message += f", and changed its {listed(changed)}"
         record(user, "connector.edited", message, before=before, after=after)
     return connector
 

@@ -9,12 +9,24 @@ from django.db.models import Q, QuerySet
 from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.activity.models import Event
+from apps.base.errors import ConflictError
 from apps.secrets.actions.scopes import scope_of
 from apps.secrets.models import Connector, Manager
 from pilotage.secrets.mapping import ManagerSpec
 
 _MOST_LISTED = 10
 _SETTINGS = {"name", "default_connector", "default_provider", "rules"}
+
+
+class StaleError(ConflictError):
+    """`seen` is what to send in order to save all the same."""
+
+    def __init__(self, change: Event) -> None:
+        super().__init__(
+            f"Since this page was opened, {change.actor_name or 'Pilotage'} {change.message}. "
+            "Open it anew to keep that change, or save again to undo it."
+        )
+        self.seen = str(change.pk)
 
 
 def history_of(row: Manager | Connector) -> QuerySet[Event]:
@@ -24,6 +36,22 @@ def history_of(row: Manager | Connector) -> QuerySet[Event]:
     if isinstance(row, Connector):
         verbs = ["connector.created", "connector.edited", "value.set", "value.generated", "value.deleted"]
     return Event.objects.filter(Q((f"after__{kind}", row.pk)), verb__in=verbs)
+
+
+def last_seen(row: Manager | Connector) -> str:
+    """What a page that shows all of a row sends back with it, as `seen`."""
+    change = _last_change(row)
+    return str(change.pk) if change else ""
+
+
+def require_seen(row: Manager | Connector, seen: str | None) -> None:
+    """The caller has locked the row."""
+    if seen is not None and (change := _last_change(row)) and str(change.pk) != seen:
+        raise StaleError(change)
+
+
+def _last_change(row: Manager | Connector) -> Event | None:
+    return history_of(row).exclude(verb__startswith="value.").first()
 
 
 def listed(names: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from apps.accounts.models import User
 from apps.base.errors import ActionError, ConflictError
 from apps.clusters.models import Cluster, Environment
 from apps.projects.models import NAME_LENGTH, Project
-from apps.secrets.actions.history import parts_of, record_change
+from apps.secrets.actions.history import parts_of, record_change, require_seen
 from apps.secrets.actions.locking import lock_row, lock_scopes
 from apps.secrets.actions.manager_rows import connectors_named, with_lone_defaults, write_rows
 from apps.secrets.actions.proving import proved, require_instances
@@ -34,6 +34,7 @@ class Draft(NamedTuple):
     replaces: Manager | None = None
     origin: str = ""
     """Where it comes from, to begin its errors with."""
+    seen: str | None = None
 
 
 def save_manager(
@@ -44,12 +45,16 @@ def save_manager(
     environment: Environment | None = None,
     cluster: Cluster | None = None,
     manager: Manager | None = None,
+    seen: str | None = None,
 ) -> Manager:
-    """Create a manager or, with `manager`, replace all of that one. If no scope is given, it keeps its own."""
+    """Create a manager or, with `manager`, replace all of that one. If no scope is given, it keeps its own.
+
+    With `seen`, from `last_seen`, it is refused if the manager has been edited since.
+    """
     if manager and not (project or environment or cluster):
         project, environment, cluster = manager.project, manager.environment, manager.cluster
     row = Manager(name=spec.name, project=project, environment=environment, cluster=cluster)
-    save_drafts(user, [Draft(spec, row, manager)])
+    save_drafts(user, [Draft(spec, row, manager, seen=seen)])
     return row
 
 
@@ -127,6 +132,7 @@ def _save(user: User, draft: Draft) -> None:
     row, old, before = draft.row, draft.replaces, None
     if old:
         _hold(old)
+        require_seen(old, draft.seen)
         row.pk, before = old.pk, old.spec()
     same_scope = Manager.objects.filter(project=row.project, environment=row.environment, cluster=row.cluster)
     if other := same_scope.exclude(pk=row.pk).first():

@@ -4,6 +4,8 @@ from threading import Barrier
 import pytest
 from django.db import connection
 
+from apps.secrets import actions
+from apps.secrets.models import Connector, Manager
 from tests.support.people import make_user
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
@@ -48,3 +50,24 @@ def test_one_manager_gets_a_scope(root, together):
     statuses = together(*(("post", "managers/", {"name": name, "environment": "empty"}) for name in "abcd"))
 
     assert sorted(statuses) == [201, 409, 409, 409]
+
+
+@pytest.mark.parametrize("model", [Connector, Manager])
+def test_of_pages_that_saw_the_same_only_one_saves(admin, manager, model):
+    seen, start = actions.last_seen(model.objects.get()), Barrier(3)
+
+    def save(number):
+        row = model.objects.get()
+        start.wait()
+        try:
+            if model is Connector:
+                return actions.edit_connector(admin, row, refresh_seconds=60 + number, seen=seen)
+            spec = row.spec().model_copy(update={"name": f"shop-{number}"})
+            return actions.save_manager(admin, spec, manager=row, seen=seen)
+        except actions.StaleError:
+            return None
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert len(list(filter(None, pool.map(save, range(3))))) == 1
