@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from typing import Generic, TypeVar
@@ -60,6 +60,14 @@ class Registry(Mapping[str, type[T]], Generic[T]):
                 "adds it."
             )
         return self[name]
+
+    def usable(self) -> dict[str, type[T]]:
+        """Leave out those whose package is broken. Whoever names one is told why."""
+        kinds = {}
+        for name in self:
+            with suppress(SecretError):
+                kinds[name] = self[name]
+        return kinds
 
     @cached_property
     def _found(self) -> dict[str, type[T] | EntryPoint]:

@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -11,7 +9,6 @@ from apps.base.api.endpoints import Endpoint
 from pilotage.secrets.connector import CONNECTORS
 from pilotage.secrets.extensions import Registry
 from pilotage.secrets.provider import PROVIDERS
-from pilotage.secrets.references import SecretError
 from pilotage.secrets.strategy import STRATEGIES
 
 
@@ -42,11 +39,5 @@ class SecretTypes(Endpoint):
             "providers": PROVIDERS,
             "strategies": STRATEGIES,
         }
-        return Response(SecretTypesSerializer({kind: list(_loaded(each)) for kind, each in registries.items()}).data)
-
-
-def _loaded(registry: Registry[Any]) -> Iterator[type[Any]]:
-    """A type whose package is broken is left out. Whoever names it is told why."""
-    for name in registry:
-        with suppress(SecretError):
-            yield registry[name]
+        usable = {kind: each.usable().values() for kind, each in registries.items()}
+        return Response(SecretTypesSerializer(usable).data)

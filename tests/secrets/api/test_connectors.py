@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import EntryPoint
 
 import pytest
 from pydantic import BaseModel, SecretStr
@@ -162,3 +163,11 @@ def test_each_type_is_described_by_its_schema(api, viewer):
     assert schemas["connectors"]["doppler"]["properties"]["token"]["writeOnly"]
     assert "registry" in schemas["providers"]["docker"]["properties"]
     assert schemas["strategies"]["volume"]["required"] == ["mount_path"]
+
+
+def test_a_type_whose_package_is_broken_is_not_listed(root, monkeypatch, refused):
+    before = root.get("secret-types/").json()
+    monkeypatch.setitem(CONNECTORS._found, "broken", EntryPoint("broken", "not_installed:Store", "pilotage.connectors"))
+
+    assert root.get("secret-types/").json() == before
+    refused(root.post("connectors/", {"name": "new", "type": "broken"}), 400, "Reinstall")
