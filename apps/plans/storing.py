@@ -20,7 +20,7 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     changes = proposal.changes
     parts = _store_parts(plan, draft, proposal)
     _store_steps(plan, proposal)
-    if plan.purpose == Plan.Purpose.SYNC:
+    if plan.moves_inputs:
         uses.note_planned(plan.cluster, proposal.pins)
 
     counts = Counter(change.action for change in changes)

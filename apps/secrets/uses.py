@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
+from operator import attrgetter
 
 from django.utils import timezone
 
@@ -22,6 +23,8 @@ from pilotage.secrets.references import Reference, SecretError
 FIRST_READING_AFTER = timedelta(seconds=10)
 
 _INDEXED = ["address", "connector_id", "state", "message", "failures", "due_at"]
+_PLANNED = ["workloads", "planned_fingerprint", "planned_expires_at", "expires_at"]
+_APPLIED = ["applied_fingerprint", "expires_at"]
 
 
 def mark_of(reference: Reference) -> str:
@@ -44,47 +47,71 @@ def index(cluster: Cluster, inputs: Inputs) -> None:
     if not needed and not known:
         return
     instances, stores = {row.name: row for row in cluster.instances.all()}, Stores(cluster)
-    wanted, rerouted = [], set()
+    wanted, rerouted = _undecided(known.values(), instances.values(), inputs), False
+    expiries = {(use.instance_id, use.name): use.expires_at for use in known.values()}
     for instance, name, reference in needed:
         row, mark = instances[instance], mark_of(reference)
         new = Use(instance=row, name=name, mark=mark, reference=reference.model_dump(exclude_defaults=True))
+        new.expires_at = expiries.get((row.pk, name))  # The cluster still has what came from the old address.
         use = known.get((row.pk, name, mark), new)
-        if _route(use, reference, stores) and use.pk and row.pending:
-            rerouted.add(instance)
+        rerouted |= _route(use, reference, stores) and bool(use.pk)
         wanted.append(use)
     match_rows(existing.all(), wanted, key=["instance_id", "name", "mark"], fields=_INDEXED)
     compare_with_applied(instances.values())
-    if rerouted:
+    if rerouted and any(row.pending for row in instances.values()):
         cluster.ask_for_plan()
 
 
 def note_planned(cluster: Cluster, pins: Mapping[str, Collection[Pin]]) -> None:
     """Keep what only a plan finds out: which workloads use each secret, and when a certificate expires."""
-    planned = {(instance, each.name, mark_of(each.reference)): each for instance in pins for each in pins[instance]}
-    changed = []
+    by_name = {(instance, each.name): each for instance in pins for each in pins[instance]}
+    facts, changed = attrgetter(*_PLANNED), []
     for use in Use.objects.filter(instance__cluster=cluster, instance__name__in=pins).select_related("instance"):
-        if pin := planned.get((use.instance.name, use.name, use.mark)):
-            facts = sorted(map(str, pin.workloads)), pin.expires_at
-            if facts != (use.workloads, use.expires_at):
-                use.workloads, use.expires_at = facts
+        if pin := by_name.get((use.instance.name, use.name)):
+            before = facts(use)
+            use.workloads = sorted(map(str, pin.workloads))
+            use.planned_fingerprint, use.planned_expires_at = pin.fingerprint, pin.expires_at
+            _take_expiry(use, use.instance.applied_secrets.values())
+            if facts(use) != before:
                 changed.append(use)
-    Use.objects.bulk_update(changed, ["workloads", "expires_at"], batch_size=100)
+    Use.objects.bulk_update(changed, _PLANNED, batch_size=100)
 
 
 def compare_with_applied(instances: Iterable[Instance]) -> None:
     """Mark each instance as `rotated`, or not. The caller has locked these rows, and they are up to date."""
     rows = {row.pk: row for row in instances}
-    by_instance, changed = defaultdict(list), []
-    for use in Use.objects.filter(instance__in=rows).only("instance", "mark", "fingerprint", "applied_fingerprint"):
+    facts, by_instance, changed = attrgetter(*_APPLIED), defaultdict(list), []
+    for use in Use.objects.filter(instance__in=rows).defer("reference"):
         by_instance[use.instance_id].append(use)
-        if use.applied_fingerprint != (applied := rows[use.instance_id].applied_secrets.get(use.mark, "")):
-            use.applied_fingerprint = applied
+        before, applied = facts(use), rows[use.instance_id].applied_secrets
+        use.applied_fingerprint = applied.get(use.mark, "")
+        _take_expiry(use, applied.values())
+        if facts(use) != before:
             changed.append(use)
-    Use.objects.bulk_update(changed, ["applied_fingerprint"], batch_size=100)
+    Use.objects.bulk_update(changed, _APPLIED, batch_size=100)
     for row in rows.values():
         if row.rotated != (rotated := any(use.rotated for use in by_instance[row.pk])):
             row.rotated = rotated
             row.save(update_fields=["rotated"])
+
+
+def _take_expiry(use: Use, applied_fingerprints: Collection[str]) -> None:
+    if use.planned_fingerprint in applied_fingerprints:
+        use.expires_at = use.planned_expires_at
+
+
+def _undecided(known: Iterable[Use], instances: Iterable[Instance], inputs: Inputs) -> list[Use]:
+    """Return, as failing, the uses of the Secrets that are left as they were because their mappings do not fit."""
+    declared = {each.name for each in inputs.cluster.instances}
+    left = {row.pk for row in instances if row.name not in declared and row.state != Instance.State.REMOVED}
+    undecided = [use for use in known if use.instance_id in left]
+    for use in undecided:
+        _fail(use, " ".join(inputs.cluster.unsupported))
+    return undecided
+
+
+def _fail(use: Use, cause: str) -> None:
+    use.connector, use.due_at, use.state, use.message = None, None, Use.State.FAILING, cause
 
 
 def _route(use: Use, reference: Reference, stores: Stores) -> bool:
@@ -92,8 +119,8 @@ def _route(use: Use, reference: Reference, stores: Stores) -> bool:
     try:
         connector, routed = stores.route(reference)
     except SecretError as error:
-        use.address, use.connector, use.due_at = str(reference.address), None, None
-        use.state, use.message = Use.State.FAILING, str(error)
+        use.address = str(reference.address)
+        _fail(use, str(error))
         return False
     use.address, is_new = str(routed.address), use.connector_id != connector.pk
     if is_new:

@@ -282,7 +282,15 @@ class Migration(migrations.Migration):
                 ("applied_fingerprint", models.CharField(blank=True, max_length=64)),
                 ("read_at", models.DateTimeField(null=True)),
                 ("changed_at", models.DateTimeField(help_text="When its present value was first seen.", null=True)),
-                ("expires_at", models.DateTimeField(help_text="Of a certificate.", null=True)),
+                ("expires_at", models.DateTimeField(help_text="Of a certificate, as it was applied.", null=True)),
+                (
+                    "planned_fingerprint",
+                    models.CharField(blank=True, help_text="Of the value that was last planned.", max_length=64),
+                ),
+                (
+                    "planned_expires_at",
+                    models.DateTimeField(help_text="Becomes `expires_at` once that value is applied.", null=True),
+                ),
                 (
                     "workloads",
                     models.JSONField(

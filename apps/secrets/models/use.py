@@ -41,7 +41,9 @@ class Use(models.Model):
     applied_fingerprint = models.CharField(max_length=64, blank=True)
     read_at = models.DateTimeField(null=True)
     changed_at = models.DateTimeField(null=True, help_text="When its present value was first seen.")
-    expires_at = models.DateTimeField(null=True, help_text="Of a certificate.")
+    expires_at = models.DateTimeField(null=True, help_text="Of a certificate, as it was applied.")
+    planned_fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the value that was last planned.")
+    planned_expires_at = models.DateTimeField(null=True, help_text="Becomes `expires_at` once that value is applied.")
     workloads = models.JSONField(default=list, help_text="Those that use it, as last planned: `Kind namespace/name`.")
 
     failures = models.PositiveIntegerField(default=0, help_text="Readings in a row that found nothing.")

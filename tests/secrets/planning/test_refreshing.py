@@ -14,7 +14,16 @@ from apps.secrets.contexts import StoredValues
 from apps.secrets.models import Connector, Use
 from apps.secrets.reading import Reading
 from pilotage.secrets.references import Reference
-from tests.support.mapping import add_connector, in_doppler, interval_passes, live_values, map_secrets, uses
+from tests.secrets.managers import key_pair
+from tests.support.mapping import (
+    add_connector,
+    from_doppler,
+    in_doppler,
+    interval_passes,
+    live_values,
+    map_secrets,
+    uses,
+)
 from tests.support.plans import App, config, secret
 from tests.support.projects import cluster_files
 
@@ -161,6 +170,44 @@ def test_only_the_stored_value_that_is_read_is_decrypted(idle_site, monkeypatch)
 
     assert (list(stored), "a" in stored, stored["b"]) == (["a", "b", "c"], True, b"bb")
     assert len(decrypted) == 1
+
+
+def test_mappings_that_do_not_fit_leave_their_secrets_in_place_and_failing(site, store):
+    site.publish(web=[config(a="1")])
+    map_secrets(site, [from_doppler("PASSWORD", connector="")])
+    site.plan().apply()
+
+    add_connector(site, "builtin", {})
+
+    assert site.client.get(f"clusters/lab/instances/secret.{site.namespace}.keys/").json()["state"] == "enabled"
+    assert uses(site)["PASSWORD"]["state"] == "failing"
+    assert "do not fit together" in uses(site)["PASSWORD"]["message"]
+    assert [plan["status"] for plan in site.publish(web=[config(a="2")]).sweep()] == ["failed"]
+
+    assert site.client.delete("connectors/builtin/").status_code == 204
+    assert [plan.actions for plan in site.sweep()] == [{"ConfigMap settings": "update"}]
+    interval_passes(site)
+    assert uses(site)["PASSWORD"]["state"] == "found"
+
+
+@pytest.mark.parametrize("renewed_in", ["prd", "next"])
+def test_the_expiry_is_that_of_the_certificate_in_the_cluster(site, doppler, store, renewed_in):
+    def issue(days, path):
+        certificate, key, end = key_pair(days)
+        doppler.secrets[path] = {"CERT": certificate.decode(), "KEY": key.decode()}
+        both = [from_doppler(name, path=path, fills=name.lower()) for name in ("CERT", "KEY")]
+        map_secrets(site, both, provider={"type": "tls"})
+        return end
+
+    site.publish(web=[config()])
+    soon = issue(5, "shop/prd")
+    site.plan().apply()
+    later = issue(90, f"shop/{renewed_in}")
+
+    renewal = site.plan()
+    assert Use.objects.get(name="CERT").expires_at == soon
+    renewal.apply()
+    assert Use.objects.get(name="CERT").expires_at == later
 
 
 @pytest.fixture
