@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from django.db import transaction
 from django.db.models import F
@@ -18,7 +17,10 @@ from apps.plans.inventory import this_installation
 from apps.plans.models import Plan
 from apps.plans.timing import claim_expiry, heartbeat
 from apps.plans.unsealing import reader_for_planning
+from apps.secrets.reading import PlanReader
+from pilotage.kube.client import KubeClient
 from pilotage.kube.errors import KubeError
+from pilotage.plan.defaults import flag_defaults
 from pilotage.plan.holding import held_back
 from pilotage.plan.model import Request
 from pilotage.plan.planner import Proposal, propose
@@ -37,8 +39,7 @@ def make_plan(plan_id: int) -> None:
         with heartbeat(lambda: still_ours.update(due_at=claim_expiry())):
             with open_client(plan.cluster) as client:
                 draft = drafts.prepare(plan)
-                unsealer = Unsealer(keyring(), reader_for_planning(plan, client, draft))
-                plan_for = partial(propose, client, this_installation(), unsealer=unsealer)
+                plan_for = _planner(client, reader_for_planning(plan, client, draft))
                 proposal = plan_for(draft.request)
                 if plan.unattended:
                     draft, proposal = _without_what_needs_a_person(plan, plan_for, draft, proposal)
@@ -52,6 +53,18 @@ def make_plan(plan_id: int) -> None:
                 record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
                 if isinstance(error, KubeError):
                     automation.follow_up(plan, failed=True)
+
+
+def _planner(client: KubeClient, reader: PlanReader) -> Callable[[Request], Proposal]:
+    """However often it plans, the stores are read once."""
+    unsealer = Unsealer(keyring(), reader)
+
+    def plan_for(request: Request) -> Proposal:
+        proposal = propose(client, this_installation(), request, unsealer)
+        flag_defaults(keyring(), request, proposal.changes, reader.defaulted)
+        return proposal
+
+    return plan_for
 
 
 def _without_what_needs_a_person(

@@ -19,9 +19,11 @@ from apps.secrets.models import Connector, Use
 from apps.secrets.stores import Grants, Stores, ask
 from pilotage.kube.client import KubeClient
 from pilotage.render.unsealing import fingerprint_of
+from pilotage.secrets.connector import Default
 from pilotage.secrets.references import MissingSecretError, Outcome, Reference, SecretError, StoreError
 
 SECRETS_NAMED = 5
+DEFAULT_STANDS_IN = "The store has no such secret, so the default stands in. Add it there, or correct the address."
 
 _READ = ["state", "message", "fingerprint", "read_at", "changed_at", "failures", "due_at"]
 
@@ -97,21 +99,21 @@ class Reading:
 
     def _note(self, use: Use, outcome: Outcome) -> str:
         """Put an outcome into its row, and return what is news about it, if anything is."""
-        before, use.read_at = (use.state, use.fingerprint), self._at
+        state, fingerprint, use.read_at = use.state, use.fingerprint, self._at
         if isinstance(outcome, SecretError):
             use.state = Use.State.MISSING if isinstance(outcome, MissingSecretError) else Use.State.FAILING
             use.message = str(outcome)
         else:
-            use.state, use.message = Use.State.FOUND, ""
+            stands_in = isinstance(outcome, Default)
+            use.state, use.message = (Use.State.MISSING, DEFAULT_STANDS_IN) if stands_in else (Use.State.FOUND, "")
             use.fingerprint = fingerprint_of(keyring(), outcome)
         self._schedule(use, failed=isinstance(outcome, SecretError))
-        if use.fingerprint != before[1]:
+        if use.fingerprint != fingerprint:
             use.changed_at = self._at
-            if before[1]:
-                return "changed"
-        return (
-            "" if before[0] == use.state or (before[0], use.state) == (Use.State.UNREAD, Use.State.FOUND) else use.state
-        )
+            if fingerprint:
+                return "changed" if use.state == Use.State.FOUND else use.state
+        is_first_value = state == Use.State.UNREAD and not isinstance(outcome, SecretError)
+        return "" if is_first_value or state == use.state else use.state
 
     def _schedule(self, use: Use, *, failed: bool) -> None:
         """A reading that was asked for since this one began is never put off, as this one may have come too early."""
@@ -128,12 +130,15 @@ class PlanReader:
         self, cluster: Cluster, client: KubeClient, revisions: Sequence[Revision], planning: Collection[str] = ()
     ) -> None:
         self._cluster, self._client, self._files, self._planning = cluster, client, Files(revisions), planning
+        self.defaulted: set[Reference] = set()
 
     def __call__(self, references: Collection[Reference]) -> dict[Reference, Outcome]:
         reading = Reading(Use.objects.filter(instance__cluster=self._cluster))
         reading.read({self._cluster: references}, self._client, self._files)
         reading.record(self._planning)
-        return reading.outcomes(self._cluster)
+        outcomes = reading.outcomes(self._cluster)
+        self.defaulted.update(each for each, outcome in outcomes.items() if isinstance(outcome, Default))
+        return outcomes
 
 
 def _todays_files(cluster: Cluster) -> Files:

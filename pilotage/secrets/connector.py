@@ -28,6 +28,10 @@ S = TypeVar("S", bound=Settings)
 T = TypeVar("T")
 
 
+class Default(bytes):
+    """A reference's default, standing in for a secret that its store does not have."""
+
+
 @dataclass(frozen=True)
 class Context:
     """What a connector may read besides its own store. The first two are there only when it reads for a cluster."""
@@ -107,7 +111,7 @@ class Connector(ABC, Generic[S]):
 
 def _or_default(reference: Reference, outcome: Outcome) -> Outcome:
     if isinstance(outcome, MissingSecretError) and reference.default is not None:
-        return reference.default.encode()
+        return Default(reference.default.encode())
     return outcome
 
 

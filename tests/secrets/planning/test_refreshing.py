@@ -210,6 +210,41 @@ def test_the_expiry_is_that_of_the_certificate_in_the_cluster(site, doppler, sto
     assert Use.objects.get(name="CERT").expires_at == later
 
 
+def test_a_default_that_stands_in_shows_as_missing_and_is_warned_of(site, store):
+    del store["PASSWORD"]
+    site.publish(web=app(default="changeme")).automate(apply_mode="automatic")
+
+    (first,) = site.sweep()
+    (second,) = site.publish(web=app("new", default="another")).sweep()
+
+    assert (first["status"], second["status"]) == ("applied", "applied")
+    assert "its default stands in" in first.change("Secret keys")["warnings"][0]
+    assert uses(site)["password"]["state"] == "missing"
+    assert "the default stands in" in uses(site)["password"]["message"]
+
+    store["PASSWORD"] = "first-value"
+    interval_passes(site)
+    assert (live_values(site)["password"], uses(site)["password"]["state"]) == (b"first-value", "found")
+
+
+@pytest.mark.parametrize("declared", [{"default": "changeme"}, {}])
+def test_only_a_person_replaces_a_stored_value_with_the_default(site, store, declared):
+    site.deploy(web=app(**declared))
+    site.automate(apply_mode="automatic")
+    site.sweep()
+    del store["PASSWORD"]
+
+    site.publish(web=app(default="changeme"))
+    interval_passes(site)
+
+    plan = site.quiet()[-1]
+    assert (plan["status"], plan.change("Secret keys")["needs_confirmation"]) == ("ready", True)
+    assert live_values(site)["password"] == b"first-value"
+    plan.apply()
+    assert live_values(site)["password"] == b"changeme"
+    assert [each["status"] for each in site.publish(web=app("new", default="changeme")).sweep()] == ["applied"]
+
+
 @pytest.fixture
 def with_file(site, sops):
     """`with_file(name, value, mode)` publishes a project whose only value file is this one."""
