@@ -6,7 +6,7 @@ COPY requirements.txt .
 RUN python -m venv /opt/pilotage/venv \
     && /opt/pilotage/venv/bin/pip install --no-deps --requirement requirements.txt
 COPY . .
-RUN /opt/pilotage/venv/bin/pip install --no-deps . \
+RUN /opt/pilotage/venv/bin/pip install --constraint requirements.txt --constraint requirements-test.txt '.[aws,onepassword]' \
     && /opt/pilotage/venv/bin/pilotage programs kustomize redis-server \
     && rm -rf /opt/pilotage/programs/index
 

@@ -12,7 +12,7 @@ from apps.base.batches import batches
 from apps.clusters.access import open_client
 from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster, Drift, Health, Instance
-from apps.plans import automation, failures, inventory, snapshots, strays
+from apps.plans import automation, failures, inventory, seals, snapshots, strays
 from apps.plans.lease import HeldLease, is_free_of_writes
 from apps.plans.models import InventoryItem, Lease
 from apps.plans.timing import from_now
@@ -68,7 +68,8 @@ def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -
         for each in spec.kustomizations
     }
     rules = [row.rule for row in cluster.ignore_rules.all()]
-    return inspect(client, inventory.this_installation(), owned, inventory.manifests_of(owned), expressions, rules)
+    manifests = inventory.manifests_of(owned)
+    return inspect(client, inventory.this_installation(), owned, manifests, seals.read(cluster), expressions, rules)
 
 
 def _record(

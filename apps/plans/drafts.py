@@ -9,7 +9,7 @@ from django.db.models import Q
 from apps.base.errors import ActionError
 from apps.clusters.inputs import inputs_of
 from apps.clusters.models import Cluster, Instance, Snapshot
-from apps.plans import inventory, snapshots
+from apps.plans import inventory, seals, snapshots
 from apps.plans.models import Pause, Plan
 from apps.projects.models import Revision
 from pilotage.objects import ObjectKey
@@ -73,7 +73,7 @@ def prepare(plan: Plan) -> Draft:
         inventory={key: o for key, o in owned.items() if o.manifest_name or plan.purpose not in _PUTTING_BACK},
         selected=frozenset(plan.instances or names) - released,
         unrendered=goal.unrendered,
-        sealed=inventory.sealed_manifests(cluster),
+        sealed=seals.read(cluster),
         ignore_rules=tuple(row.rule for row in cluster.ignore_rules.all()),
         full=plan.full,
         unattended=plan.unattended,

@@ -9,14 +9,12 @@ from apps.base import blobs
 from apps.base.batches import batches
 from apps.base.installation import installation_id, keyring
 from apps.clusters.models import Cluster
+from apps.plans import seals
 from apps.plans.models import InventoryItem
-from pilotage.kube.client import KubeClient
-from pilotage.kube.disclosure import Disclosure
 from pilotage.kube.ownership import Installation
 from pilotage.objects import Manifest, ObjectKey, canonical
 from pilotage.plan.model import Owned, Remembered
 from pilotage.project.resolved import KustomizationRef
-from pilotage.secrets.sealing import is_sealed
 
 _KEY = ["group", "kind", "namespace", "name"]
 _OWNER = ["instance", "kustomization"]
@@ -38,30 +36,22 @@ def read(cluster: Cluster) -> dict[ObjectKey, Owned]:
 
 def manifests_of(entries: Mapping[ObjectKey, Owned]) -> dict[ObjectKey, Manifest]:
     """Return each object as it was last applied. One whose creation was never confirmed is left out."""
-    return _manifests({key: entry.manifest_name for key, entry in entries.items() if entry.manifest_name})
-
-
-def sealed_manifests(cluster: Cluster) -> dict[ObjectKey, Manifest]:
-    """Return, for each object that may hold a secret, the manifest that says where."""
-    names = {ObjectKey(*row[1:]): row[0] for row in cluster.inventory.exclude(sealed="").values_list("sealed", *_KEY)}
-    return _manifests(names)
-
-
-def disclosure(cluster: Cluster, client: KubeClient) -> Disclosure:
-    return Disclosure(client, keyring(), sealed_manifests(cluster))
+    names = {key: entry.manifest_name for key, entry in entries.items() if entry.manifest_name}
+    stored = blobs.get_many(names.values())
+    return {key: json.loads(stored[name]) for key, name in names.items()}
 
 
 def claim(cluster: Cluster, objects: Collection[Remembered]) -> None:
     """Record objects that are about to be written. Those already recorded stay as they are."""
-    blobs.put_many(canonical(each.manifest) for each in objects if is_sealed(each.manifest))
-    InventoryItem.objects.bulk_create((_row(cluster, o.entry, o.manifest) for o in objects), ignore_conflicts=True)
+    seals.add(cluster, (each.manifest for each in objects))
+    InventoryItem.objects.bulk_create((_row(cluster, each.entry) for each in objects), ignore_conflicts=True)
 
 
 def remember(cluster: Cluster, objects: Collection[Remembered]) -> None:
     """Record objects that are now as their manifests say."""
     blobs.put_many(canonical(each.manifest) for each in objects)
-    rows = [_row(cluster, each.entry, each.manifest) for each in objects]
-    _upsert(rows, ["version", *_OWNER, *_MEMORY, "sealed", "drift"])
+    seals.add(cluster, (each.manifest for each in objects))
+    _upsert([_row(cluster, each.entry) for each in objects], ["version", *_OWNER, *_MEMORY, "drift"])
 
 
 def mark_leaving(cluster: Cluster, entries: Collection[Owned]) -> None:
@@ -82,18 +72,13 @@ def forget(cluster: Cluster, keys: Iterable[ObjectKey]) -> None:
             cluster.inventory.filter(group=group, kind=kind, namespace=namespace, name__in=batch).delete()
 
 
-def _manifests(names: Mapping[ObjectKey, str]) -> dict[ObjectKey, Manifest]:
-    stored = blobs.get_many(names.values())
-    return {key: json.loads(stored[name]) for key, name in names.items()}
-
-
 def _upsert(rows: list[InventoryItem], fields: list[str]) -> None:
     InventoryItem.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=["cluster", *_KEY], update_fields=fields
     )
 
 
-def _row(cluster: Cluster, entry: Owned, manifest: Manifest | None = None) -> InventoryItem:
+def _row(cluster: Cluster, entry: Owned) -> InventoryItem:
     return InventoryItem(
         cluster_id=cluster.pk,
         **entry.key._asdict(),
@@ -102,7 +87,6 @@ def _row(cluster: Cluster, entry: Owned, manifest: Manifest | None = None) -> In
         kustomization=entry.owner.kustomization,
         uid=entry.uid,
         manifest=entry.manifest_name,
-        sealed=keyring().name(canonical(manifest)) if manifest and is_sealed(manifest) else "",
         live_fingerprint=entry.live_fingerprint,
         resource_version=entry.resource_version,
         config=dict(entry.config),

@@ -2,7 +2,7 @@
 
 import base64
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pilotage.kube.client import KubeClient
@@ -21,7 +21,7 @@ class Disclosure:
 
     client: KubeClient
     keys: Keyring
-    sealed: Mapping[ObjectKey, Manifest]
+    sealed: Mapping[ObjectKey, Sequence[Manifest]]
 
     def known_to(self, live: Manifest) -> list[bytes]:
         """Return the secrets in an object, and in what its pods read, whoever made that."""
@@ -36,7 +36,7 @@ class Disclosure:
 
     def _held_by(self, live: Manifest) -> list[bytes]:
         values = values_of(live)
-        if veil := Veil.of(self.keys, self.sealed.get(ObjectKey.of(live))):
+        if veil := Veil.of(self.keys, *self.sealed.get(ObjectKey.of(live), ())):
             for name, text in veil.found_in(live).items():
                 is_encoded = group_kind(live) == SECRET and text in (live.get("data") or {}).values()
                 plain = base64.b64decode(text).decode(errors="replace") if is_encoded else text

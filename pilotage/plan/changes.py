@@ -59,7 +59,7 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
         restart_mark=configuration.request.label if restart else "",
         config=configuration.of(sighting),
     )
-    veil = Veil.of(installation.keys, manifest, configuration.request.sealed.get(sighting.key))
+    veil = Veil.of(installation.keys, manifest, *configuration.request.sealed.get(sighting.key, ()))
     sides = diff.shown(*_sides(intent, comparison, live), veil)
     change = Change(intent, owner, *sides, previous_owner=previous, follows=outdated)
     values = [*values_of(manifest), *configuration.unsealer.values_in(manifest)]

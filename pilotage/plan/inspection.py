@@ -1,7 +1,7 @@
 """Drift and health: the cluster beside what was last applied to it."""
 
 import base64
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pilotage.kube import scaling
@@ -22,7 +22,7 @@ from pilotage.plan.survey import Sighting, Survey
 from pilotage.project.resolved import KustomizationRef
 from pilotage.project.schema.template import HealthCheckExpr
 from pilotage.secrets.keyring import Keyring
-from pilotage.secrets.sealing import Veil, filled, is_sealed
+from pilotage.secrets.sealing import Veil, filled
 
 WHOLE_OBJECT = "(object)"
 
@@ -43,6 +43,7 @@ def inspect(
     installation: Installation,
     inventory: Mapping[ObjectKey, Owned],
     manifests: Mapping[ObjectKey, Manifest],
+    sealed: Mapping[ObjectKey, Sequence[Manifest]],
     expressions: Mapping[KustomizationRef, Collection[HealthCheckExpr]],
     ignore_rules: Collection[IgnoreRule],
 ) -> dict[ObjectKey, Observation]:
@@ -61,10 +62,13 @@ def inspect(
     with client.revealing(lambda manifest: _recovered(keys, manifest, live[ObjectKey.of(manifest)])):
         sightings = Survey(client, installation, inventory, live, autoscaled, ignore_rules).look_at(present)
     health = health_of(
-        Disclosure(client, keys, {key: each for key, each in manifests.items() if is_sealed(each)}),
+        Disclosure(client, keys, sealed),
         ((Target(w.key, w.manifest["apiVersion"]), live[w.key], expressions.get(w.owners[0], ())) for w in present),
     )
-    observations = {key: Observation(health[key], _drift(keys, each, live[key])) for key, each in sightings.items()}
+    observations = {
+        key: Observation(health[key], _drift(keys, each, live[key], sealed.get(key, ())))
+        for key, each in sightings.items()
+    }
     for key in manifests.keys() - live.keys():
         verdict = assess_absent(manifests[key])
         observations[key] = Observation(verdict, [] if verdict.state == "healthy" else [_whole("missing")])
@@ -78,13 +82,14 @@ def _recovered(keys: Keyring, manifest: Manifest, live: Manifest) -> Manifest:
     return filled(manifest, stand_ins | veil.found_in(live))
 
 
-def _drift(keys: Keyring, sighting: Sighting, live: Manifest) -> list[Difference]:
+def _drift(keys: Keyring, sighting: Sighting, live: Manifest, sealed: Sequence[Manifest]) -> list[Difference]:
     if sighting.settled:
         return []
     if sighting.adopts:
         return [_whole("made again, or taken over, by someone else")]
     comparison: Comparison = sighting.comparison or compare_unvalidated(sighting.manifest, live)
-    before, after = shown(comparison.before, comparison.after, Veil.of(keys, sighting.manifest), ("live", "applied"))
+    veil = Veil.of(keys, sighting.manifest, *sealed)
+    before, after = shown(comparison.before, comparison.after, veil, ("live", "applied"))
     differences = replace(comparison, before=before, after=after or {}).differences(live)
     if not differences and sighting.comparison and comparison.differs:
         return [_whole("changed")]

@@ -1,6 +1,6 @@
 """What the planner is given, and what it gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -42,8 +42,8 @@ class Request:
     inventory: Mapping[ObjectKey, Owned]
     selected: frozenset[str]
     unrendered: Mapping[str, str] = field(default_factory=dict)
-    sealed: Mapping[ObjectKey, Manifest] = field(default_factory=dict)
-    """For each object that was given a secret, the manifest that did it, which says what to mask in the live one."""
+    sealed: Mapping[ObjectKey, Sequence[Manifest]] = field(default_factory=dict)
+    """For each object that was given a secret, the manifests that did it, which say what to mask in the live one."""
     ignore_rules: tuple[IgnoreRule, ...] = ()
     full: bool = False
     unattended: bool = False

@@ -113,7 +113,7 @@ class Pruner:
             fields=bound,
             fingerprint=self.installation.fingerprint(live, bound),
         )
-        veil = Veil.of(self.installation.keys, self.request.sealed.get(owned.key))
+        veil = Veil.of(self.installation.keys, *self.request.sealed.get(owned.key, ()))
         ours = ownership.unmarked(fields.part(live, managers.our_fields(live)))
         change = Change(intent, owned.owner, *diff.shown(ours, None, veil))
         if owned.key.group_kind in HOLDS_DATA:

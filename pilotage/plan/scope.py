@@ -49,6 +49,7 @@ class Scope:
         count = -1
         while count != (count := len(self.skipped)):
             self._skip_dependents()
+            self._skip_the_needed()
             self._skip_the_homeless(sightings)
 
     def _managers(self, wanted: Wanted) -> list[KustomizationRef]:
@@ -72,6 +73,24 @@ class Scope:
                     self.skip([name], f"It depends on {other}, which could not be planned.")
                 elif not any(other in each for each in (request.selected, request.applied, request.released)):
                     self.skip([name], f"It depends on {other}, which has never been applied. Plan them together.")
+
+    def _skip_the_needed(self) -> None:
+        """A kustomization that has left the project stays for as long as what runs on unchanged depends on it."""
+        request = self._request
+        needed_by = {
+            ref: name
+            for name, spec in request.applied.items()
+            if not self.covers(name) and name not in request.released
+            for each in spec.kustomizations
+            for ref in each.depends_on
+            if not request.declared_spec(ref) and ref.instance not in request.released
+        }
+        for owned in self.inventory() if needed_by else ():
+            if (other := needed_by.get(owned.owner)) and not self.heir(owned.key):
+                cause = f"{other} still depends on it, and is not in this plan. Plan them together."
+                self.skip(
+                    [owned.owner.instance], cause, may_pass=other in self.skipped and self.skipped[other].may_pass
+                )
 
     def _skip_the_homeless(self, sightings: Mapping[ObjectKey, Sighting]) -> None:
         """Skip whatever needs a new Namespace or CRD from an instance that is itself skipped."""

@@ -14,7 +14,7 @@ from pilotage.render.substitution import literal_text
 from pilotage.secrets.keyring import Keyring
 from pilotage.secrets.masking import MASK
 from pilotage.secrets.recipe import SecretRecipe
-from pilotage.secrets.references import Outcome, Reference, SecretError, SecretValue
+from pilotage.secrets.references import Outcome, Reference, SecretError, SecretValue, UnavailableError
 from pilotage.secrets.sealing import SEAL, Shown, Veil, fields_of, filled, is_pinned, is_sealed, pinned_placeholder
 
 Read = Callable[[Collection[Reference]], Mapping[Reference, Outcome]]
@@ -37,6 +37,7 @@ class _Made:
     texts: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)
     data: dict[str, str] | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = ()
+    keys: dict[str, list[str]] = field(default_factory=dict)
 
 
 def references_in(manifest: Manifest) -> list[tuple[str, Reference]]:
@@ -47,11 +48,9 @@ def references_in(manifest: Manifest) -> list[tuple[str, Reference]]:
 
 
 def keys_filled_by(manifest: Manifest) -> dict[str, list[str]]:
-    """Return, for each secret of a pinned ConfigMap or Secret, the keys that may hold it."""
+    """Return, for each secret of a pinned ConfigMap or Secret, the keys that hold it."""
     data = manifest["data"] if isinstance(manifest.get("data"), dict) else {}
-    if recipe := _secret_recipe(manifest):
-        return {each.filling.secret: list(data if each.open_ended else each.keys) for each in recipe.shares()}
-    filled: dict[str, list[str]] = defaultdict(list)
+    filled: dict[str, list[str]] = defaultdict(list, manifest[SEAL]["keys"])
     for name, text in _text_recipes(manifest).items():
         for variable in text.references:
             filled[variable] += (key for key, value in data.items() if value == manifest[SEAL]["pinned"][name])
@@ -105,7 +104,7 @@ class Unsealer:
             pinned["data"] = {key: self._keep(text) for key, text in made.data.items()}
             fields = {name: Shown(MASK, name) for name in pinned["data"].values()}
         read = {each.id: fingerprint_of(self._keys, self._value(name, each)) for name, each in references_in(manifest)}
-        seal = manifest[SEAL] | {"fields": fields, "pinned": names, "read": read}
+        seal = manifest[SEAL] | {"fields": fields, "pinned": names, "read": read, "keys": made.keys}
         return Pinned(pinned | {SEAL: seal}, made.warnings)
 
     def reveal(self, manifest: Manifest) -> Manifest:
@@ -151,14 +150,16 @@ class Unsealer:
     def _value(self, name: str, reference: Reference) -> SecretValue:
         outcome = self._outcomes[reference]
         if isinstance(outcome, SecretError):
-            raise SecretError(f"The secret {name} cannot be read. {outcome}")
+            kind = UnavailableError if isinstance(outcome, UnavailableError) else SecretError
+            raise kind(f"The secret {name} cannot be read. {outcome}")
         return outcome
 
     def _make(self, manifest: Manifest) -> _Made:
         if recipe := _secret_recipe(manifest):
             built = recipe.build({each: self._value(name, each) for name, each in recipe.references.items()})
             self.expiries |= built.expiries
-            return _Made(data={key: _encoded(value) for key, value in built.data.items()}, warnings=built.warnings)
+            data = {key: _encoded(value) for key, value in built.data.items()}
+            return _Made(data=data, warnings=built.warnings, keys=built.keys)
         return _Made(texts={name: self._text(each) for name, each in _text_recipes(manifest).items()})
 
     def _text(self, recipe: TextRecipe) -> tuple[str, str]:

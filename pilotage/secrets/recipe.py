@@ -21,6 +21,8 @@ class Built:
     data: dict[str, bytes] = field(repr=False)
     warnings: tuple[str, ...] = ()
     expiries: dict[Reference, datetime] = field(default_factory=dict)
+    keys: dict[str, list[str]] = field(default_factory=dict)
+    """The keys that each secret went into."""
 
 
 class SecretRecipe(Data):
@@ -78,19 +80,22 @@ class SecretRecipe(Data):
     def build(self, values: Mapping[Reference, SecretValue]) -> Built:
         data: dict[str, bytes] = {}
         expiries: dict[Reference, datetime] = {}
+        keys: dict[str, list[str]] = {name: [] for name in self.references}
         warnings: list[str] = []
         with blaming(str(self)):
             claims = _Claims()
             for pool in self._pools():
                 output, given = _build_pool(pool, values)
                 for name, share in given.owners.items():
-                    claims.claim(share, share.provider.keys_for([name]), beside=pool)
+                    filled = share.provider.keys_for([name])
+                    claims.claim(share, filled, beside=pool)
+                    keys[share.filling.secret] += (key for key in filled if key in output.data)
                 claims.claim(pool[-1], output.data, beside=pool)
                 data |= output.data
                 expiries |= {given.owners[name].filling.reference: end for name, end in output.expiries.items()}
                 warnings += [*given.warnings, *output.warnings]
             self._check_data(data)
-        return Built(data, tuple(f"{self}: {each}" for each in (*warnings, *claims.warnings)), expiries)
+        return Built(data, tuple(f"{self}: {each}" for each in (*warnings, *claims.warnings)), expiries, keys)
 
     def _pools(self) -> list["_Pool"]:
         """Return the secrets that are built together, once it is sure that they may all share the Secret."""

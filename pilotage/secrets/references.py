@@ -99,7 +99,17 @@ class Reference(Data):
     @property
     def id(self) -> str:
         """A short name for it. A default may be a secret, so this is stored only encrypted, or keyed again."""
-        return hashlib.sha256(canonical(self.model_dump(exclude_defaults=True))).hexdigest()[:32]
+        address = self.address
+        parts = [
+            self.connector,
+            self.type,
+            address.path,
+            address.key,
+            address.version,
+            address.ciphertext,
+            self.default,
+        ]
+        return hashlib.sha256(canonical(parts)).hexdigest()[:32]
 
     def __str__(self) -> str:
         return f"{self.connector or self.type}:{self.address}"

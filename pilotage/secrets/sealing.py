@@ -5,7 +5,8 @@ how to make those fields. Only this form is ever stored. A plan pins it: each pl
 of its field's value, so two pinned manifests are equal only if their secrets are too.
 
 The seal's keys: `fields`, how each placeholder is shown; `texts`, the recipe of each field, or `secret`, that of a
-whole Secret; and once pinned, `pinned`, each placeholder's new name, and `read`, each reference's fingerprint.
+whole Secret; and once pinned, `pinned`, each placeholder's new name, `read`, each reference's fingerprint, and `keys`,
+those of a whole Secret that each secret went into. Seals are stored for good, so their shape may only be added to.
 """
 
 from collections import defaultdict
@@ -94,10 +95,9 @@ class Veil:
                     self._plain[pattern].add(text)
 
     @classmethod
-    def of(cls, keys: Keyring, *manifests: Manifest | None) -> Self | None:
+    def of(cls, keys: Keyring, *manifests: Manifest) -> Self | None:
         """Return None if none of the manifests is sealed."""
-        given = [each for each in manifests if each]
-        return cls(keys, given) if any(map(is_sealed, given)) else None
+        return cls(keys, manifests) if any(map(is_sealed, manifests)) else None
 
     def over(self, obj: Manifest) -> Manifest:
         """Put a placeholder wherever a secret may be, which includes a value that someone else has put in its place."""

@@ -79,6 +79,10 @@ def test_the_image_does_not_run_as_root(stages):
     assert dict(stages[-1])["USER"] == "10001"
 
 
+def test_the_image_has_the_extras(image):
+    subprocess.run([image / "opt/pilotage/venv/bin/python", "-c", "import boto3, onepassword"], check=True)
+
+
 @pytest.mark.parametrize("missing", SECRETS)
 def test_no_secret_has_a_default(compose_config, missing):
     done = compose_config({name: value for name, value in SECRETS.items() if name != missing})

@@ -1,6 +1,8 @@
 """A render holds no value from a store, and the values that go in later give what substitution would have."""
 
 import base64
+import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -127,3 +129,12 @@ def test_a_manifest_encrypted_whole_says_how_to_encrypt_it(sops):
 def test_the_secrets_inside_a_field_are_found_from_the_text_around_them():
     assert secrets_within("db://me:p@ss@host", Shown(f"db://{MASK}:{MASK}@host")) == ["me", "p@ss"]
     assert secrets_within("edited", Shown(f"db://{MASK}")) == ["edited"]
+
+
+def test_manifests_that_were_stored_pinned_still_open():
+    """The file is as a database holds it. If this fails, the code must learn to read it: leave the file as it is."""
+    stored = [json.loads(line) for line in Path(__file__).with_name("stored_seals.jsonl").read_text().splitlines()]
+    unsealer = Unsealer(Keyring(b"n" * 32, b"f" * 32, (b"e" * 32,)), lambda wanted: dict.fromkeys(wanted, b"value"))
+    unsealer.load(stored)
+
+    assert [unsealer.reveal(each)["data"] for each in stored] == [{"pw": "dmFsdWU="}, {"url": "db:value"}]

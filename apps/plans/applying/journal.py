@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
-from apps.plans import instances, inventory
+from apps.plans import instances, inventory, seals
 from apps.plans.lease import HeldLease
 from apps.plans.models import Change, Plan
 from pilotage.kube.apply import Outcome
@@ -85,15 +85,19 @@ class Journal:
         done = [write for write in writes if write.change.state == State.DONE]
         moved = [write.entry for write in done if write.intent.action is Action.MOVE]
         leaving = [write.entry for write in writes if write.removes and write.change.state == State.DELETING]
-        written = [
-            self._remembered(write, write.outcome.live)
+        written = {
+            write: write.outcome.live
             for write in done
             if write.outcome and write.outcome.live and not write.removes and write.intent.action is not Action.MOVE
-        ]
+        }
+        remembered = [self._remembered(write, live) for write, live in written.items()]
+        results = {write.intent.key: (write.intent.manifest, live) for write, live in written.items()}
+        results |= {write.intent.key: ({}, {}) for write in done if write.intent.action is Action.DELETE}
         with self.lease.transaction():
             for (state, message), ids in by_result.items():
                 Change.objects.filter(pk__in=ids).update(state=state, message=message)
-            inventory.remember(self.plan.cluster, written)
+            inventory.remember(self.plan.cluster, remembered)
+            seals.drop_spent(self.plan.cluster, results)
             inventory.mark_leaving(self.plan.cluster, leaving)
             inventory.reassign(self.plan.cluster, moved)
             inventory.forget(self.plan.cluster, [write.intent.key for write in done if write.removes])

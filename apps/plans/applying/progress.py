@@ -5,20 +5,26 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from apps.plans import inventory
+from apps.plans import seals
 from apps.plans.applying.journal import Journal, State, Write
 from apps.plans.applying.writer import Writer
 from apps.plans.headline import listed
 from apps.plans.models import Plan, Step
+from apps.plans.timing import from_now
 from pilotage.kube.client import KubeClient
+from pilotage.kube.disclosure import Disclosure
 from pilotage.kube.health import Health
 from pilotage.objects import ObjectKey
 from pilotage.plan.gates import Gate, Reading, Target
 from pilotage.plan.steps import wave
+from pilotage.render.unsealing import references_in
 
 BATCH = 250
 
-_SAVED = ["state", "message", "started_at", "written_at", "finished_at"]
+# Values are not kept between turns, so a write that waits asks their store each time. Its pauses double.
+SHORTEST_RETRY, LONGEST_RETRY = 1.0, 60.0
+
+_SAVED = ["state", "message", "started_at", "written_at", "finished_at", "retry_at"]
 
 
 class Progress:
@@ -27,7 +33,8 @@ class Progress:
         self._steps = list(journal.plan.steps.all())
         self._gates = {step: Gate.model_validate(step.gate) for step in self._steps if step.state not in Step.ENDED}
         self._writes: dict[Step, list[Write]] = {}
-        self._held: set[Step] = set()  # They are waiting for something, and get no second look in this turn.
+        # They are waiting for something, and get no further look in this turn.
+        self._held = {step for step in self._steps if step.retry_at and step.retry_at > timezone.now()}
         self._altered: set[Step] = set()
 
     def run(self) -> bool:
@@ -95,6 +102,13 @@ class Progress:
         elif left:
             waits = [(change.key, Health("progressing", change.message)) for change in left]
             self._hold(step, step.started_at, _waiting_for(waits))
+            if any(references_in(write.intent.manifest) for write in self._writes[step]):
+                self._put_off(step)
+
+    def _put_off(self, step: Step) -> None:
+        waited = (timezone.now() - step.started_at).total_seconds() if step.started_at else 0
+        step.retry_at = from_now(min(max(waited, SHORTEST_RETRY), LONGEST_RETRY, self._gates[step].timeout - waited))
+        self._altered.add(step)
 
     def _await_health(self) -> bool:
         steps = self._in(Step.State.WAITING)
@@ -136,7 +150,8 @@ class Progress:
         return [step for step in self._steps if step.state == state and step not in self._held]
 
     def _read(self, targets: list[Target]) -> Reading:
-        disclosure = inventory.disclosure(self._journal.plan.cluster, self._client)
+        sealed = seals.read(self._journal.plan.cluster) if targets else {}
+        disclosure = Disclosure(self._client, self._journal.installation.keys, sealed)
         return Reading(disclosure, self._journal.installation.selector, targets)
 
 

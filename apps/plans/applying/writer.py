@@ -15,6 +15,7 @@ from pilotage.kube.live import locate, read_live
 from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey
 from pilotage.plan.pruning import Contents
 from pilotage.render.unsealing import RotatedError, Unsealer
+from pilotage.secrets.references import UnavailableError
 
 
 class Writer:
@@ -138,6 +139,8 @@ class Writer:
         except (UnreachableError, UnauthorizedError) as error:
             self._cluster_error = error
             change.state, change.message = State.WRITING, "No answer came, so it may or may not have been written."
+        except UnavailableError as error:
+            change.state, change.message = change.state if write.resumed else State.PENDING, str(error)
         except PilotageError as error:
             self.mismatched |= isinstance(error, MismatchError | RotatedError)
             change.state, change.message = State.WRITING if will_pass(error) else State.FAILED, str(error)

@@ -3,6 +3,18 @@ from apps.plans.models.change import Change
 from apps.plans.models.history import AppliedState
 from apps.plans.models.inventory import InventoryItem
 from apps.plans.models.plan import Lease, Plan, PlannedInstance
+from apps.plans.models.seal import Seal
 from apps.plans.models.step import Step
 
-__all__ = ["AppliedState", "Change", "IgnoreRule", "InventoryItem", "Lease", "Pause", "Plan", "PlannedInstance", "Step"]
+__all__ = [
+    "AppliedState",
+    "Change",
+    "IgnoreRule",
+    "InventoryItem",
+    "Lease",
+    "Pause",
+    "Plan",
+    "PlannedInstance",
+    "Seal",
+    "Step",
+]

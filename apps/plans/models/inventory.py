@@ -19,9 +19,6 @@ class InventoryItem(NamedObject):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="inventory")
     uid = models.CharField(max_length=64, blank=True, help_text="Empty until its creation is confirmed.")
     manifest = models.CharField(max_length=64, blank=True, help_text="The blob of the object as last applied.")
-    sealed = models.CharField(
-        max_length=64, blank=True, help_text="The blob of the manifest that put secrets into it, kept while it exists."
-    )
     live_fingerprint = models.CharField(max_length=64, blank=True, help_text="Of our fields, as the apply left them.")
     resource_version = models.CharField(max_length=64, blank=True)
     config = models.JSONField(default=dict, help_text="Fingerprints of the ConfigMaps and Secrets that it is or reads.")

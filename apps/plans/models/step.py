@@ -36,6 +36,7 @@ class Step(models.Model):
     started_at = models.DateTimeField(null=True)
     written_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+    retry_at = models.DateTimeField(null=True, help_text="Set while each attempt to write costs a call to a store.")
 
     class Meta:
         ordering = ["position"]

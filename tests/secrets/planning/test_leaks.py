@@ -239,7 +239,7 @@ def test_no_value_is_found_outside_the_cluster(
         place: [] for place in places
     }
     assert "plans.apply" in places["redis"]
-    assert all("lab" in text for text in places.values())
+    assert [place for place, text in places.items() if not text] == []
     # Even with the key, the database holds no value that a store does.
     decrypted = "".join(database_decrypted())
     assert found_in(decrypted, [MARKERS[name] for name in READ]) == []

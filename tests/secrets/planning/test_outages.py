@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from apps.secrets import refreshing
 from apps.secrets.models import Use
+from tests.support.access import eventually, manifest
 from tests.support.mapping import (
     add_connector,
     from_doppler,
@@ -16,7 +17,7 @@ from tests.support.mapping import (
     map_secrets,
     uses,
 )
-from tests.support.plans import App, config, deployment, secret
+from tests.support.plans import App, config, definition, deployment, secret
 
 APP = App(secret(password="${password}"), variables={"password": in_doppler("PASSWORD", default="fallback")})
 
@@ -129,3 +130,48 @@ def test_an_hour_of_a_missing_secret_costs_a_handful_of_calls(idle_site, doppler
             refreshing.refresh(connector)
 
     assert len(doppler.requests) == 5
+
+
+def test_a_secret_is_not_deleted_while_its_replacement_cannot_be_made(site, store):
+    site.publish(web=[deployment()])
+    mapped = [from_doppler("PASSWORD")], [{"secret": "PASSWORD", "instance": "web"}]
+    map_secrets(site, *mapped)
+    site.plan().apply()
+    map_secrets(site, *mapped, provider={"secret_name": "renamed"})
+    store.fail(503)
+
+    plan = site.plan()
+
+    assert (plan["status"], plan.changes) == ("failed", [])
+    assert plan.causes[f"secret.{site.namespace}.keys"].startswith("web still depends on it")
+    store.recover()
+    assert site.plan().actions.items() >= {("Secret renamed", "create"), ("Secret keys", "delete")}
+
+
+@pytest.mark.slow
+def test_a_write_that_waits_asks_the_store_ever_less_often(watched, proxy, store):
+    plan = watched.publish(web=App(secret(password="${password}"), variables=APP.variables, timeout="8s")).plan()
+    proxy.fail(
+        500, method="PATCH", path="/secrets", times=None, message='failed calling webhook "guard": connection refused'
+    )
+    store.requests.clear()
+
+    assert "Gave up after 8 s" in plan.run()["error"]
+    assert 3 <= len(store.requests) <= 7
+
+
+@pytest.mark.slow
+def test_an_outage_in_the_middle_of_an_apply_is_waited_out(site, store, group):
+    database = manifest(f"{group}/v1", "Widget", "", "db", spec={})
+    ready = {"api_version": f"{group}/v1", "kind": "Widget", "current": "status.replicas > 0"}
+    web = App(secret(password="${password}"), variables=APP.variables, depends_on=["db/app"])
+    plan = site.publish(db=App(definition(group), database, health_check_exprs=[ready]), web=web).plan().start()
+    eventually(lambda: plan.steps["db/app"]["message"], lambda message: "Waiting for Widget" in message)
+    store.fail(503)
+
+    site.edit(database, {"status": {"replicas": 1}})
+
+    eventually(lambda: plan.steps["web/app"]["message"], lambda message: "503" in message)
+    store.recover()
+    assert plan.settled()["status"] == "applied"
+    assert live_values(site) == {"password": b"first-value"}

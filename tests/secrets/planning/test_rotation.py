@@ -141,3 +141,16 @@ def test_500_secrets_of_one_config_cost_one_request(site, doppler, store):
     interval_passes(site)
     assert len(doppler.requests) == 3
     assert len(live_values(site)) == 500
+
+
+def test_a_secret_is_used_only_by_the_workloads_that_read_its_keys(site, monkeypatch):
+    monkeypatch.setenv("PILOTAGE_VALUE_READ", "first-value")
+    monkeypatch.setenv("PILOTAGE_VALUE_UNREAD", "other-value")
+    add_connector(site, "env", {})
+    site.publish(web=[deployment()])
+    map_secrets(site, [{"name": "READ"}, {"name": "UNREAD"}], [{"secret": "READ", "instance": "web"}])
+
+    site.plan().apply()
+
+    workloads = {name: use["workloads"] for name, use in uses(site).items()}
+    assert workloads == {"READ": [f"Deployment {site.namespace}/web"], "UNREAD": []}
