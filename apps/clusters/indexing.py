@@ -23,6 +23,8 @@ def index_instances(cluster: Cluster) -> None:
     _drop_caught_up_overrides(cluster, inputs)
     before = {name: (state, digest) for name, state, digest in _inputs_by_instance(cluster)}
     wanted = _declared(cluster, inputs)
+    if inputs.cluster.unsupported:
+        wanted += _undecided(cluster, {row.name for row in wanted})
     wanted += _still_in_cluster(cluster, set(before) - {row.name for row in wanted}, first_position=len(wanted))
     match_rows(cluster.instances.all(), wanted, key=["name"], fields=_INSTANCE_FIELDS)
     if before != {row.name: (row.state, row.inputs_digest) for row in wanted}:
@@ -69,6 +71,12 @@ def _declared(cluster: Cluster, inputs: Inputs) -> list[Instance]:
             )
         )
     return rows
+
+
+def _undecided(cluster: Cluster, declared: set[str]) -> list[Instance]:
+    """Mappings that do not fit together give no Secrets at all, which does not say that any was removed."""
+    rows = cluster.instances.exclude(state=Instance.State.REMOVED)
+    return [row for row in rows if row.is_secret and row.name not in declared]
 
 
 def _still_in_cluster(cluster: Cluster, removed: set[str], first_position: int) -> list[Instance]:

@@ -17,7 +17,7 @@ from pilotage.kube.client import KubeClient
 from pilotage.kube.discovery import Resource
 from pilotage.objects import Manifest
 from pilotage.secrets import connector as engine
-from pilotage.secrets.references import Address, Reference, SecretError, StoreError
+from pilotage.secrets.references import Address, Reference, SecretError, StoreError, UnavailableError
 from pilotage.secrets.remote import LONGEST_REST_SECONDS
 
 T = TypeVar("T")
@@ -118,7 +118,9 @@ def ask(
     stored, now = Connector.objects.filter(pk=row.pk), timezone.now()
     if until := stored.filter(rests_until__gt=now).values_list("rests_until", flat=True).first():
         left = math.ceil((until - now).total_seconds())
-        return StoreError(f"The store of the connector {row} is throttling requests. Try again in {left} seconds.")
+        return UnavailableError(
+            f"The store of the connector {row} is throttling requests. Try again in {left} seconds."
+        )
     with open_connector(row, cluster, client, files) as connector:
         answer = connector.answer(question)
     said = answer.values() if isinstance(answer, Mapping) else [answer]

@@ -47,15 +47,17 @@ def index(cluster: Cluster, inputs: Inputs) -> None:
     if not needed and not known:
         return
     instances, stores = {row.name: row for row in cluster.instances.all()}, Stores(cluster)
-    wanted, rerouted = _undecided(known.values(), instances.values(), inputs), False
+    wanted, rerouted = [], False
     expiries = {(use.instance_id, use.name): use.expires_at for use in known.values()}
     for instance, name, reference in needed:
         row, mark = instances[instance], mark_of(reference)
         new = Use(instance=row, name=name, mark=mark, reference=reference.model_dump(exclude_defaults=True))
         new.expires_at = expiries.get((row.pk, name))  # The cluster still has what came from the old address.
-        use = known.get((row.pk, name, mark), new)
+        use = known.pop((row.pk, name, mark), new)
         rerouted |= _route(use, reference, stores) and bool(use.pk)
         wanted.append(use)
+    if inputs.cluster.unsupported:
+        wanted += _undecided(known.values(), instances.values(), " ".join(inputs.cluster.unsupported))
     match_rows(existing.all(), wanted, key=["instance_id", "name", "mark"], fields=_INDEXED)
     compare_with_applied(instances.values())
     if rerouted and any(row.pending for row in instances.values()):
@@ -65,9 +67,11 @@ def index(cluster: Cluster, inputs: Inputs) -> None:
 def note_planned(cluster: Cluster, pins: Mapping[str, Collection[Pin]]) -> None:
     """Keep what only a plan finds out: which workloads use each secret, and when a certificate expires."""
     by_name = {(instance, each.name): each for instance in pins for each in pins[instance]}
+    exact = {(instance, each.name, mark_of(each.reference)): each for instance in pins for each in pins[instance]}
     facts, changed = attrgetter(*_PLANNED), []
     for use in Use.objects.filter(instance__cluster=cluster, instance__name__in=pins).select_related("instance"):
-        if pin := by_name.get((use.instance.name, use.name)):
+        # A rollback may read the secret of this name from another address.
+        if pin := exact.get((use.instance.name, use.name, use.mark)) or by_name.get((use.instance.name, use.name)):
             before = facts(use)
             use.workloads = sorted(map(str, pin.workloads))
             use.planned_fingerprint, use.planned_expires_at = pin.fingerprint, pin.expires_at
@@ -100,13 +104,12 @@ def _take_expiry(use: Use, applied_fingerprints: Collection[str]) -> None:
         use.expires_at = use.planned_expires_at
 
 
-def _undecided(known: Iterable[Use], instances: Iterable[Instance], inputs: Inputs) -> list[Use]:
+def _undecided(unneeded: Iterable[Use], instances: Iterable[Instance], cause: str) -> list[Use]:
     """Return, as failing, the uses of the Secrets that are left as they were because their mappings do not fit."""
-    declared = {each.name for each in inputs.cluster.instances}
-    left = {row.pk for row in instances if row.name not in declared and row.state != Instance.State.REMOVED}
-    undecided = [use for use in known if use.instance_id in left]
+    secrets = {row.pk for row in instances if row.is_secret}
+    undecided = [use for use in unneeded if use.instance_id in secrets]
     for use in undecided:
-        _fail(use, " ".join(inputs.cluster.unsupported))
+        _fail(use, cause)
     return undecided
 
 

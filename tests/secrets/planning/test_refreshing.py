@@ -25,7 +25,7 @@ from tests.support.mapping import (
     uses,
 )
 from tests.support.plans import App, config, secret
-from tests.support.projects import cluster_files
+from tests.support.projects import cluster_files, document
 
 CLUSTERS = [f"edge-{number}" for number in range(5)]
 
@@ -173,21 +173,28 @@ def test_only_the_stored_value_that_is_read_is_decrypted(idle_site, monkeypatch)
 
 
 def test_mappings_that_do_not_fit_leave_their_secrets_in_place_and_failing(site, store):
+    store["TOKEN"] = "other-value"
     site.publish(web=[config(a="1")])
-    map_secrets(site, [from_doppler("PASSWORD", connector="")])
+    map_secrets(site, [from_doppler("PASSWORD")])
+    other = {"name": "other", "secret_name": "other"}
+    map_secrets(site, [from_doppler("TOKEN", provider="other")], provider=other, name="lab", scope={"cluster": "lab"})
     site.plan().apply()
+    clashing = [{"name": "other", "namespace": site.namespace, "env_var": "OTHER"}]
 
-    add_connector(site, "builtin", {})
+    spec = {"templates": [{"name": "web"}], "secrets": clashing}
+    site.files = {"clusters/lab/cluster.yaml": document("Cluster", "lab", spec)}
+    site.publish(web=[config(a="2")])
 
-    assert site.client.get(f"clusters/lab/instances/secret.{site.namespace}.keys/").json()["state"] == "enabled"
-    assert uses(site)["PASSWORD"]["state"] == "failing"
-    assert "do not fit together" in uses(site)["PASSWORD"]["message"]
-    assert [plan["status"] for plan in site.publish(web=[config(a="2")]).sweep()] == ["failed"]
+    assert {each["state"] for each in site.listed("clusters/lab/instances/")} == {"enabled"}
+    for name in ("PASSWORD", "TOKEN"):
+        assert uses(site)[name]["state"] == "failing"
+        assert "do not fit together" in uses(site)[name]["message"]
+    assert [plan["status"] for plan in site.sweep()] == ["failed"]
 
-    assert site.client.delete("connectors/builtin/").status_code == 204
-    assert [plan.actions for plan in site.sweep()] == [{"ConfigMap settings": "update"}]
+    site.files = {}
+    assert [plan.actions for plan in site.publish(web=[config(a="2")]).sweep()] == [{"ConfigMap settings": "update"}]
     interval_passes(site)
-    assert uses(site)["PASSWORD"]["state"] == "found"
+    assert {each["state"] for each in uses(site).values()} == {"found"}
 
 
 @pytest.mark.parametrize("renewed_in", ["prd", "next"])
