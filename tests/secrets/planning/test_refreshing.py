@@ -92,39 +92,27 @@ def test_a_reading_under_way_does_not_cancel_one_that_is_asked_for(idle_site, do
     assert refreshing.claim_due() == []
 
 
-def test_clusters_that_come_at_different_times_are_read_together(idle_site, doppler, store, wait):
-    assert idle_site.client.patch("connectors/doppler/", {"refresh_seconds": 10}).status_code == 200
-    for name in CLUSTERS:
-        idle_site.files |= cluster_files(name, "web")
-        idle_site.publish(web=app())
-        refreshing.refresh_soon(Use.objects.filter(state="unread"))
-        refresh_what_is_due()
-        wait(2)
+@pytest.mark.parametrize("configs", [["prd"] * 5, CLUSTERS], ids=["one path", "a path each"])
+def test_clusters_that_come_at_different_times_share_one_allowance(idle_site, doppler, wait, monkeypatch, configs):
+    monkeypatch.setattr("pilotage.secrets.connectors.doppler.SECONDS_PER_REQUEST", 100)
+    add_connector(idle_site, "doppler", doppler.config, refresh_seconds=5)
 
-    for _ in range(15):
-        refresh_what_is_due()
-        wait(1)
+    def requests_in(seconds):
+        doppler.requests.clear()
+        for _ in range(seconds // 20):
+            wait(20)
+            refresh_what_is_due()
+        return len(doppler.requests)
 
-    assert len({use.due_at for use in Use.objects.all()}) == 1
-
-
-def test_the_pace_allows_for_all_that_a_connector_watches(idle_site, doppler, wait):
-    add_connector(idle_site, "doppler", doppler.config, refresh_seconds=10)
-    for name in CLUSTERS:
-        doppler.secrets[f"shop/{name}"] = {"PASSWORD": "first-value"}
-        idle_site.files |= cluster_files(name, name) | app(config=name).files(name, idle_site.namespace)
+    for name, own in zip(CLUSTERS, configs, strict=True):
+        doppler.secrets[f"shop/{own}"] = {"PASSWORD": "first-value"}
+        idle_site.files |= cluster_files(name, name) | app(config=own).files(name, idle_site.namespace)
         idle_site.publish(web=[config()])
-        wait(7)
-        refresh_what_is_due()
-    wait(50)
-    refresh_what_is_due()
-    doppler.requests.clear()
+        requests_in(20)
+    requests_in(1000)
 
-    for _ in range(20):
-        wait(5)
-        refresh_what_is_due()
-
-    assert len(doppler.requests) == pytest.approx(100 / 5, abs=len(CLUSTERS))
+    assert requests_in(1000) == 10
+    assert len({use.due_at for use in Use.objects.all()}) == 1
 
 
 def test_a_pause_holds_for_every_caller_and_for_as_long_as_was_said(idle_site, doppler, store, wait):
