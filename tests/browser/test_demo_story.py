@@ -16,7 +16,8 @@ def test_a_first_plan_is_read_and_applied_and_a_changed_value_plans_exactly_that
     open_first_plan(page, "staging")
     expect(page.locator("#status")).to_have_text("Needs approval")
     expect(page.locator(".line.added", has_text="image: nginx:")).to_be_visible()
-    expect(page.locator(".change", has_text="Secret backend/").locator(".diff")).to_contain_text("********")
+    secrets = page.locator(".change", has_text="Secret backend/").locator(".diff")
+    expect(secrets).to_contain_text(["SESSION_KEY: '********'", "password: '********'"])
 
     page.get_by_role("button", name="Approve and apply").click()
     expect(page.locator("#status")).to_have_text("Applying")
@@ -30,7 +31,8 @@ def test_a_first_plan_is_read_and_applied_and_a_changed_value_plans_exactly_that
     assert reading.bounding_box()["y"] == pytest.approx(place, abs=2)
 
     steps = page.locator("#steps li")
-    order = ["Namespaces and CRDs", "database/postgres", "api/migrate", "api/app", "web/app"]
+    order = ["Namespaces and CRDs", "secret.backend.api-keys/secret", "database/postgres"]
+    order += ["api/migrate", "api/app", "web/app"]
     expect(steps).to_have_text([re.compile(rf"{name}\s+Done") for name in order])
     workloads = json.loads(demo.kubectl("staging", "get", "statefulsets,jobs,deployments", "-A", "-o", "json"))["items"]
     workloads.sort(key=lambda each: each["metadata"]["creationTimestamp"])

@@ -36,7 +36,7 @@ def test_a_project_is_built_planned_applied_and_taken_off_again(page, expect, de
     follow("Connect it")
     page.get_by_label("Or upload the file").set_input_files(demo.kubeconfigs["production"])
     submit("Connect")
-    page.get_by_label("admin", exact=True).check()
+    page.get_by_label("admin (https://").check()
     submit("Connect")
     expect(page.get_by_text("Connected to Kubernetes")).to_be_visible()
     expect(page.get_by_label("Review every plan")).to_be_checked()
