@@ -169,7 +169,7 @@ def test_a_path_and_a_dotenv_file_are_mapped_in_bulk(visit, admin, shop, save):
     own = actions.create_connector(admin, "own", "builtin", {}, grants=[actions.Grant(shop)])
     file = SimpleUploadedFile(".env", f"\ufeffTOKEN={MARKER}\r\n".encode())
     page = page.submit("Map the file", **{"dotenv-connector": "own", "dotenv-file": file})
-    assert (page.text(".messagelist"), own.values.count()) == ("Mapped TOKEN.", 1)
+    assert (page.text(".messagelist"), own.values.count()) == ("Mapped TOKEN. Stored the value of TOKEN.", 1)
     assert MARKER not in page.source
 
 

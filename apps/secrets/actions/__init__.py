@@ -3,7 +3,7 @@
 from apps.secrets.actions.bulk import map_many, map_path
 from apps.secrets.actions.configs import secret_fields, shown_config
 from apps.secrets.actions.connectors import create_connector, delete_connector, edit_connector
-from apps.secrets.actions.dotenv import Uploaded, map_dotenv, upload_dotenv
+from apps.secrets.actions.dotenv import Uploaded, upload_dotenv
 from apps.secrets.actions.files import export_managers, import_managers
 from apps.secrets.actions.grants import Grant
 from apps.secrets.actions.history import StaleError, history_of, last_seen
@@ -30,7 +30,6 @@ __all__ = [
     "import_managers",
     "last_seen",
     "list_names",
-    "map_dotenv",
     "map_many",
     "map_path",
     "preview",

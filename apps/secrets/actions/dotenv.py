@@ -55,10 +55,6 @@ def upload_dotenv(user: User, manager: Manager, connector: Connector, content: b
     return Uploaded(added, paths)
 
 
-def map_dotenv(user: User, manager: Manager, connector: Connector, content: bytes, provider: str = "") -> list[str]:
-    return upload_dotenv(user, manager, connector, content, provider).added
-
-
 def _folder(manager: Manager) -> str:
     """A scope has one manager, whatever its name. The project comes first, so that a grant of it covers the rest."""
     if manager.cluster:

@@ -51,6 +51,14 @@ class MappingAdmin(ActionAdmin):
             raise Http404
         return row
 
+    def seen(self, row: Any, data: dict[str, str] | None) -> str:
+        """The last change that the page's form knows of. What a new form shows must be no older than that."""
+        if data is not None or row is None:
+            return (data or {}).get("seen", "")
+        seen = actions.last_seen(row)
+        row.refresh_from_db()
+        return seen
+
     def url(self, name: str, row: Any = None) -> str:
         return reverse(f"admin:{self._route_name(name)}", args=[row.pk] if row else [])
 

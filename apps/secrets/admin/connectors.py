@@ -63,6 +63,7 @@ class ConnectorAdmin(MappingAdmin):
         except PilotageError as error:
             return self.page(request, "connector", row, problem=str(error))
         data, user = sent(request), signed_in(request)
+        seen = self.seen(row, data)
         form, config = ConnectorForm(row, data=data), ConfigForm(type_name, row, data=data)
         grants = Rows(GrantForm, "grants", data, row.grants.values(*actions.Grant._fields) if row else ())
         if data is not None and all([form.is_valid(), config.is_valid(), grants.is_valid()]):
@@ -73,7 +74,11 @@ class ConnectorAdmin(MappingAdmin):
             }
             with form.refusal_as_error():
                 if row:
-                    saved = actions.edit_connector(user, row, **given)
+                    try:
+                        saved = actions.edit_connector(user, row, seen=seen, **given)
+                    except actions.StaleError as error:
+                        seen = error.seen
+                        raise
                 else:
                     saved = actions.create_connector(user, form.cleaned_data["name"], type_name, **given)
                 answer = self.done(request, f"Saved the connector {saved}.", "change", saved)
@@ -82,7 +87,7 @@ class ConnectorAdmin(MappingAdmin):
                 return answer
         title = f"Connector {row}" if row else f"Add a connector: {kind.title}"
         about = {"title": title, "kind": kind.title, "address_help": kind.address_help}
-        return self.page(request, "connector", row, form=form, config=config, grants=grants, **about)
+        return self.page(request, "connector", row, form=form, config=config, grants=grants, seen=seen, **about)
 
     @admin.action(description="Test connection")
     def test_connections(self, request: HttpRequest, connectors: Iterable[Connector]) -> None:

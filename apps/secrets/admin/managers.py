@@ -1,16 +1,16 @@
 """Managers: all of a scope's mappings on one page, with their preview, bulk mapping, export and import."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
+from django.template.defaultfilters import pluralize
 
 from apps.accounts.models import User
 from apps.base.admin import signed_in
-from apps.base.errors import ConflictError
 from apps.base.views.requests import posted
 from apps.secrets import actions
 from apps.secrets.actions.history import listed
@@ -56,8 +56,7 @@ class ManagerAdmin(MappingAdmin):
 
     def edit(self, request: HttpRequest, row: Manager | None) -> HttpResponse:
         data, connectors = sent(request), connector_choices()
-        last = actions.history_of(row).first() if row else None
-        seen = str(last.pk) if last else ""
+        seen = self.seen(row, data)
         stored = row.spec().model_dump() if row and data is None else {}
         initial = stored | stored.get("rules", {}) | {name: getattr(row, f"{name}_id", None) for name in SCOPE}
         form = ManagerForm(connectors, data=data, initial=initial)
@@ -69,17 +68,14 @@ class ManagerAdmin(MappingAdmin):
         if data is not None and all([form.is_valid(), *(rows.is_valid() for rows in lists)]):
             given = form.settings() | {rows.prefix: [each.spec() for each in rows.forms] for rows in lists}
             with form.refusal_as_error():
-                if last and data.get("seen") != seen:
-                    raise ConflictError(
-                        f"Since this page was opened, {last.actor_name or 'Pilotage'} {last.message}. "
-                        "Open it anew to keep that change, or save again to undo it."
-                    )
                 spec = parse(ManagerSpec, given, "The mappings")
-                saved = actions.save_manager(signed_in(request), spec, manager=row, **form.scope())
+                try:
+                    saved = actions.save_manager(signed_in(request), spec, manager=row, seen=seen, **form.scope())
+                except actions.StaleError as error:
+                    seen = error.seen
+                    raise
                 message = f"Saved the manager {saved}. Clusters change only through a plan."
                 return self.done(request, message, "preview" if "preview" in data else "change", saved)
-        elif data is not None:
-            seen = data.get("seen", "")
         return self.page(request, "manager", row, form=form, lists=lists, seen=seen, any_connector=bool(connectors))
 
     def known_view(self, request: HttpRequest) -> HttpResponse:
@@ -107,12 +103,16 @@ class ManagerAdmin(MappingAdmin):
         if dotenv.is_valid():
             content = dotenv.cleaned_data.pop("file").read()
             with dotenv.refusal_as_error():
-                added = actions.map_dotenv(user, manager, content=content, **dotenv.cleaned_data)
-                return self._mapped(request, manager, added)
+                added, stored = actions.upload_dotenv(user, manager, content=content, **dotenv.cleaned_data)
+                return self._mapped(request, manager, added, list(stored))
         return self.page(request, "bulk", manager, store=store, dotenv=dotenv)
 
-    def _mapped(self, request: HttpRequest, manager: Manager, names: list[str]) -> HttpResponse:
+    def _mapped(
+        self, request: HttpRequest, manager: Manager, names: list[str], stored: Sequence[str] = ()
+    ) -> HttpResponse:
         message = f"Mapped {listed(names)}." if names else "All of these were mapped already."
+        if stored:
+            message += f" Stored the value{pluralize(stored)} of {listed(stored)}."
         return self.done(request, message, "preview", manager)
 
     @admin.action(description="Export as a file")
