@@ -10,6 +10,7 @@ from apps.secrets.actions.history import StaleError, history_of, last_seen
 from apps.secrets.actions.managers import delete_manager, edit_manager, save_manager
 from apps.secrets.actions.previews import PreviewedSecret, preview
 from apps.secrets.actions.reading import check_connector, list_names, refresh_secrets
+from apps.secrets.actions.scopes import managers_over
 from apps.secrets.actions.values import delete_value, generate_value, set_value
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "import_managers",
     "last_seen",
     "list_names",
+    "managers_over",
     "map_many",
     "map_path",
     "preview",

@@ -18,8 +18,16 @@ def projects_of(manager: Manager) -> list[int]:
     return [own] if own else list(manager.clusters().values_list("project", flat=True))
 
 
+def managers_over(clusters: QuerySet[Cluster]) -> QuerySet[Manager]:
+    """Those that apply to any of these."""
+    managers = Manager.objects.filter(cluster__in=clusters)
+    for cluster in {(each.project_id, each.environment_id): each for each in clusters}.values():
+        managers |= Manager.objects.over(cluster)
+    return managers
+
+
 def managers_below(manager: Manager, projects: list[int]) -> list[Manager]:
-    """Those that it is layered on in these projects, lowest first."""
+    """Those that it is layered on in these projects, lowest first. Its scope need have no cluster yet."""
     rows = Manager.objects.filter(
         Q(project=None) | Q(project__in=projects),
         Q(environment=None) | Q(environment=manager.place.environment_id),

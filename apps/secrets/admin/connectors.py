@@ -19,7 +19,6 @@ from apps.secrets.admin.base import MappingAdmin
 from apps.secrets.admin.suggestions import clusters_in_scope
 from apps.secrets.forms.connectors import ConfigForm, ConnectorForm, GenerateForm, GrantForm, ValueForm
 from apps.secrets.forms.rows import Rows, sent
-from apps.secrets.forms.schema import usable
 from apps.secrets.models import Connector
 from pilotage.errors import PilotageError
 from pilotage.secrets.connector import CONNECTORS
@@ -38,7 +37,7 @@ class ConnectorAdmin(MappingAdmin):
 
     @admin.display(description="Type", ordering="type")
     def kind(self, row: Connector) -> str:
-        kind = usable(CONNECTORS).get(row.type)
+        kind = CONNECTORS.usable().get(row.type)
         return kind.title if kind else f"{row.type} (not installed)"
 
     def granted_to(self, row: Connector) -> str:
@@ -56,7 +55,7 @@ class ConnectorAdmin(MappingAdmin):
     def edit(self, request: HttpRequest, row: Connector | None) -> HttpResponse:
         type_name = row.type if row else request.GET.get("type", "")
         if not (row or type_name):
-            kinds = sorted((kind.title, name, kind.address_help) for name, kind in usable(CONNECTORS).items())
+            kinds = sorted((kind.title, name, kind.address_help) for name, kind in CONNECTORS.usable().items())
             return self.page(request, "connector_types", None, kinds=kinds)
         try:
             kind = CONNECTORS.named(type_name)

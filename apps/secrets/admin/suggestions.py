@@ -8,7 +8,8 @@ from django.http import HttpRequest
 
 from apps.clusters.models import Cluster, Instance
 from apps.plans.models import InventoryItem
-from apps.secrets.models import Manager, Provider, Secret
+from apps.secrets import actions
+from apps.secrets.models import Provider, Secret
 from pilotage.kube.restarts import ROLLING_KINDS
 from pilotage.objects import JOB
 from pilotage.project.secret_instances import is_secret_instance
@@ -26,11 +27,7 @@ def known_in(clusters: QuerySet[Cluster]) -> dict[str, Any]:
     instances = Instance.objects.filter(cluster__in=clusters).exclude(state=Instance.State.REMOVED)
     kinds = Q(*(Q(group=group, kind=kind) for group, kind in _WORKLOADS), _connector=Q.OR)
     workloads = InventoryItem.objects.filter(kinds, cluster__in=clusters).order_by("instance", "name")
-    managers = Manager.objects.filter(
-        Q(project=None) | Q(project__in=clusters.values("project")),
-        Q(environment=None) | Q(environment__in=clusters.values("environment")),
-        Q(cluster=None) | Q(cluster__in=clusters),
-    )
+    managers = actions.managers_over(clusters)
     return {
         "instances": [name for name in _names(instances) if not is_secret_instance(name)],
         "workloads": list(workloads.values("instance", "kind", "namespace", "name").distinct()),

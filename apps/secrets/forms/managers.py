@@ -10,7 +10,7 @@ from apps.base.forms import ExactTextField, PageForm
 from apps.clusters.models import Cluster, Environment
 from apps.projects.models import Project
 from apps.secrets.forms.rows import RowForm
-from apps.secrets.forms.schema import Schema, mark_faults, properties, usable
+from apps.secrets.forms.schema import Schema, mark_faults, properties
 from apps.secrets.models import Connector
 from pilotage.secrets.mapping import InjectionSpec, ManagerSpec, ProviderSpec, Rules, SecretSpec
 from pilotage.secrets.provider import PROVIDERS
@@ -127,18 +127,18 @@ class ProviderForm(SpecForm):
     namespace = forms.CharField(required=False, widget=picked("namespace", "default"))
     name = forms.CharField(label="Provider's name", required=False, widget=_hinted("As the Secret"))
     type = forms.ChoiceField(
-        choices=lambda: [(name, kind.title) for name, kind in usable(PROVIDERS).items()],
+        choices=lambda: [(name, kind.title) for name, kind in PROVIDERS.usable().items()],
         initial="opaque",
         widget=_chooser(),
     )
 
     def option_schemas(self, chosen: str) -> Mapping[str, Schema]:
-        kind = usable(PROVIDERS).get(chosen)
+        kind = PROVIDERS.usable().get(chosen)
         return properties(kind.options_model) if kind else {}
 
     def clean(self) -> None:
         mark_faults(self, self.model, {"name": "unnamed"} | super().given(), _PATTERNS)
-        self.mark_options(usable(PROVIDERS))
+        self.mark_options(PROVIDERS.usable())
 
     def given(self) -> dict[str, Any]:
         return {"name": self.cleaned_data["secret_name"]} | super().given()
@@ -158,13 +158,13 @@ class InjectionForm(SpecForm):
     strategy = forms.ChoiceField(
         label="As",
         required=False,
-        choices=lambda: [*((name, kind.title) for name, kind in usable(STRATEGIES).items()), ("", "Provider's usual")],
+        choices=lambda: [*((name, kind.title) for name, kind in STRATEGIES.usable().items()), ("", "Provider's usual")],
         initial="env",
         widget=_chooser(),
     )
 
     def option_schemas(self, chosen: str) -> Mapping[str, Schema]:
-        schemas = {name: properties(kind.options_model) for name, kind in usable(STRATEGIES).items()}
+        schemas = {name: properties(kind.options_model) for name, kind in STRATEGIES.usable().items()}
         if chosen:
             return schemas.get(chosen, {})
         # Which strategy is usual depends on the provider, which may be another manager's. Show what is set.
@@ -177,4 +177,4 @@ class InjectionForm(SpecForm):
 
     def clean(self) -> None:
         super().clean()
-        self.mark_options(usable(STRATEGIES))
+        self.mark_options(STRATEGIES.usable())

@@ -1,29 +1,16 @@
 """Form fields from a settings model's JSON Schema, so that another package's types get forms as ours do."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from pydantic import BaseModel, ValidationError
 
 from apps.base.forms import ExactTextField, PageForm, UnechoedTextarea, text_area
 from pilotage.objects import dig
-from pilotage.secrets.extensions import Registry
-from pilotage.secrets.references import SecretError
 
-T = TypeVar("T")
 Schema = dict[str, Any]
-
-
-def usable(registry: Registry[T]) -> dict[str, type[T]]:
-    """A package that cannot be loaded is left out of the choices, and fails only those who use it already."""
-    kinds = {}
-    for name in registry:
-        with suppress(SecretError):
-            kinds[name] = registry[name]
-    return kinds
 
 
 @cache

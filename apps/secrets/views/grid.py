@@ -21,7 +21,7 @@ from apps.projects.models import Project
 from apps.projects.views.lookups import project_filter
 from apps.secrets import actions
 from apps.secrets.grid import WORST_FIRST, Cell, Grid, Row, columns
-from apps.secrets.models import Connector, Manager, Use
+from apps.secrets.models import Connector, Use
 from apps.secrets.views.lookups import expiry
 from apps.site.templatetags.states import LOOKS, state
 
@@ -75,17 +75,14 @@ def secret_detail(request: PageRequest, project: str, name: str) -> HttpResponse
     page = page_of(request, rows.order_by(worst_first, "instance__cluster__name", "pk"))
     if not page:
         raise Http404
-    managers = Manager.objects.filter(
-        Q(project=owner) | Q(cluster__project=owner) | Q(project=None, environment__clusters__project=owner),
-        secrets__name=name,
-    )
+    managers = actions.managers_over(owner.clusters.all()).filter(secrets__name=name)
     context = {
         "title": name,
         "parent": SECRETS,
         "project": owner,
         "page": page,
         "uses": [(use, _standing(use), expiry(use.expires_at)) for use in page],
-        "managers": managers.distinct(),
+        "managers": managers,
     }
     return render(request, "secrets/detail.html", context)
 
