@@ -8,9 +8,7 @@ from django.utils import timezone
 
 from apps.base.views.requests import PageRequest
 from apps.secrets.models import Use
-
-# Certificates that renew by themselves commonly do so with 30 days left, so one that gets this close has not.
-NEAR_EXPIRY = timedelta(days=21)
+from pilotage.secrets.providers.tls import NEAR_EXPIRY
 
 
 def expiry(moment: datetime | None) -> str:

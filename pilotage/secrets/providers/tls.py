@@ -14,7 +14,9 @@ from pilotage.secrets.provider import Output, Provider
 from pilotage.secrets.references import SecretError
 
 CERTIFICATE, KEY, AUTHORITY = "tls.crt", "tls.key", "ca.crt"
-NEAR_EXPIRY = timedelta(days=14)
+
+# Certificates that renew by themselves commonly do so with 30 days left, so one that gets this close has not.
+NEAR_EXPIRY = timedelta(days=21)
 
 
 class Tls(Provider[Options]):
