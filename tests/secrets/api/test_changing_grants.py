@@ -61,7 +61,7 @@ def test_a_grant_is_always_revoked_and_a_broken_cluster_blocks_no_other(root, on
     root.post("projects/", {"name": "blog"})
 
     assert root.patch("connectors/live/", {"projects": ["blog"]}).status_code == 200
-    assert readers(root) == {"staging": "test"}
+    assert readers(root) == {"staging": "test", "production": None}
 
     connect(grants=[{"project": "shop", "environment": "live"}])
     assert readers(root) == {"staging": "test", "production": "store"}
