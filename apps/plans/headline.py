@@ -1,7 +1,8 @@
 """A plan in one sentence: "redis_version 7.2 → 7.4: 1 update, restarts redis-cart"."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 from django.utils.text import Truncator
 
@@ -13,8 +14,9 @@ from pilotage.plan.model import Change
 from pilotage.plan.pinning import Pin
 from pilotage.project.resolved import ResolvedInstance
 from pilotage.secrets.masking import MASK
+from pilotage.wording import listed
 
-NAMED = 3
+_few = partial(listed, most=3)
 
 _NOUNS = {
     Action.DELETE: ("delete", "deletes"),
@@ -55,14 +57,9 @@ def headline(plan: Plan, draft: Draft, parts: Collection[PlannedInstance], chang
     counts = Counter(change.action for change in changes)
     effects = [f"{counts[action]} {_NOUNS[action][counts[action] > 1]}" for action in Action if counts[action]]
     if restarted := [change.key.name for change in changes if change.restarts]:
-        effects.append(f"restarts {listed(restarted)}")
+        effects.append(f"restarts {_few(restarted)}")
     effect = ", ".join(effects) or "nothing to change"
-    return f"{listed(reasons, '; ')}: {effect}" if reasons else effect.capitalize()
-
-
-def listed(names: Sequence[str], separator: str = ", ", most: int = NAMED) -> str:
-    unique = list(dict.fromkeys(names))
-    return separator.join(unique[:most]) + (f" and {len(unique) - most} more" if len(unique) > most else "")
+    return f"{_few(reasons, '; ')}: {effect}" if reasons else effect.capitalize()
 
 
 def _brief(text: str) -> str:
@@ -77,9 +74,9 @@ def _reasons(plan: Plan, draft: Draft, parts: Collection[PlannedInstance], chang
     if plan.purpose == Plan.Purpose.RESTART:
         return [f"Restart {key.kind} {key.name}" for key in draft.request.restart]
     if plan.purpose == Plan.Purpose.RELEASE:
-        return [f"Release {listed(plan.instances)}"]
+        return [f"Release {_few(plan.instances)}"]
     if plan.purpose == Plan.Purpose.REPAIR:
-        return [f"Repair drift in {listed([part.name for part in parts if part.changed]) or plan.cluster}"]
+        return [f"Repair drift in {_few([part.name for part in parts if part.changed]) or plan.cluster}"]
     # An instance that only restarts, for the sake of another's configuration, is no reason of its own.
     causing = {ref.instance for each in changes if not each.follows for ref in (each.owner, each.previous_owner) if ref}
     return _changed_inputs(draft, [p for p in parts if p.name in causing or draft.applied.get(p.name) != p.snapshot])
@@ -98,4 +95,4 @@ def _changed_inputs(draft: Draft, parts: Collection[PlannedInstance]) -> list[st
             values += map(_describe_value, part.value_changes)
         else:
             groups["Restore" if applied == part.snapshot else "Update"].append(part.name)
-    return values + [f"{verb} {listed(names)}" for verb, names in groups.items() if names]
+    return values + [f"{verb} {_few(names)}" for verb, names in groups.items() if names]

@@ -1,5 +1,7 @@
 """Putting plans and checks in the queue, for people and for automation. Callers hold a transaction."""
 
+from collections.abc import Collection
+
 from django.db.models import F
 from django.utils import timezone
 
@@ -13,6 +15,16 @@ def queue_plan(cluster: Cluster, **fields: object) -> Plan:
     plan = Plan.objects.create(cluster=cluster, due_at=timezone.now(), **fields)
     broker.send("plan", plan.pk)
     return plan
+
+
+def is_busy(cluster: Cluster) -> bool:
+    """A plan made now may be overtaken by the one being applied, so the automatic plan after that is still needed."""
+    return cluster.plans.filter(status=Plan.Status.APPLYING).exists()
+
+
+def replaces_automatic(cluster: Cluster, instances: Collection[str]) -> bool:
+    """A person's plan of the whole cluster takes the automatic one's place, unless that would be applied by itself."""
+    return not (instances or cluster.applies_by_itself or is_busy(cluster))
 
 
 def answer_inputs(cluster: Cluster) -> None:

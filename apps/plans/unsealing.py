@@ -6,6 +6,7 @@ from apps.base.installation import keyring
 from apps.clusters.models import Snapshot
 from apps.plans.drafts import Draft
 from apps.plans.models import Plan
+from apps.plans.queueing import replaces_automatic
 from apps.projects.models import Revision
 from apps.secrets.reading import PlanReader
 from pilotage.kube.client import KubeClient
@@ -35,9 +36,4 @@ def _revisions(plan: Plan, own: Revision | None, of_snapshots: Q) -> list[Revisi
 
 def _answers_inputs(plan: Plan) -> bool:
     """Whether it is the automatic plan, or takes its place. Any other may never be applied."""
-    if plan.purpose != Plan.Purpose.SYNC:
-        return False
-    cluster = plan.cluster
-    return plan.automatic or not (
-        plan.instances or cluster.applies_by_itself or cluster.plans.filter(status=Plan.Status.APPLYING).exists()
-    )
+    return plan.purpose == Plan.Purpose.SYNC and (plan.automatic or replaces_automatic(plan.cluster, plan.instances))

@@ -21,8 +21,8 @@ from pilotage.kube.client import KubeClient
 from pilotage.render.unsealing import fingerprint_of
 from pilotage.secrets.connector import Default
 from pilotage.secrets.references import MissingSecretError, Outcome, Reference, SecretError, StoreError
+from pilotage.wording import listed
 
-SECRETS_NAMED = 5
 DEFAULT_STANDS_IN = "The store has no such secret, so the default stands in. Add it there, or correct the address."
 
 _READ = ["state", "message", "fingerprint", "read_at", "changed_at", "failures", "due_at"]
@@ -160,7 +160,4 @@ def _tell(cluster: Cluster, news: list[tuple[Use, str]]) -> None:
     }
     for kind, phrase in words.items():
         if names := sorted({use.name for use, said in news if said == kind}):
-            more = f" and {len(names) - SECRETS_NAMED} more" if len(names) > SECRETS_NAMED else ""
-            record_on(
-                cluster, None, f"secret.{kind}", f"{phrase} {', '.join(names[:SECRETS_NAMED])}{more} for {cluster}"
-            )
+            record_on(cluster, None, f"secret.{kind}", f"{phrase} {listed(names)} for {cluster}")

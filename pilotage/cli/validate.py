@@ -19,6 +19,7 @@ from pilotage.render.result import RenderError
 from pilotage.sources.folder import read_folder
 from pilotage.sources.limits import SourceError
 from pilotage.sources.tree import Tree
+from pilotage.wording import listed
 
 
 @click.command()
@@ -62,12 +63,9 @@ def _build(project: Project) -> list[Problem]:
         for problem in _render(project, name, renderer):
             clusters.setdefault(problem, []).append(name)
     return [
-        replace(problem, message=f"{problem.message} (On {_some_of(names)}.)") for problem, names in clusters.items()
+        replace(problem, message=f"{problem.message} (On {listed(names, most=3)}.)")
+        for problem, names in clusters.items()
     ]
-
-
-def _some_of(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def _render(project: Project, name: str, renderer: Renderer) -> Iterator[Problem]:

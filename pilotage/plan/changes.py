@@ -17,6 +17,7 @@ from pilotage.project.resolved import KustomizationRef
 from pilotage.secrets.masking import LAST_APPLIED
 from pilotage.secrets.scrubbing import scrub, values_of
 from pilotage.secrets.sealing import Veil
+from pilotage.wording import listed
 
 # The kinds whose deletion takes data with it, and what whoever deletes one confirms.
 HOLDS_DATA = {
@@ -24,7 +25,6 @@ HOLDS_DATA = {
     CRD: "Delete CRDs, and every object of their kinds",
     ("", "PersistentVolumeClaim"): "Delete PersistentVolumeClaims, and with them their data",
 }
-FIELDS_NAMED = 5
 
 
 def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Configuration) -> Change | None:
@@ -144,11 +144,7 @@ def _taken_fields(comparison: Comparison, live: Manifest) -> list[str]:
     for difference in comparison.differences(live):
         if difference.manager and LAST_APPLIED not in difference.field:
             by_manager.setdefault(difference.manager, []).append(difference.field)
-    return [
-        f"This overwrites what {manager} set: {', '.join(names[:FIELDS_NAMED])}"
-        + (f" and {len(names) - FIELDS_NAMED} more." if len(names) > FIELDS_NAMED else ".")
-        for manager, names in by_manager.items()
-    ]
+    return [f"This overwrites what {manager} set: {listed(names)}." for manager, names in by_manager.items()]
 
 
 def _confirmation(change: Change, sighting: Sighting, other: str) -> str:

@@ -12,6 +12,7 @@ from pilotage.secrets.filling import Filling, Share, Source, rule_between, settl
 from pilotage.secrets.mapping import KEY_RULE, is_key
 from pilotage.secrets.provider import Output, make_provider
 from pilotage.secrets.references import Data, Reference, SecretError, SecretValue
+from pilotage.wording import listed
 
 MAX_BYTES = 1024 * 1024
 
@@ -171,5 +172,4 @@ def _build_pool(pool: _Pool, values: Mapping[Reference, SecretValue]) -> tuple[O
 
 
 def _listed(secrets: Iterable[str]) -> str:
-    names = [f"`{each}`" for each in secrets]
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    return listed(f"`{each}`" for each in secrets)

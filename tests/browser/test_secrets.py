@@ -105,3 +105,14 @@ def test_500_secrets_are_saved_from_the_page(page, expect, admin, shop):
     page.keyboard.press("Enter")
     expect(page.locator(".keys code")).to_have_count(500)
     assert Manager.objects.get().secrets.last().name == "LAST"
+
+
+def test_vaults_form_shows_the_fields_of_the_chosen_login(page, expect):
+    page.goto("/admin/secrets/connector/add/?type=vault")
+    expect(page.get_by_label("Token", exact=True)).to_be_visible()
+    expect(page.get_by_label("Role ID")).to_be_hidden()
+
+    page.get_by_label("Login", exact=True).select_option("approle")
+
+    expect(page.get_by_label("Role ID")).to_be_visible()
+    expect(page.get_by_label("Token", exact=True)).to_be_hidden()

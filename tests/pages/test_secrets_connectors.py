@@ -14,7 +14,7 @@ from pydantic import Field, SecretStr
 from apps.activity.models import Event
 from apps.secrets import actions
 from apps.secrets.forms.schema import SchemaForm, properties
-from apps.secrets.models import Connector
+from apps.secrets.models import Connector, Manager
 from pilotage.secrets.connector import CONNECTORS, Settings
 from tests.support.people import make_user
 
@@ -163,6 +163,18 @@ def test_a_connector_is_deleted_through_its_action(visit, admin, store):
     token = client.cookies["pilotage_csrf"].value
     client.post(f"{LIST}{store.pk}/delete/", {"post": "yes", "csrfmiddlewaretoken": token})
     assert (Connector.objects.count(), Event.objects.first().verb) == (0, "connector.deleted")
+
+
+def test_deleting_a_connector_that_is_in_use_says_what_to_do(visit, admin, store, shop):
+    Manager.objects.create(name="shop", project=shop, default_connector=store)
+    page = visit(admin, f"{LIST}{store.pk}/delete/")
+    assert "protected" not in page.text("#content")
+
+    form = {"post": "yes", "csrfmiddlewaretoken": page.client.cookies["pilotage_csrf"].value}
+    answer = page.client.post(f"{LIST}{store.pk}/delete/", form, follow=True)
+
+    assert "Map their secrets to another connector first." in answer.text
+    assert Connector.objects.exists()
 
 
 def test_every_page_is_for_admins_of_everything(client, shop, builtin):

@@ -9,7 +9,9 @@ from apps.clusters.models import Environment, Instance
 from apps.secrets import actions
 from apps.secrets.models import Use
 from pilotage.secrets.masking import MASK
+from tests.support.mapping import add_connector, map_secrets
 from tests.support.people import make_user
+from tests.support.plans import deployment
 from tests.support.projects import WEB, cluster_files
 
 
@@ -95,6 +97,13 @@ def test_an_instances_page_lists_its_secrets_and_says_when_there_are_more(visit,
     page = visit(viewer, "/clusters/staging/instances/web/")
     assert page.texts("#secrets td.lead a")[:2] == ["key-20", "key-00"]
     assert "20 of its 21" in page.text("#secrets .card-foot")
+
+
+def test_an_instances_page_lists_the_secrets_that_are_injected_into_it(visit, viewer, idle_site):
+    add_connector(idle_site.publish(web=[deployment()]), "env", {})
+    map_secrets(idle_site, [{"name": "TOKEN"}], [{"secret": "TOKEN", "instance": "web"}])
+
+    assert visit(viewer, "/clusters/lab/instances/web/").texts("#secrets td.lead a") == ["TOKEN"]
 
 
 def test_a_plan_says_that_a_secret_has_a_new_value(visit, viewer, stored_plan):

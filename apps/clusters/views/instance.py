@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Case, Q, When
+from django.db.models import Case, Q, QuerySet, When
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -19,6 +19,7 @@ from apps.clusters.views.lookups import find_instance
 from apps.plans.views.lookups import visible_pauses
 from apps.plans.views.requesting import to_its_plan
 from apps.secrets.models import Use
+from pilotage.project import secret_instances
 from pilotage.project.resolved import ResolvedInstance, Value
 
 STATES_IN_HISTORY = 10
@@ -73,6 +74,14 @@ def clear_override(request: PageRequest, cluster: str, name: str, variable: str)
     return redirect(url_of(instance))
 
 
+def _secrets_of(instance: Instance, current: ResolvedInstance | None) -> QuerySet[Use]:
+    """Its own, and those of the Secrets that are injected into it. Any with a problem come first."""
+    needed = (ref.instance for each in (current.kustomizations if current else ()) for ref in each.depends_on)
+    names = {instance.name, *(name for name in needed if name.startswith(secret_instances.PREFIX))}
+    uses = Use.objects.filter(instance__cluster=instance.cluster_id, instance__name__in=names)
+    return uses.select_related("connector").order_by(Case(When(state=Use.State.FOUND, then=1), default=0), "name")
+
+
 def _page(
     request: PageRequest,
     instance: Instance,
@@ -91,7 +100,7 @@ def _page(
         When(health=Health.PROGRESSING, then=2),
         default=3,
     )
-    found_last = Case(When(state=Use.State.FOUND, then=1), default=0)
+    secrets = _secrets_of(instance, current)
     objects = instance.cluster.inventory.filter(instance=instance.name)
     context = {
         "title": instance.name,
@@ -99,7 +108,8 @@ def _page(
         "cluster": instance.cluster,
         "instance": instance,
         "values": values,
-        "secrets": instance.secret_uses.select_related("connector").order_by(found_last, "name")[:SECRETS_LISTED],
+        "secrets": secrets[:SECRETS_LISTED],
+        "secret_count": secrets.count,
         "pauses": visible_pauses(request).over(instance.cluster).filter(Q(instance=None) | Q(instance=instance)),
         "history": instance.cluster.history.filter(instance=instance.name).select_related("plan")[:STATES_IN_HISTORY],
         "unused_overrides": [name for name in overrides if current and name not in current.variables],

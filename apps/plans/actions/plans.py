@@ -11,8 +11,8 @@ from apps.base.errors import ActionError, ConflictError
 from apps.clusters.locks import cluster_transaction
 from apps.plans import broker
 from apps.plans.events import record_plan
-from apps.plans.headline import listed
 from apps.plans.models import Lease, Plan
+from pilotage.wording import listed
 
 Status = Plan.Status
 

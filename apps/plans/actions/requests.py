@@ -11,19 +11,18 @@ from apps.clusters.events import record_on
 from apps.clusters.models import Cluster, Instance
 from apps.plans import automation
 from apps.plans.events import record_plan
-from apps.plans.headline import listed
 from apps.plans.models import InventoryItem, Plan
-from apps.plans.queueing import answer_inputs, queue_plan
+from apps.plans.queueing import answer_inputs, is_busy, queue_plan, replaces_automatic
+from pilotage.wording import listed
 
 Purpose = Plan.Purpose
 
 
 @transaction.atomic
 def request_plan(user: User, cluster: Cluster, instances: Iterable[str] = (), *, full: bool = False) -> Plan:
-    """A plan of the whole cluster takes the place of the automatic one, unless that would be applied by itself."""
     require(user, Right.OPERATE, cluster)
     names = _managed(cluster, instances)
-    if not (names or cluster.applies_by_itself or _is_busy(cluster)):
+    if replaces_automatic(cluster, names):
         answer_inputs(cluster)
     return _ask(user, cluster, "", instances=names, full=full)
 
@@ -32,7 +31,7 @@ def request_plan(user: User, cluster: Cluster, instances: Iterable[str] = (), *,
 def plan_edit(user: User, cluster: Cluster) -> Plan:
     """Return the plan that follows an edit of the inputs: the automatic one, where that is applied by itself."""
     require(user, Right.OPERATE, cluster)
-    plan = automation.plan_pending(cluster) if cluster.applies_by_itself and not _is_busy(cluster) else None
+    plan = automation.plan_pending(cluster) if cluster.applies_by_itself and not is_busy(cluster) else None
     return plan or request_plan(user, cluster)
 
 
@@ -90,11 +89,6 @@ def manage_again(user: User, instance: Instance) -> None:
         instance.cluster, user, "instance.managed", f"took {instance} on {instance.cluster} back under management"
     )
     instance.refresh_from_db()
-
-
-def _is_busy(cluster: Cluster) -> bool:
-    """A plan made now may be overtaken by the one being applied, so the automatic plan after that is still needed."""
-    return cluster.plans.filter(status=Plan.Status.APPLYING).exists()
 
 
 def _ask(user: User, cluster: Cluster, why: str, **fields: object) -> Plan:

@@ -6,10 +6,10 @@ from django.utils import timezone
 from apps.clusters.models import Cluster
 from apps.plans import automation, checking, instances
 from apps.plans.events import record_plan
-from apps.plans.headline import listed
 from apps.plans.lease import HeldLease
 from apps.plans.models import Change, Plan, Step
 from pilotage.kube.client import KubeClient
+from pilotage.wording import listed
 
 OBJECTS_NAMED = 10
 

@@ -8,7 +8,6 @@ from django.utils import timezone
 from apps.plans import seals
 from apps.plans.applying.journal import Journal, State, Write
 from apps.plans.applying.writer import Writer
-from apps.plans.headline import listed
 from apps.plans.models import Plan, Step
 from apps.plans.timing import from_now
 from pilotage.kube.client import KubeClient
@@ -18,6 +17,7 @@ from pilotage.objects import ObjectKey
 from pilotage.plan.gates import Gate, Reading, Target
 from pilotage.plan.steps import wave
 from pilotage.render.unsealing import references_in
+from pilotage.wording import listed
 
 BATCH = 250
 

@@ -15,11 +15,12 @@ from apps.clusters.models import Cluster
 from apps.projects.models import Project
 from apps.secrets.actions.configs import checked_config, secret_fields, shown_config
 from apps.secrets.actions.grants import Grant, grants_to, store_grants
-from apps.secrets.actions.history import listed, require_seen
+from apps.secrets.actions.history import require_seen
 from apps.secrets.actions.locking import lock_projects, lock_row
 from apps.secrets.models import Connector, ConnectorGrant, Manager
 from apps.secrets.refreshing import refresh_soon
 from apps.secrets.uses import reindex
+from pilotage.wording import listed
 
 MIN_REFRESH_SECONDS = 5
 MAX_REFRESH_SECONDS = 366 * 24 * 3600
@@ -88,6 +89,8 @@ def edit_connector(
         if after == before and connector.config == stored:
             return connector
         connector.save(update_fields=["config", "refresh_seconds"])
+        if connector.config != stored:  # A pause was asked of the old token, or by the old server.
+            Connector.objects.filter(pk=connector.pk).update(rests_until=None)
         _reindex(affected)
         refresh_soon(connector.uses.all())
         message = f"edited the connector {connector}"

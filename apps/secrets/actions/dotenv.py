@@ -9,7 +9,6 @@ from apps.accounts.access import Right, require
 from apps.accounts.models import User
 from apps.base.errors import ActionError, ConflictError, NotAllowedError
 from apps.secrets.actions.bulk import add_secrets, require_granted
-from apps.secrets.actions.history import listed
 from apps.secrets.actions.manager_rows import with_lone_defaults
 from apps.secrets.actions.managers import locked
 from apps.secrets.actions.scopes import managers_below, projects_of
@@ -17,6 +16,7 @@ from apps.secrets.actions.values import BUILTIN, store_values
 from apps.secrets.models import Connector, Manager, Secret, Use
 from pilotage.secrets.connectors.env import read_dotenv
 from pilotage.secrets.references import Address, parse
+from pilotage.wording import listed
 
 
 class Uploaded(NamedTuple):

@@ -1,7 +1,6 @@
 """What the audit trail says of mappings: which parts were added, changed and removed."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -13,8 +12,8 @@ from apps.base.errors import ConflictError
 from apps.secrets.actions.scopes import scope_of
 from apps.secrets.models import Connector, Manager
 from pilotage.secrets.mapping import ManagerSpec
+from pilotage.wording import listed
 
-_MOST_LISTED = 10
 _SETTINGS = {"name", "default_connector", "default_provider", "rules"}
 
 
@@ -52,11 +51,6 @@ def require_seen(row: Manager | Connector, seen: str | None) -> None:
 
 def _last_change(row: Manager | Connector) -> Event | None:
     return history_of(row).exclude(verb__startswith="value.").first()
-
-
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_LISTED
-    return ", ".join(names[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def parts_of(manager: Manager, spec: ManagerSpec) -> dict[str, Any]:

@@ -12,11 +12,11 @@ from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.base.errors import ActionError
 from apps.projects.models import NAME_LENGTH
-from apps.secrets.actions.history import listed
 from apps.secrets.actions.locking import lock_row
 from apps.secrets.models import Connector, StoredValue
 from apps.secrets.refreshing import refresh_soon
 from pilotage.sources.limits import MIB, size
+from pilotage.wording import listed
 
 BUILTIN = "builtin"
 MAX_VALUE_BYTES = MIB

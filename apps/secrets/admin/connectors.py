@@ -49,6 +49,11 @@ class ConnectorAdmin(MappingAdmin):
     def tabs(self, row: Connector) -> dict[str, str]:
         return {"change": "Settings", **({"values": "Values"} if row.type == BUILTIN else {}), "history": "History"}
 
+    def get_deleted_objects(self, *args: Any) -> tuple[list[Any], dict[str, int], set[str], list[str]]:
+        """The action refuses a connector that is in use, and says what to do about it."""
+        listed, counts, rights, _ = super().get_deleted_objects(*args)
+        return listed, counts, rights, []
+
     def delete(self, user: User, row: Connector) -> None:
         actions.delete_connector(user, row)
 

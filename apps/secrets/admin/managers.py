@@ -13,7 +13,6 @@ from apps.accounts.models import User
 from apps.base.admin import signed_in
 from apps.base.views.requests import posted
 from apps.secrets import actions
-from apps.secrets.actions.history import listed
 from apps.secrets.admin.base import MappingAdmin
 from apps.secrets.admin.suggestions import clusters_in_scope, known_in
 from apps.secrets.forms.bulk import DotenvForm, ImportForm, PathForm
@@ -26,6 +25,7 @@ from pilotage.secrets.injection import Injection
 from pilotage.secrets.mapping import ManagerSpec
 from pilotage.secrets.references import parse
 from pilotage.secrets.strategy import STRATEGIES
+from pilotage.wording import listed
 
 
 @admin.register(Manager)

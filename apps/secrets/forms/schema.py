@@ -1,5 +1,6 @@
 """Form fields from a settings model's JSON Schema, so that another package's types get forms as ours do."""
 
+import json
 from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any
@@ -88,6 +89,9 @@ class SchemaForm(PageForm):
             if name in credentials:
                 one_line = schema.get("type") == "string" and not schema.get("multiline")
                 field.widget = _Credential() if one_line else UnechoedTextarea(4)
+            if conditions := schema.get("shown_when"):
+                by_field = {self.add_prefix(other): choices for other, choices in conditions.items()}
+                field.widget.attrs["data-shown-when"] = json.dumps(by_field)
 
     def settings(self) -> dict[str, Any]:
         given = {name: self.cleaned_data[name] for name in self.schemas}

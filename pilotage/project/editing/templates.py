@@ -19,6 +19,7 @@ from pilotage.project.problems import suggest
 from pilotage.project.scalars import DNS_LABEL, DNS_LABEL_RULE
 from pilotage.project.schema.template import Kustomization
 from pilotage.sources.tree import Tree
+from pilotage.wording import listed
 
 _KUSTOMIZATION = ("spec", "kustomizations", 0)
 _SUBSTITUTIONS = (*_KUSTOMIZATION, "substitutions")
@@ -73,8 +74,7 @@ def remove_template(project: Project, name: str) -> Tree:
         if instance.template_name == name
     ]
     if users:
-        listed = ", ".join(users[:5]) + (f" and {len(users) - 5} more" if len(users) > 5 else "")
-        raise EditError(f"The template '{name}' is in use: {listed}. Remove those instances first.")
+        raise EditError(f"The template '{name}' is in use: {listed(users)}. Remove those instances first.")
     return without_folder(project.tree, template.folder)
 
 

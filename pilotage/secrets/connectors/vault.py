@@ -22,20 +22,27 @@ _NEEDED = {"token": ("token",), "approle": ("role_id", "secret_id"), "kubernetes
 _PLAIN_PATH = r"^/?([A-Za-z0-9_-][A-Za-z0-9_.-]*/?)*$"
 
 
+def _for_login(*methods: str) -> dict[str, Any]:
+    return {"shown_when": {"auth": list(methods)}}
+
+
 class VaultSettings(Settings):
     url: Url = Field(pattern=r"^\s*https?://", title="URL", description="Such as https://vault.example.com:8200.")
     auth: Literal["token", "approle", "kubernetes"] = Field(
         default="token", title="Login", description="Kubernetes login uses the service account of Pilotage's pod."
     )
-    token: Token | None = Field(default=None, title="Token", description="For token login. It is not renewed.")
-    role_id: Token | None = Field(default=None, title="Role ID", description="For AppRole login.")
-    secret_id: Token | None = Field(default=None, title="Secret ID", description="For AppRole login.")
-    role: str = Field(default="", title="Role", description="For Kubernetes login.")
+    token: Token | None = Field(
+        default=None, title="Token", description="It is not renewed.", json_schema_extra=_for_login("token")
+    )
+    role_id: Token | None = Field(default=None, title="Role ID", json_schema_extra=_for_login("approle"))
+    secret_id: Token | None = Field(default=None, title="Secret ID", json_schema_extra=_for_login("approle"))
+    role: str = Field(default="", title="Role", json_schema_extra=_for_login("kubernetes"))
     auth_mount: str = Field(
         default="",
         pattern=_PLAIN_PATH,
         title="Login path",
         description="Where the login method is enabled, if not at approle or kubernetes.",
+        json_schema_extra=_for_login("approle", "kubernetes"),
     )
     namespace: str = Field(default="", pattern=_PLAIN_PATH, title="Namespace", description="If the server has any.")
     ca_certificate: str = Field(

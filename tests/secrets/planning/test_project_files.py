@@ -94,7 +94,7 @@ def test_a_project_reads_only_what_it_was_granted(site, doppler):
     assert uses(site)["password"]["state"] == "failing"
     assert doppler.requests == []
 
-    assert site.client.patch("connectors/doppler/", {"projects": ["shop"]}).status_code == 200
+    assert site.client.patch("connectors/doppler/", {"grants": [{"project": "shop"}]}).status_code == 200
     (plan,) = site.sweep()
     assert plan.actions["Secret keys"] == "create"
 

@@ -136,6 +136,18 @@ def test_a_pause_holds_for_every_caller_and_for_as_long_as_was_said(idle_site, d
     assert client.post("connectors/doppler/test/").status_code == 200
 
 
+def test_new_settings_end_a_pause(idle_site, doppler, store):
+    doppler.throttle(7200)
+    assert "throttling" in idle_site.client.post("connectors/doppler/test/").text
+    doppler.recover()
+
+    assert idle_site.client.patch("connectors/doppler/", {"config": doppler.config | {"project": "shop"}}).json()[
+        "name"
+    ]
+
+    assert idle_site.client.post("connectors/doppler/test/").status_code == 200
+
+
 def test_grants_are_loaded_once_for_all_of_a_projects_clusters(idle_site, store):
     for name in CLUSTERS:
         idle_site.files |= cluster_files(name, "web")
