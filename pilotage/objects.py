@@ -67,6 +67,12 @@ def pod_spec(manifest: Manifest) -> Manifest | None:
     return spec if isinstance(spec, dict) else None
 
 
+def any_pod_spec(manifest: Manifest) -> Manifest | None:
+    """Return the pod spec of a built-in workload, or that of a custom kind which is shaped as a Deployment is."""
+    custom = dig(manifest, "spec", "template", "spec")
+    return pod_spec(manifest) or (custom if isinstance(dig(custom, "containers"), list) else None)
+
+
 def canonical(value: Any) -> bytes:
     """Return the one JSON form of a value, for hashing and storing."""
     return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()

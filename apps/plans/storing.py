@@ -22,6 +22,8 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     _store_steps(plan, proposal)
     if plan.moves_inputs:
         uses.note_planned(plan.cluster, proposal.pins)
+    if plan.purpose == Plan.Purpose.SYNC:
+        uses.note_unusable(plan.cluster, proposal.pins.keys(), proposal.unusable)
 
     counts = Counter(change.action for change in changes)
     plan.revision = draft.goal.revision

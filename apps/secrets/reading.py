@@ -25,7 +25,7 @@ from pilotage.wording import listed
 
 DEFAULT_STANDS_IN = "The store has no such secret, so the default stands in. Add it there, or correct the address."
 
-_READ = ["state", "message", "fingerprint", "read_at", "changed_at", "failures", "due_at"]
+_READ = ["state", "message", "fingerprint", "unusable", "read_at", "changed_at", "failures", "due_at"]
 
 
 class Reading:
@@ -107,6 +107,9 @@ class Reading:
             stands_in = isinstance(outcome, Default)
             use.state, use.message = (Use.State.MISSING, DEFAULT_STANDS_IN) if stands_in else (Use.State.FOUND, "")
             use.fingerprint = fingerprint_of(keyring(), outcome)
+            use.unusable = use.unusable if use.fingerprint == fingerprint else ""
+            if use.unusable:
+                use.state, use.message = Use.State.FAILING, use.unusable
         self._schedule(use, failed=isinstance(outcome, SecretError))
         if use.fingerprint != fingerprint:
             use.changed_at = self._at

@@ -75,8 +75,9 @@ class Stores:
             )
         covering = [grant for grant in suited if grant.covers(self._address(grant.connector, reference))]
         if not covering:
+            where = f"the connector {name}" if name else f"any {wanted}"
             raise SecretError(
-                f"The project {project} is not granted {reference.address} in any {wanted}. Ask an admin to grant it."
+                f"The project {project} is not granted {reference.address} in {where}. Ask an admin to grant it."
             )
         connector = self._chosen(covering, reference)
         return Route(connector, reference.model_copy(update={"address": self._address(connector, reference)}))

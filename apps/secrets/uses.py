@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 from operator import attrgetter
 
+from django.db.models import F
 from django.utils import timezone
 
 from apps.base.installation import keyring
@@ -79,6 +80,21 @@ def note_planned(cluster: Cluster, pins: Mapping[str, Collection[Pin]]) -> None:
             if facts(use) != before:
                 changed.append(use)
     Use.objects.bulk_update(changed, _PLANNED, batch_size=100)
+
+
+def note_unusable(cluster: Cluster, planned: Collection[str], causes: Mapping[tuple[str, Reference], str]) -> None:
+    """Show as failing the values that do not make what they are for, until they change or their instance plans."""
+    of_cluster = Use.objects.filter(instance__cluster=cluster)
+    mended = of_cluster.filter(instance__name__in=planned).exclude(unusable="")
+    mended.filter(message=F("unusable")).update(state=Use.State.FOUND, message="")
+    mended.update(unusable="")
+    marks = defaultdict(list)
+    for (instance, reference), cause in causes.items():
+        marks[instance, cause].append(mark_of(reference))
+    for (instance, cause), each in marks.items():
+        of_cluster.filter(instance__name=instance, mark__in=each).update(
+            state=Use.State.FAILING, message=cause, unusable=cause
+        )
 
 
 def compare_with_applied(instances: Iterable[Instance]) -> None:

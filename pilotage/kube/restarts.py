@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pilotage.kube import fields
-from pilotage.objects import SECRET, Manifest, ObjectKey, dig, group_kind, pod_spec
+from pilotage.objects import SECRET, Manifest, ObjectKey, any_pod_spec, dig, group_kind, pod_spec
 
 RESTART_ANNOTATION = "pilotage.dev/restarted-by"
-OPT_OUT_ANNOTATION = "pilotage.dev/restart-on-config"
+ON_CONFIG_ANNOTATION = "pilotage.dev/restart-on-config"
 RESTART_FIELD = fields.at("spec", "template", "metadata", "annotations", RESTART_ANNOTATION)
 CONFIG_KINDS = {("", "ConfigMap"), SECRET}
 
@@ -42,8 +42,14 @@ def config_named(read: str) -> str:
 
 
 def rolls(manifest: Manifest) -> bool:
-    """Whether a change to its pod template replaces its pods."""
-    return group_kind(manifest) in ROLLING_KINDS
+    """Whether a change to its pod template replaces its pods. Of a custom kind, only its annotation can tell."""
+    return group_kind(manifest) in ROLLING_KINDS or (_on_config(manifest) == "true" and _is_custom_workload(manifest))
+
+
+def config_not_followed_by(manifest: Manifest) -> set[Read]:
+    """Return what a custom workload reads, if nothing says whether to restart it when that changes."""
+    undecided = _is_custom_workload(manifest) and not rolls(manifest) and not _opts_out(manifest)
+    return reads_of_pods(manifest) if undecided else set()
 
 
 def config_read_by(manifest: Manifest) -> set[Read]:
@@ -53,7 +59,7 @@ def config_read_by(manifest: Manifest) -> set[Read]:
 
 def reads_of_pods(manifest: Manifest) -> set[Read]:
     namespace = manifest["metadata"].get("namespace", "")
-    return {Read(ObjectKey("", kind, namespace, name), key) for kind, name, key in _references(pod_spec(manifest))}
+    return {Read(ObjectKey("", kind, namespace, name), key) for kind, name, key in _references(any_pod_spec(manifest))}
 
 
 def config_of_pods(manifest: Manifest) -> set[ObjectKey]:
@@ -62,7 +68,7 @@ def config_of_pods(manifest: Manifest) -> set[ObjectKey]:
 
 def pull_secrets(manifest: Manifest) -> set[Read]:
     """The kubelet reads these for each pull, so their change needs no restart."""
-    listed = dig(pod_spec(manifest), "imagePullSecrets")
+    listed = dig(any_pod_spec(manifest), "imagePullSecrets")
     names = (str(dig(each, "name")) for each in (listed if isinstance(listed, list) else ()))
     return {Read(ObjectKey(*SECRET, manifest["metadata"].get("namespace", ""), name)) for name in names}
 
@@ -84,9 +90,17 @@ def with_restart_mark(manifest: Manifest, live: Manifest, mark: str = "") -> Man
     return manifest | {"spec": manifest["spec"] | {"template": template}}
 
 
+def _is_custom_workload(manifest: Manifest) -> bool:
+    return pod_spec(manifest) is None and any_pod_spec(manifest) is not None
+
+
+def _on_config(manifest: Manifest) -> object:
+    return dig(manifest, "metadata", "annotations", ON_CONFIG_ANNOTATION)
+
+
 def _opts_out(manifest: Manifest) -> bool:
     annotations = manifest["metadata"].get("annotations") or {}
-    return annotations.get(OPT_OUT_ANNOTATION) == "false" or any("reloader.stakater.com/" in key for key in annotations)
+    return _on_config(manifest) == "false" or any("reloader.stakater.com/" in key for key in annotations)
 
 
 def _references(value: Any) -> Iterator[tuple[str, str, str]]:

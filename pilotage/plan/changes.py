@@ -9,7 +9,7 @@ from pilotage.kube.health import assess
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import TRACKING_FIELDS
 from pilotage.kube.scaling import REPLICAS
-from pilotage.objects import CRD, JOB, NAMESPACE, Manifest, dig, group_kind, pod_spec
+from pilotage.objects import CRD, JOB, NAMESPACE, Manifest, any_pod_spec, dig, group_kind
 from pilotage.plan.configuration import Configuration
 from pilotage.plan.model import Change
 from pilotage.plan.survey import Sighting
@@ -94,7 +94,7 @@ def _action(sighting: Sighting, must_restart: bool, *, moved: bool) -> Action | 
 
 
 def _changes_pods(action: Action, comparison: Comparison) -> bool:
-    if comparison.before is None or pod_spec(comparison.after) is None:
+    if comparison.before is None or any_pod_spec(comparison.after) is None:
         return False
     if action is Action.REPLACE:
         return True

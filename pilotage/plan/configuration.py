@@ -54,6 +54,14 @@ class Configuration:
             if owned.owner.instance not in self.request.selected and not changing.isdisjoint(owned.config)
         ]
 
+    def left_behind(self) -> list[ObjectKey]:
+        """Return the running workloads of custom kinds that read something which changes, and are not restarted."""
+        return [
+            key
+            for key, each in (self.sightings.items() if self._changing else ())
+            if each.live and not self._changing.isdisjoint(restarts.config_not_followed_by(each.manifest))
+        ]
+
     @cached_property
     def _changing(self) -> set[Read]:
         changing = set()

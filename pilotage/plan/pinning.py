@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from pilotage.kube.ownership import is_left_alone
 from pilotage.kube.restarts import Read, pull_secrets, reads_of_pods
-from pilotage.objects import SECRET, Manifest, ObjectKey, pod_spec
+from pilotage.objects import SECRET, Manifest, ObjectKey, any_pod_spec
 from pilotage.plan.desired import Desired, Wanted
 from pilotage.plan.scope import Scope
 from pilotage.render.unsealing import Unsealer, keys_filled_by, references_in, secret_names
 from pilotage.secrets.references import Reference, SecretError
 from pilotage.secrets.sealing import SEAL, is_pinned, is_sealed
+from pilotage.wording import listed
 
 
 class Pin(NamedTuple):
@@ -25,8 +26,14 @@ class Pin(NamedTuple):
     expires_at: datetime | None
 
 
-def pin(unsealer: Unsealer, scope: Scope, objects: Collection[Wanted], live: Mapping[ObjectKey, Manifest]) -> None:
-    """Pin each sealed object, or else skip its instance. One that is not to be written needs no value."""
+def pin(
+    unsealer: Unsealer, scope: Scope, objects: Collection[Wanted], live: Mapping[ObjectKey, Manifest]
+) -> dict[tuple[str, Reference], str]:
+    """Pin each sealed object, or else skip its instance. One that is not to be written needs no value.
+
+    Return, by instance and reference, the cause wherever the stores gave every value and these would not do.
+    """
+    unusable: dict[tuple[str, Reference], str] = {}
     sealed = [w for w in objects if is_sealed(w.manifest) and not is_left_alone(w.manifest, live.get(w.key))]
     for wanted in sealed:
         unsealer.learn(wanted.manifest, live.get(wanted.key))
@@ -35,10 +42,15 @@ def pin(unsealer: Unsealer, scope: Scope, objects: Collection[Wanted], live: Map
         try:
             pinned = unsealer.pin(wanted.manifest)
         except SecretError as error:
-            scope.skip((owner.instance for owner in wanted.owners), f"{wanted.key}: {error}")
+            instances = [owner.instance for owner in wanted.owners]
+            cause = f"{wanted.key}: {str(error).removeprefix(f'{wanted.key}: ')}"
+            scope.skip(instances, cause)
+            if unsealer.has_read(wanted.manifest):
+                unusable |= {(name, each): cause for name in instances for _, each in references_in(wanted.manifest)}
         else:
             wanted.manifest, wanted.warnings = pinned.manifest, (*pinned.warnings, *_exposure(wanted))
     scope.spread({})
+    return unusable
 
 
 def pins_by_instance(unsealer: Unsealer, scope: Scope, desired: Desired) -> dict[str, list[Pin]]:
@@ -48,7 +60,7 @@ def pins_by_instance(unsealer: Unsealer, scope: Scope, desired: Desired) -> dict
     for wanted, owner in pinned:
         filled = keys_filled_by(wanted.manifest)
         for name, reference in references_in(wanted.manifest):
-            workloads = {wanted.key} if pod_spec(wanted.manifest) else set()
+            workloads = {wanted.key} if any_pod_spec(wanted.manifest) else set()
             workloads.update(*(readers.get(Read(wanted.key, key), ()) for key in ("", *filled[name])))
             if earlier := found[owner.instance].get((name, reference)):
                 workloads |= earlier.workloads
@@ -68,7 +80,8 @@ def _readers(desired: Desired) -> dict[Read, set[ObjectKey]]:
 def _exposure(wanted: Wanted) -> list[str]:
     if wanted.key.group_kind == SECRET:
         return []
+    names = listed(secret_names(wanted.manifest))
     return [
-        f"The secret {', '.join(secret_names(wanted.manifest))} lands outside a Secret, where whoever may read this "
-        f"{wanted.key.kind} can see it. Put it in a Secret, and refer to that."
+        f"This {wanted.key.kind} is not a Secret, so whoever may read it can see {names}. "
+        "Put each secret in a Secret, and refer to that."
     ]

@@ -9,6 +9,7 @@ from pilotage.kube.errors import will_pass
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.live import read_live
 from pilotage.kube.ownership import Installation
+from pilotage.kube.restarts import ON_CONFIG_ANNOTATION
 from pilotage.objects import Manifest, ObjectKey
 from pilotage.plan.changes import change_for, moved_from
 from pilotage.plan.configuration import Configuration
@@ -21,6 +22,7 @@ from pilotage.plan.scope import Scope, Skip
 from pilotage.plan.steps import Step, order
 from pilotage.plan.survey import Sighting, Survey
 from pilotage.render.unsealing import Unsealer
+from pilotage.secrets.references import Reference
 
 
 @dataclass
@@ -34,6 +36,8 @@ class Proposal:
     remembered: list[Remembered] = field(default_factory=list)
     gone: list[Owned] = field(default_factory=list)
     pins: dict[str, list[Pin]] = field(default_factory=dict)
+    unusable: dict[tuple[str, Reference], str] = field(default_factory=dict)
+    """By instance and reference, why a value that was read does not make what it is for."""
 
     @property
     def changes(self) -> list[Change]:
@@ -67,7 +71,7 @@ class _Planner:
         full = request.full or bool(request.restart)
         survey = Survey(self.client, self.installation, request.inventory, live, autoscaled, request.ignore_rules, full)
 
-        pin(self.unsealer, scope, wanted, live)
+        self.result.unusable = pin(self.unsealer, scope, wanted, live)
         sightings = self._acceptable(survey.look_at(each for each in wanted if scope.owner(each)))
         changes = self._writes(survey, sightings) + self._handovers()
         changes += self._removals([owned for owned in unwanted if scope.covers(owned.owner.instance)], live)
@@ -114,6 +118,11 @@ class _Planner:
             f"{owned.key} reads configuration that this plan changes. It restarts in the next plan of "
             f"{owned.owner.instance}."
             for owned in configuration.outside_readers()
+        )
+        self.result.notices += (
+            f"{key} reads configuration that this plan changes, and is not restarted. If a change to its pod template "
+            f'replaces its pods, annotate it with `{ON_CONFIG_ANNOTATION}: "true"`.'
+            for key in configuration.left_behind()
         )
         return changes
 

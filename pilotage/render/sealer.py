@@ -1,5 +1,6 @@
 """Sealing an object as it is rendered: a field that needs a secret gets a placeholder, and a recipe for later."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -72,8 +73,9 @@ class Sealer:
                 problem = "this is encrypted. Encrypt only the values: `sops --encrypted-regex '^(data|stringData)$'`."
                 raise field_error(manifest, path, problem)
             keys = tuple(step for step in path if isinstance(step, str))
-            references = {"sops": sops.inline_reference(metadata, keys, node[path[-1]])}
-            node[path[-1]] = self.field(path, TextRecipe(source="${sops}", references=references), MASK)
+            name = re.sub(r"^(?=\d|$)|\W", "_", keys[-1], flags=re.ASCII)  # Messages call it by its key.
+            references = {name: sops.inline_reference(metadata, keys, node[path[-1]])}
+            node[path[-1]] = self.field(path, TextRecipe(source=f"${{{name}}}", references=references), MASK)
 
     def finish(self) -> None:
         if SEAL in self._manifest:

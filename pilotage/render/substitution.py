@@ -185,6 +185,11 @@ class _Walk:
         parts, pieces = self._expand(source, path)
         text = "".join(pieces)
         if recipe := self._substitution.recipe(source):
+            if field_type(self._model, path) not in ("string", "int-or-string", ANY):
+                problem = (
+                    f"{' and '.join(recipe.secrets)} is secret, and a secret is always text, which this field is not."
+                )
+                raise field_error(self._manifest, path, f"{problem} Use a plain variable.")
             return self._sealer.field(path, recipe, _between_quotes(source, parts, pieces, literal=True) or text)
         names = [part.name for part in parts if isinstance(part, Reference)]
         if not names:

@@ -89,6 +89,9 @@ class Unsealer:
         if unread := [each for each in wanted if each not in self._outcomes]:
             self._outcomes |= self._read(unread)
 
+    def has_read(self, manifest: Manifest) -> bool:
+        return all(isinstance(self._outcomes.get(each), bytes | dict) for _, each in references_in(manifest))
+
     def pin(self, manifest: Manifest) -> Pinned:
         """Bind a manifest to the values of this moment. One that is pinned already must still be able to have its."""
         if is_pinned(manifest):

@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.clusters.models import Environment, Instance
 from apps.secrets import actions
 from apps.secrets.models import Use
+from apps.secrets.reading import DEFAULT_STANDS_IN
 from pilotage.secrets.masking import MASK
 from tests.support.mapping import add_connector, map_secrets
 from tests.support.people import make_user
@@ -113,17 +114,19 @@ def test_a_plan_says_that_a_secret_has_a_new_value(visit, viewer, stored_plan):
     assert visit(viewer, f"/plans/{plan.pk}/").text("#values li div") == "db has a new value, which is never shown"
 
 
-def test_home_lists_each_troubled_secret_once_and_certificates_near_their_end(visit, viewer, use):
+def test_home_lists_each_trouble_with_secrets_once_and_certificates_near_their_end(visit, viewer, use):
     for cluster in ("staging", "production"):
         use("db", cluster, state="failing", message="Vault is sealed.")
+    use("token", state="failing", message="Vault is sealed.")
     use("key", state="missing", message="There is no such key.")
+    use("optional", state="missing", message=DEFAULT_STANDS_IN, fingerprint="a", applied_fingerprint="a")
     use("soon", expires_at=timezone.now() + timedelta(days=3, hours=1))
     use("later", expires_at=timezone.now() + timedelta(days=60))
 
     page = visit(viewer, "/")
     assert page.texts("#failing .secret div") == [
-        "Secret db on production and 1 more Vault is sealed.",
-        "Secret key on staging There is no such key.",
+        "Secret db and 1 other, on production and 1 more own: Vault is sealed.",
+        "Secret key on staging own: There is no such key.",
     ]
     assert page.texts("#certificates li") == ["Expires soonSecret soon on staging in 3 d"]
     assert page.text("title") == "(3) Home · Pilotage"

@@ -131,6 +131,14 @@ def test_the_secrets_inside_a_field_are_found_from_the_text_around_them():
     assert secrets_within("edited", Shown(f"db://{MASK}")) == ["edited"]
 
 
+def test_a_secret_cannot_go_where_a_number_does():
+    with pytest.raises(RenderError, match=r"containerPort.*v is secret, and a secret is always text"):
+        render_one(
+            deployment() | {"spec": {"template": {"spec": {"containers": [{"ports": [{"containerPort": "${v}"}]}]}}}},
+            {"v": STORED},
+        )
+
+
 def test_manifests_that_were_stored_pinned_still_open():
     """The file is as a database holds it. If this fails, the code must learn to read it: leave the file as it is."""
     stored = [json.loads(line) for line in Path(__file__).with_name("stored_seals.jsonl").read_text().splitlines()]

@@ -279,6 +279,12 @@ class Migration(migrations.Migration):
                     "fingerprint",
                     models.CharField(blank=True, help_text="Of the value that was last found.", max_length=64),
                 ),
+                (
+                    "unusable",
+                    models.TextField(
+                        blank=True, help_text="Why a plan could not use that value. It is then `failing`."
+                    ),
+                ),
                 ("applied_fingerprint", models.CharField(blank=True, max_length=64)),
                 ("read_at", models.DateTimeField(null=True)),
                 ("changed_at", models.DateTimeField(help_text="When its present value was first seen.", null=True)),

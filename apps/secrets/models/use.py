@@ -38,6 +38,7 @@ class Use(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.UNREAD)
     message = models.TextField(blank=True, help_text="Why it is missing or failing.")
     fingerprint = models.CharField(max_length=64, blank=True, help_text="Of the value that was last found.")
+    unusable = models.TextField(blank=True, help_text="Why a plan could not use that value. It is then `failing`.")
     applied_fingerprint = models.CharField(max_length=64, blank=True)
     read_at = models.DateTimeField(null=True)
     changed_at = models.DateTimeField(null=True, help_text="When its present value was first seen.")

@@ -60,14 +60,14 @@ def navigation(request: HttpRequest) -> SafeString:
 
 
 @register.simple_tag
-def age(moment: datetime | None, otherwise: str = "never") -> str:
+def age(moment: datetime | None, otherwise: str = "never", near: str = "just now") -> str:
     """How long ago, or how far ahead, with the exact time as its tooltip."""
     if moment is None:
         return otherwise
     seconds = (timezone.now() - moment).total_seconds()
     words = f"{_span(seconds)} ago" if seconds > 0 else f"in {_span(-seconds)}"
     if abs(seconds) < 10:
-        words = "just now"
+        words = near
     exact = moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), exact, words)
 

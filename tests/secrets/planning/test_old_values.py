@@ -55,3 +55,11 @@ def test_until_it_is_overwritten_or_deleted(site, store):
     assert sorted(Seal.objects.values_list("kind", flat=True)) == ["ConfigMap", "Secret"]
     site.deploy(web=[config(pw="none")])
     assert not Seal.objects.exists()
+
+
+def test_a_secret_is_not_shown_as_changed_when_only_the_text_around_it_is(site):
+    site.deploy(web=App(config(file="mode: a\npw: ${password}\n"), variables=VARIABLES))
+
+    plan = site.publish(web=App(config(file="mode: b\npw: ${password}\n"), variables=VARIABLES)).plan()
+
+    assert plan.edits("ConfigMap settings") == ["- mode: a", "+ mode: b"]

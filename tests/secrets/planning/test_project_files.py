@@ -55,7 +55,7 @@ def test_a_secret_outside_a_secret_is_masked_on_both_sides_with_a_warning(site, 
     doppler.secrets["shop/prd"] = {"PASSWORD": "first-value"}
     add_connector(site, "doppler", doppler.config)
     (warning,) = site.deploy(web=app("a")).change("ConfigMap settings")["warnings"]
-    assert "The secret password lands outside a Secret" in warning
+    assert "is not a Secret, so whoever may read it can see password." in warning
 
     assert site.deploy(web=app("b")).edits("ConfigMap settings") == ["- mode=a", "+ mode=b"]
     doppler.secrets["shop/prd"]["PASSWORD"] = "second-value"
