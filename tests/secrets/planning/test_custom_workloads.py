@@ -17,7 +17,9 @@ def test_a_rotation_restarts_the_one_that_asks_and_names_the_other(site, doppler
         manifest(f"{group}/v1", "Widget", "", name, spec={"template": pod_template(name)})
         for name in ("quiet", "asking")
     )
-    kind = definition(group, template={"type": "object", "x-kubernetes-preserve-unknown-fields": True})
+    kind = definition(group)
+    properties = kind["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
+    properties["spec"]["x-kubernetes-preserve-unknown-fields"] = True
     site.publish(web=[kind, quiet, annotated(asking, {ON_CONFIG_ANNOTATION: "true"})])
     target = {"secret": "PASSWORD", "instance": "web", "kind": "Widget"}
     map_secrets(site, [from_doppler("PASSWORD")], [target | {"workload": name} for name in ("quiet", "asking")])
