@@ -60,8 +60,7 @@ def find_workload(manifests: Sequence[Manifest], kind: str, name: str, namespace
     found = [
         (each, template)
         for each, template in workloads
-        if (each["kind"].lower() == wanted.lower() if kind else pod_spec(each) and wanted in ("", each["kind"]))
-        and name in ("", each["metadata"]["name"])
+        if wanted.lower() in ("", each["kind"].lower()) and name in ("", each["metadata"]["name"])
     ]
     described = " ".join(filter(None, (wanted or "workload", name and f"`{name}`")))
     if not found:
@@ -73,6 +72,7 @@ def find_workload(manifests: Sequence[Manifest], kind: str, name: str, namespace
             f"The Secret is in the namespace `{namespace}`, out of the reach of {_listed(found)}. Set the provider's "
             "namespace to the workload's."
         )
+    near = [each for each in near if pod_spec(each[0])] or near  # A built-in kind beats a custom one of its name.
     if len(near if name else found) > 1:
         raise SecretError(f"There is more than one {described}: {_listed(found)}. Give the kind and the name of one.")
     return near[0]

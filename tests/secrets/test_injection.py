@@ -88,6 +88,12 @@ def test_only_the_chosen_workload_changes(target, index):
     assert "'B'" not in str(manifests)
 
 
+def test_a_custom_resource_is_found_by_its_name_alone():
+    others = workload(), workload(name="ro", namespace="other")
+    template = injected(manager().inject("A", workload="ro"), workload("Rollout", "ro"), *others)
+    assert first(template)["env"] == [VARIABLE]
+
+
 def test_a_list_that_containers_share_through_an_anchor_is_not_changed_for_both():
     deployment = workload(env=[{"name": "MODE"}])
     app, proxy = pod_spec(deployment)["containers"]
@@ -109,6 +115,7 @@ def test_the_same_injection_is_applied_once():
         ({}, [workload("Job")], "There is no Deployment. Name one of: Job default/web."),
         ({}, [workload(), workload(name="api")], "more than one Deployment: Deployment default/web, Deployment"),
         ({"workload": "web"}, [workload(), workload("Job")], "more than one workload `web`"),
+        ({"workload": "web"}, [workload("Rollout"), workload("CloneSet")], "Give the kind and the name of one."),
         ({}, [workload(namespace="shop")], "namespace `default`, out of the reach of Deployment shop/web"),
         ({"container": 2}, [workload()], "no container `2`. Choose one of: app, proxy, setup."),
         ({}, [workload(env=[{"name": "A", "value": MARKER.decode()}])], "variable `A` is already set by the template"),
