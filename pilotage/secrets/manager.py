@@ -65,7 +65,7 @@ class Manager:
 
     @property
     def spec(self) -> ManagerSpec:
-        """Its own mappings as plain data, with no value and no connector's settings."""
+        """Its own mappings as a pydantic model, with no value and no connector's settings."""
         fields = {
             "name": self.name,
             "default_connector": self.default_connector,
@@ -80,12 +80,20 @@ class Manager:
     def add_connector(
         self, name: str, type: str | Connector[Any] = "", *, context: Context | None = None, **settings: Any
     ) -> Self:
-        """`type` is `name` unless given. It may be a connector that is made already, which the caller closes."""
+        """`type` is `name` unless given. It may be a connector that is made already, which the caller closes.
+
+        `context` has the files or the cluster that a connector such as `sops` or `kubernetes` reads.
+        """
         self._refuse_repeat("connector", name, self._connectors)
         if isinstance(type, Connector):
             self._connectors[name] = lambda: nullcontext(type)
         else:
-            connect(type or name, settings, context).close()
+            with connect(type or name, settings, context) as made:
+                if made.per_cluster and made.context.files is None and made.context.get_object is None:
+                    raise SecretError(
+                        f"The connector `{name}` was given nothing to read from. Pass `context=Context(files=...)` "
+                        "for files, or `context=Context(get_object=...)` for a cluster."
+                    )
             self._connectors[name] = lambda: connect(type or name, settings, context)
         return self
 
@@ -136,10 +144,19 @@ class Manager:
         return iter([_effect(recipe, values) for recipe in recipes])
 
     def inject_into(self, manifests: Sequence[Manifest], instance: str = "") -> None:
-        """Edit workloads in place with the injections for that instance. No store is called."""
+        """Edit workloads in place with the injections that were declared with that `instance`. No store is called."""
         with self._connected() as connectors:
             injections = wire(self._specs(), connectors).injections
-        inject([each for each in injections if each.instance == instance], manifests)
+        if not injections:
+            raise SecretError(f"The manager `{self.name}` has no injections. Declare one with `inject`.")
+        chosen = [each for each in injections if each.instance == instance]
+        if not chosen:
+            calls = ", ".join(sorted({_call_for(each.instance) for each in injections}))
+            raise SecretError(
+                f"No injection was declared with `instance={instance!r}`, which names a set of manifests and not a "
+                f"workload. Give `inject` that instance, or call one of: {calls}."
+            )
+        inject(chosen, manifests)
 
     def _layers(self) -> list["Manager"]:
         return [*(self.over._layers() if self.over else ()), self]
@@ -164,6 +181,10 @@ class Manager:
     def _refuse_repeat(self, noun: str, name: str, known: Mapping[str, object]) -> None:
         if name in known:
             raise SecretError(f"The manager `{self.name}` already has a {noun} `{name}`. Choose another name.")
+
+
+def _call_for(instance: str) -> str:
+    return f"`inject_into(manifests, {instance!r})`" if instance else "`inject_into(manifests)`"
 
 
 def _references(recipes: Sequence[SecretRecipe]) -> dict[str, Reference]:

@@ -1,7 +1,7 @@
 import base64
+import json
 import logging
 import os
-import re
 import subprocess
 import sys
 
@@ -9,15 +9,16 @@ import pytest
 
 from pilotage.secrets.manager import Manager
 from pilotage.secrets.references import StoreError
-from tests.secrets.managers import MARKER, Memory, data, filled, refusal
+from tests.secrets.connectors.manual import example
+from tests.secrets.managers import MARKER, Memory, data, filled, refusal, workload
 
 
-def test_the_manuals_examples_run_with_no_django(pytestconfig):
-    examples = re.findall(r"```python\n(.*?)```", (pytestconfig.rootpath / "docs/extending.md").read_text(), re.DOTALL)
-    script = "\n".join([*examples, "import sys; print(staging.resolve('DB_PASSWORD').value, 'django' in sys.modules)"])
+def test_the_manuals_examples_run_with_no_django():
+    report = "import sys; print(staging.resolve('DB_PASSWORD').value, 'django' in sys.modules, 'secretKey' in str(web))"
+    script = "\n".join([example("SHOP_"), example("staging"), report])
     variables = os.environ | {"SHOP_DB_PASSWORD": "a", "SHOP_STAGING_DB_PASSWORD": "b"}
     done = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True)
-    assert done.stdout == "shop app ('DB_PASSWORD',)\nb'b' False\n", done.stderr
+    assert done.stdout == "shop app ('DB_PASSWORD',)\nb'b' False True\n", done.stderr
 
 
 def test_each_connector_is_read_in_one_batch_and_afresh():
@@ -72,3 +73,23 @@ def test_mistakes_are_refused_where_they_are_made():
     assert "mount_path" in refusal(manager.inject, "A", "volume")
     assert "lies under this one" in refusal(Manager, "shop", over=manager)
     assert "needs the connector `gone`" in refusal(manager.add_secret("C", connector="gone").prepare)
+
+
+def test_having_nothing_to_inject_is_an_error():
+    manager = filled(values={"A": MARKER})
+    assert "has no injections" in refusal(manager.inject_into, [workload()])
+    message = refusal(manager.inject("A", workload="web").inject_into, [workload()], "web")
+    assert "`instance='web'`" in message
+    assert message.endswith("one of: `inject_into(manifests)`.")
+
+
+def test_an_instance_gets_only_its_own_injections():
+    manager = filled(values={"A": b"", "B": b""}).inject("A", instance="blue").inject("B", instance="green")
+    assert "`inject_into(manifests, 'blue')`, `inject_into(manifests, 'green')`" in refusal(manager.inject_into, [])
+    manager.inject_into([blue := workload()], "blue")
+    assert [each["name"] for each in blue["spec"]["template"]["spec"]["containers"][0]["env"]] == ["A"]
+
+
+def test_the_spec_dumps_as_plain_data():
+    spec = filled(values={"A": MARKER}).inject("A").spec
+    assert json.loads(json.dumps(spec.model_dump())) == json.loads(spec.model_dump_json())

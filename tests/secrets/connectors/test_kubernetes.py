@@ -4,6 +4,9 @@ import pytest
 
 from pilotage.kube.discovery import Resource
 from pilotage.secrets.connector import Context
+from pilotage.secrets.manager import Manager
+from tests.secrets.connectors.manual import example
+from tests.secrets.managers import refusal
 from tests.support.access import connect, manifest, put
 from tests.support.stores.reading import AWKWARD, AWKWARD_BYTES, BINARY, VALUE, Reader
 
@@ -72,3 +75,11 @@ def test_listing_gives_what_the_settings_spell_out(kube, db, live_namespace):
     assert store.names("secret/") == [f"secret/{live_namespace}/"]
     assert store.names(f"secret/{live_namespace}/") == [db]
     assert store.names(db) == [f"{db}#empty", f"{db}#password"]
+
+
+def test_from_python_it_is_given_its_cluster(lab, db, live_namespace, tmp_path, monkeypatch):
+    assert "Context(get_object=" in refusal(Manager().add_connector, "kubernetes", allowed=[db])
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "kubeconfig").write_text(lab.kubeconfig)
+    exec(example("KubeClient").replace("shared", live_namespace), names := {})
+    assert base64.b64decode(names["effects"][0].manifest["data"]["DB_PASSWORD"]) == VALUE.encode()

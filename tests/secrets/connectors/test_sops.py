@@ -6,7 +6,10 @@ import pytest
 import yaml
 
 from pilotage.secrets.connector import Context
+from pilotage.secrets.manager import Manager
 from pilotage.secrets.sops import inline_reference
+from tests.secrets.connectors.manual import example
+from tests.secrets.managers import refusal
 from tests.support.stores.reading import AWKWARD, AWKWARD_BYTES, BINARY, VALUE, Reader
 from tests.support.stores.sops import Sops
 
@@ -219,3 +222,12 @@ def test_a_manifests_value_opens_only_in_its_place_and_with_its_key(sops, strang
     assert "does not decrypt" in store.failure(inline(secret, "stringData", "NUMBER", value=value[:-20]))
     assert "not encrypted for" in Reader("sops", stranger.config).failure(inline(secret, "stringData", "NUMBER"))
     assert store.read(inline(secret, "stringData", "NUMBER", value=value.replace("type:str", "type:int"))) == b"007"
+
+
+def test_from_python_it_is_given_its_files(sops, values, tmp_path, monkeypatch):
+    assert "Context(files=" in refusal(Manager().add_connector, "sops", **sops.config)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "prod.enc.yaml").write_text(values)
+    (tmp_path / "age.key").write_text(sops.age_key)
+    exec(example("age_key"), names := {})
+    assert base64.b64decode(names["effects"][0].manifest["data"]["DB_PASSWORD"]) == VALUE.encode()
