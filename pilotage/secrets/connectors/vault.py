@@ -107,7 +107,8 @@ class VaultConnector(Connector[VaultSettings]):
         if status == 404 and dig(content, "errors") == []:
             return []
         if status != 200:
-            raise _refusal(status, "list", path)
+            advice = f"Type a deeper path that the token's policy covers, such as `{path}NAME/`, or widen the policy."
+            raise StoreError(f"Vault refused to list `{path}` (HTTP {status}). {self._advice(path, advice)}")
         return listing((path + name, "") for name in self._remote.texts(dig(content, "data", "keys")))
 
     def check(self) -> str:
@@ -126,15 +127,25 @@ class VaultConnector(Connector[VaultSettings]):
             fields: dict[str, Any] = self._remote.expect(dig(content, "data", *["data"] * is_versioned), dict)
             return fields
         if status != 404:
-            raise _refusal(status, "read", path)
+            advice = self._advice(path, "Check that the token's policy allows it.")
+            raise StoreError(f"Vault refused to read `{path}` (HTTP {status}). {advice}")
         place = Address(path=path, version=version)
         if dig(content, "data", "metadata"):
             raise MissingSecretError(f"`{place}` was deleted in Vault. Undelete it, or write a new version.")
         if dig(content, "warnings"):
             raise StoreError(f"The mount of `{path}` has changed its KV version. Try again.")
         if dig(content, "errors") == []:
-            raise MissingSecretError(f"Vault has no secret `{place}`. Write it, or correct the path.")
+            advice = self._advice(path, "Write it, or correct the path.")
+            raise MissingSecretError(f"Vault has no secret `{place}`. {advice}")
         raise _no_mount(path) if dig(content, "errors") else self._remote.unexpected(status)
+
+    def _advice(self, path: str, usual: str) -> str:
+        """Policies and the HTTP API spell KV 2's paths with a section, so people copy it. A folder may be so named."""
+        for mount, is_versioned in self._mounts.items():
+            section, slash, rest = path.removeprefix(mount).partition("/")
+            if is_versioned and path.startswith(mount) and slash and section in ("data", "metadata"):
+                return f"Leave out KV 2's `{section}/`, which Pilotage adds itself: `{mount}{rest}`."
+        return usual
 
     def _route(self, path: str, section: str) -> tuple[str, bool]:
         for mount, is_versioned in self._mounts.items():
@@ -203,7 +214,3 @@ def _no_mount(path: str) -> StoreError:
         f"Vault shows this token no key/value mount that holds `{path}`. Start the path with the mount's name, and "
         "check the token's policy."
     )
-
-
-def _refusal(status: int, verb: str, path: str) -> StoreError:
-    return StoreError(f"Vault refused to {verb} `{path}` (HTTP {status}). Check that the token's policy allows it.")

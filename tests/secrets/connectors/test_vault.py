@@ -4,6 +4,7 @@ import pytest
 
 from pilotage.secrets.connectors import vault as vault_connector
 from pilotage.secrets.references import StoreError
+from tests.secrets.connectors.manual import example
 from tests.support.stores.reading import AWKWARD, AWKWARD_BYTES, VALUE, Reader
 
 pytestmark = pytest.mark.slow
@@ -23,10 +24,7 @@ def db(vault):
 @pytest.fixture
 def policy(vault):
     """The policy that the manual gives."""
-    rules = f"""
-        path "{vault.mount}/data/shop/*" {{ capabilities = ["read"] }}
-        path "{vault.mount}/metadata/shop/*" {{ capabilities = ["list"] }}
-    """
+    rules = example("capabilities", "connectors.md").replace('"secret/', f'"{vault.mount}/')
     vault.call("PUT", f"sys/policies/acl/{vault.mount}", {"policy": rules})
     return vault.mount
 
@@ -58,7 +56,7 @@ def test_values_arrive_unchanged_from_kv_1_under_a_mount_with_a_slash(vault, sto
     assert store.read(f"{mount}/data/odd") == AWKWARD_BYTES | {"data": b"plain"}
     assert store.names("team/") == [f"{mount}/"]
     assert store.names(f"{mount}/data/") == [f"{mount}/data/odd"]
-    assert "has no secret" in store.missing(f"{mount}/gone#a")
+    assert "Write it, or correct the path" in store.missing(f"{mount}/data/gone#a")
     assert "Only KV 2 has versions" in store.failure(f"{mount}/data/odd@1")
 
 
@@ -113,10 +111,23 @@ def test_a_refused_path_fails_alone(vault, store, db, policy):
 
     assert narrow.read_all([forbidden, f"{db}#password"])[1] == VALUE.encode()
     assert "refused to read" in narrow.failure(forbidden)
+    assert narrow.names(f"{vault.mount}/") == [f"{vault.mount}/payroll/", f"{vault.mount}/shop/"]
     assert narrow.names(f"{vault.mount}/shop/") == [db]
     assert narrow.check().endswith(f"in reach: {vault.mount}/.")
-    with pytest.raises(StoreError, match="refused to list"):
+    with pytest.raises(StoreError, match=r"refused to list .* Type a deeper path"):
         narrow.names(f"{vault.mount}/payroll/")
+
+
+@pytest.mark.parametrize("section", ["data", "metadata"])
+def test_a_path_copied_from_a_policy_is_corrected(vault, store, db, policy, section):
+    narrow, copied = store.but(token=new_token(vault, policy)), f"{vault.mount}/{section}/shop/"
+    advice = f"Leave out KV 2's `{section}/`, which Pilotage adds itself: `{db}`."
+    assert store.missing(f"{copied}db#password").endswith(advice)
+    assert narrow.failure(f"{copied}db#password").endswith(advice)
+    with pytest.raises(StoreError, match="Leave out"):
+        narrow.names(copied)
+    vault.put(f"{section}/shop/db", {"password": "in a folder of that name"})
+    assert store.read(f"{copied}db#password") == b"in a folder of that name"
 
 
 def test_a_given_token_lasts_until_it_is_revoked(vault, store, db, policy):
