@@ -51,8 +51,12 @@ def subject_of(injection: InjectionSpec) -> str:
 
 
 def flatten(layers: Sequence[ManagerSpec], connectors: Collection[str]) -> Flattened:
-    """A blank takes the default of its own layer or a lower one. If those have none, it takes the top layer's."""
+    """A blank takes what the replaced secret has, else the default of its own layer or a lower one, else the top's.
+
+    A connector is kept only where it was named, so that a layer's default can replace a lower default.
+    """
     flat = Flattened({}, {}, [])
+    named_connectors: dict[str, str] = {}
     connector = named = provider = ""
     for layer in layers:
         check_spec(layer)
@@ -65,8 +69,10 @@ def flatten(layers: Sequence[ManagerSpec], connectors: Collection[str]) -> Flatt
             flat.providers[each.name] = each, layer
         for secret in layer.secrets:
             lower = flat.secrets.get(secret.name, secret)
+            if secret.connector:
+                named_connectors[secret.name] = secret.connector
             blanks = {
-                "connector": secret.connector or connector,
+                "connector": named_connectors.get(secret.name, connector),
                 "provider": secret.provider or lower.provider or provider,
                 "fills": secret.fills or lower.fills,
             }
