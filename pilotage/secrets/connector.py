@@ -126,4 +126,4 @@ CONNECTORS: Registry[Connector[Any]] = Registry(
 def connect(type_name: str, config: Mapping[str, Any], context: Context | None = None) -> Connector[Any]:
     """Make a connector of a type. This calls no store."""
     kind = CONNECTORS.named(type_name)
-    return kind(parse(kind.settings_model, config, f"The settings of a {kind.title} connector"), context)
+    return kind(parse(kind.settings_model, config, f"The settings of the {kind.title} connector"), context)

@@ -2,12 +2,14 @@
 
 import hashlib
 import re
-from typing import Annotated, TypeVar
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from pilotage.errors import PilotageError
 from pilotage.objects import canonical
+from pilotage.secrets.patterns import in_words
 
 SecretValue = bytes | dict[str, bytes]
 """One value, or a flat map of them."""
@@ -52,11 +54,15 @@ def parse(model: type[D], given: object, subject: str) -> D:
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        faults = (
-            ": ".join(filter(None, (".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, "))))
-            for each in error.errors()
-        )
+        faults = (": ".join(filter(None, (".".join(map(str, each["loc"])), cause_of(each)))) for each in error.errors())
         raise SecretError(f"{subject}: {'; '.join(faults)}.") from None
+
+
+def cause_of(fault: Mapping[str, Any]) -> str:
+    """One of a ValidationError's faults, to follow its field's name."""
+    if fault["type"] == "string_pattern_mismatch":
+        return in_words(fault["ctx"]["pattern"])
+    return str(fault["msg"]).removeprefix("Value error, ")
 
 
 def _printable(text: str) -> str:

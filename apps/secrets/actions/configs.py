@@ -39,7 +39,7 @@ def checked_config(type_name: str, given: Mapping[str, Any], stored: Mapping[str
     kept = {name: stored[name] for name in hidden if stored.get(name) and given.get(name, MASK) == MASK}
     config = {name: value for name, value in {**given, **kept}.items() if value is not None}
     require_storable(config, "The settings")
-    parse(kind.settings_model, config, f"The settings of a {kind.title} connector")
+    parse(kind.settings_model, config, f"The settings of the {kind.title} connector")
     for name, field in kind.settings_model.model_fields.items():
         if kept and _ADDRESS.search(name) and config.get(name, field.default) != stored.get(name, field.default):
             raise ActionError(

@@ -51,7 +51,7 @@ class ConfigForm(SchemaForm):
         """Credentials are left to the action, which knows the stored ones."""
         if not self.errors:
             given = {name: value for name, value in self.settings().items() if name not in self.credentials}
-            mark_faults(self, self.model, given, {})
+            mark_faults(self, self.model, given)
 
     def settings(self) -> dict[str, Any]:
         removed = [name for name in self.credentials if self.cleaned_data.get(f"{name}-remove")]

@@ -18,11 +18,6 @@ from pilotage.secrets.strategy import STRATEGIES
 
 SCOPE = ("project", "environment", "cluster")
 
-_PATTERNS = {
-    "name": "Use letters, digits and _, with . or - after the first.",
-    "secret_name": "Use small letters and digits, with . or - between them.",
-    "namespace": "Use small letters and digits, with - between them.",
-}
 _RULES = [("merge", "Merge their keys"), ("overwrite", "The later one wins a key"), ("error", "Refuse")]
 
 
@@ -70,7 +65,7 @@ class ManagerForm(PageForm):
         return [self[name] for name in ("default_connector", "default_provider", *Rules.model_fields)]
 
     def clean(self) -> None:
-        mark_faults(self, ManagerSpec, self.settings(), _PATTERNS)
+        mark_faults(self, ManagerSpec, self.settings())
         if not any(self.cleaned_data.get(name) for name in SCOPE):
             self.add_error("project", "Choose a project, an environment, both, or one cluster.")
 
@@ -87,11 +82,11 @@ class SpecForm(RowForm):
     model: ClassVar[type[BaseModel]]
 
     def clean(self) -> None:
-        mark_faults(self, self.model, self.given(), _PATTERNS)
+        mark_faults(self, self.model, self.given())
 
     def mark_options(self, kinds: Mapping[str, Any]) -> None:
         if (kind := kinds.get(self.cleaned_data.get(self.chooser, ""))) and self.options.is_valid():
-            mark_faults(self.options, kind.options_model, self.options.settings(), {})
+            mark_faults(self.options, kind.options_model, self.options.settings())
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if value}
@@ -137,7 +132,7 @@ class ProviderForm(SpecForm):
         return properties(kind.options_model) if kind else {}
 
     def clean(self) -> None:
-        mark_faults(self, self.model, {"name": "unnamed"} | super().given(), _PATTERNS)
+        mark_faults(self, self.model, {"name": "unnamed"} | super().given())
         self.mark_options(PROVIDERS.usable())
 
     def given(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from apps.base.forms import ExactTextField, PageForm, UnechoedTextarea, text_area
 from pilotage.objects import dig
+from pilotage.secrets.references import cause_of
 
 Schema = dict[str, Any]
 
@@ -29,19 +30,16 @@ def properties(model: type[BaseModel]) -> dict[str, Schema]:
     return {name: plain(each) | {"needed": name in needed} for name, each in whole.get("properties", {}).items()}
 
 
-def mark_faults(form: PageForm, model: type[BaseModel], given: Mapping[str, Any], patterns: Mapping[str, str]) -> None:
-    """Put the model's complaints about what is given beside their fields. `patterns` says theirs in words."""
+def mark_faults(form: PageForm, model: type[BaseModel], given: Mapping[str, Any]) -> None:
+    """Put the model's complaints about what is given beside their fields."""
     try:
         model.model_validate(given)
     except ValidationError as error:
         for fault in error.errors():
             name = str(fault["loc"][0]) if fault["loc"] else ""
             if name in given and name in form.fields and name not in form.errors:
-                worded = {
-                    "string_pattern_mismatch": patterns.get(name, "This does not have the form that is needed here."),
-                    "value_error": f"This {fault['msg'].removeprefix('Value error, ')}.",
-                }
-                form.add_error(name, worded.get(fault["type"], f"{fault['msg']}."))
+                worded = fault["type"] in ("string_pattern_mismatch", "value_error")
+                form.add_error(name, f"{'This ' if worded else ''}{cause_of(fault)}.")
 
 
 class LinesField(forms.Field):
