@@ -16,6 +16,7 @@ from apps.secrets import actions
 from apps.secrets.forms.schema import SchemaForm, properties
 from apps.secrets.models import Connector, Manager
 from pilotage.secrets.connector import CONNECTORS, Settings
+from pilotage.secrets.mapping import ManagerSpec
 from tests.support.people import make_user
 
 LIST = "/admin/secrets/connector/"
@@ -98,7 +99,7 @@ def test_a_refusal_keeps_all_that_was_typed_but_the_credential(visit, admin, sho
 def test_a_wrong_setting_is_marked_in_words(visit, admin):
     page = visit(admin, f"{LIST}add/?type=vault")
     page = page.submit("Save", name="vault", **{"config-url": "vault", "config-ca_certificate": "text"})
-    assert "does not have the form" in page.text("[data-field=url] .errorlist")
+    assert "must start with https://" in page.text("[data-field=url] .errorlist")
     assert "This is not a certificate in PEM" in page.text("[data-field=ca_certificate] .errorlist")
 
 
@@ -156,6 +157,17 @@ def test_values_are_stored_as_typed_and_never_shown(visit, admin, builtin):
     assert "has a value already" in page.submit("Generate", **{"random-name": "text"}).text("#generate .errorlist")
     assert MARKER not in page.source + refused.source
     assert page.submit("Delete", within="#values tbody tr:first-child").texts("#values code") == ["random", "text"]
+
+
+def test_deleting_a_value_says_when_it_is_in_use(visit, admin, shop):
+    own = actions.create_connector(admin, "kept", "builtin", {}, grants=[actions.Grant(shop)])
+    for name in ("idle", "used"):
+        actions.set_value(admin, own, name, b"1")
+    spec = ManagerSpec(name="shop", providers=[{"name": "app", "secret_name": "app"}], secrets=[{"name": "used"}])
+    actions.save_manager(admin, spec, project=shop)
+
+    confirmations = visit(admin, f"{LIST}{own.pk}/values/").texts("#values details form")
+    assert ["It is in use" in each for each in confirmations] == [False, True]
 
 
 def test_a_connector_is_deleted_through_its_action(visit, admin, store):

@@ -61,10 +61,10 @@ def test_a_value_is_mapped_to_a_variable_on_one_page(visit, admin, shop, doppler
     ("wrong", "where", "complaint"),
     [
         ({"injections-0-instance": "wbe"}, ".errornote", "names the instance wbe"),
-        ({"providers-0-secret_name": "Data Base"}, "#providers .errorlist", "Use small letters and digits"),
+        ({"providers-0-secret_name": "Data Base"}, "#providers .errorlist", "must be small letters and digits"),
         ({"secrets-0-path": "shop/../x"}, "#secrets .errorlist", "must have no . or .."),
         ({"secrets-0-name": ""}, "#secrets .errorlist", "required"),
-        ({"injections-0-options-name": "A=B"}, "#injections .options .errorlist", "does not have the form"),
+        ({"injections-0-options-name": "A=B"}, "#injections .options .errorlist", "must be letters, digits"),
         ({"project": ""}, "#scope .errorlist", "Choose a project"),
     ],
 )
@@ -172,6 +172,15 @@ def test_a_path_and_a_dotenv_file_are_mapped_in_bulk(visit, admin, shop, save):
     assert (page.text(".messagelist"), own.values.count()) == ("Mapped TOKEN. Stored the value of TOKEN.", 1)
     assert MARKER not in page.source
 
+    def again(**fields):
+        fields |= {"dotenv-connector": "own", "dotenv-file": SimpleUploadedFile(".env", b"TOKEN=new\nSENTRY_DSN=\n")}
+        return visit(admin, f"{LIST}{Manager.objects.get().pk}/bulk/").submit("Map the file", **fields)
+
+    kept, skipped = again().texts(".messagelist .warning")
+    assert kept.startswith("Kept the stored value of TOKEN.")
+    assert skipped == "Skipped what has no value in the file: SENTRY_DSN."
+    assert "Replaced the value of TOKEN." in again(**{"dotenv-replace": "on"}).text(".messagelist")
+
 
 def test_an_exported_file_brings_a_manager_back(visit, admin, save):
     manager = save()
@@ -191,3 +200,25 @@ def test_history_shows_changes_that_were_not_made_on_these_pages(visit, admin, s
     page = visit(admin, f"{LIST}{manager.pk}/history/")
     assert page.texts("#history td:nth-child(2)") == ["admin", "admin"]
     assert page.texts("#history details p") == ["provider main.secret_name database → renamed"]
+
+
+def test_a_scope_that_has_a_manager_links_to_it(visit, admin, shop, save):
+    pk = save().pk
+    refused = visit(admin, f"{LIST}add/").submit("Save", project=shop.pk)
+    asked = visit(admin, f"{LIST}taken/?manager=&project={shop.pk}&environment=&cluster=")
+
+    for link in (refused.html.select_one("[data-taken] a"), asked.html.select_one("a")):
+        assert link["href"] == f"{LIST}{pk}/change/"
+    assert not visit(admin, f"{LIST}taken/?manager={pk}&project={shop.pk}").source.strip()
+
+
+def test_the_preview_shows_its_remarks(visit, admin, save):
+    manager = save(providers=[{"name": name, "secret_name": name} for name in ("main", "db")], default_provider="main")
+    assert "No secret fills the provider db" in visit(admin, f"{LIST}{manager.pk}/preview/").text("#remarks")
+
+
+def test_the_list_of_a_project_has_the_managers_of_its_clusters(visit, admin, save):
+    save()
+    actions.save_manager(admin, ManagerSpec(name="own"), cluster=Cluster.objects.get(name="staging"))
+    assert visit(admin, f"{LIST}?project=shop").texts("#result_list .field-name") == ["own", "shop"]
+    assert visit(admin, f"{LIST}?environment=test").texts("#result_list .field-name") == ["own"]

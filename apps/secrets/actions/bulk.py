@@ -1,14 +1,15 @@
-"""Mapping many secrets at once. Each returns the names that it added, and leaves alone what is mapped already."""
+"""Mapping many secrets at once. What the manager maps already is left alone."""
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from apps.accounts.access import Right, may, require
 from apps.accounts.models import User
 from apps.base.errors import ActionError, NotAllowedError
 from apps.secrets.actions.managers import edit_manager
 from apps.secrets.actions.reading import names_under
-from apps.secrets.actions.scopes import grants_for
+from apps.secrets.actions.scopes import grants_for, secrets_below
 from apps.secrets.models import Connector, Manager
 from pilotage.secrets.connector import CONNECTORS
 from pilotage.secrets.mapping import ManagerSpec, SecretSpec
@@ -17,9 +18,15 @@ from pilotage.secrets.references import Address, parse
 MAX_AT_ONCE = 2000
 
 
+class Added(NamedTuple):
+    added: list[str]
+    overriding: list[str]
+    """Those of `added` that replace a lower manager's secret, whose provider they keep."""
+
+
 def map_many(
     user: User, manager: Manager, connector: Connector, addresses: Sequence[Address], provider: str = ""
-) -> list[str]:
+) -> Added:
     """Each secret is named after its key, or else the end of its path."""
     named: dict[str, Address] = {}
     for address in addresses:
@@ -29,7 +36,7 @@ def map_many(
     return add_secrets(user, manager, connector, named, provider)
 
 
-def map_path(user: User, manager: Manager, connector: Connector, path: str, provider: str = "") -> list[str]:
+def map_path(user: User, manager: Manager, connector: Connector, path: str, provider: str = "") -> Added:
     """Map what lies directly under a path of the store."""
     require(user, Right.ADMINISTER, manager)
     require_granted(user, manager, connector, {"": parse(Address, {"path": path}, "The store's path")})
@@ -43,23 +50,28 @@ def map_path(user: User, manager: Manager, connector: Connector, path: str, prov
 
 def add_secrets(
     user: User, manager: Manager, connector: Connector, named: Mapping[str, Address], provider: str
-) -> list[str]:
+) -> Added:
     if len(named) > MAX_AT_ONCE:
         raise ActionError(f"These are more than {MAX_AT_ONCE} secrets. Map fewer at once.")
     added: list[SecretSpec] = []
+    lower = secrets_below(manager)
 
     def extended(spec: ManagerSpec) -> ManagerSpec:
         names = {each.name for each in spec.secrets}
-        read = {each.address for each in spec.secrets if (each.connector or spec.default_connector) == connector.name}
+        read = {
+            each.address
+            for each in spec.secrets
+            if (each.connector or lower.get(each.name) or spec.default_connector) == connector.name
+        }
         read.discard(Address())  # Each secret with no address is read by its own name.
         for name, address in named.items():
             if name not in names and address not in read:
-                fields = {"name": name, "connector": connector.name, "provider": provider}
+                fields = {"name": name, "connector": connector.name, "provider": "" if name in lower else provider}
                 added.append(parse(SecretSpec, fields | address.model_dump(exclude_defaults=True), "A new secret"))
         return spec.model_copy(update={"secrets": (*spec.secrets, *added)})
 
     edit_manager(user, manager, extended)
-    return [each.name for each in added]
+    return Added([each.name for each in added], [each.name for each in added if each.name in lower])
 
 
 def require_granted(user: User, manager: Manager, connector: Connector, named: Mapping[str, Address]) -> None:

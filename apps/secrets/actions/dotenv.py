@@ -9,9 +9,11 @@ from apps.accounts.access import Right, require
 from apps.accounts.models import User
 from apps.base.errors import ActionError, ConflictError, NotAllowedError
 from apps.secrets.actions.bulk import add_secrets, require_granted
+from apps.secrets.actions.locking import lock_row
 from apps.secrets.actions.manager_rows import with_lone_defaults
 from apps.secrets.actions.managers import locked
-from apps.secrets.actions.scopes import managers_below, projects_of
+from apps.secrets.actions.scopes import managers_below, projects_of, secrets_below
+from apps.secrets.actions.store_types import MAP_AT_A_PATH
 from apps.secrets.actions.values import BUILTIN, store_values
 from apps.secrets.models import Connector, Manager, Secret, Use
 from pilotage.secrets.connectors.env import read_dotenv
@@ -20,39 +22,57 @@ from pilotage.wording import listed
 
 
 class Uploaded(NamedTuple):
+    """`stored`, `replaced` and `kept` have the path of each value, by the variable's name."""
+
     added: list[str]
+    overriding: list[str]
+    blank: list[str]
     stored: dict[str, str]
-    """The path of each value that was stored, by the variable's name."""
+    replaced: dict[str, str]
+    kept: dict[str, str]
 
 
-def upload_dotenv(user: User, manager: Manager, connector: Connector, content: bytes, provider: str = "") -> Uploaded:
-    """A built-in store gets every value that is not blank, or none of them."""
+def upload_dotenv(
+    user: User, manager: Manager, connector: Connector, content: bytes, provider: str = "", *, replace: bool = False
+) -> Uploaded:
+    """All of the file is taken, or none. A blank is skipped, since a secret with no value would stop plans."""
     require(user, Right.ADMINISTER, manager)
-    values = read_dotenv(content)
-    if not values:
+    if connector.type in MAP_AT_A_PATH:
+        raise ActionError(
+            f"A .env file gives only names, and {connector} needs a path too. Map the path that holds these secrets, "
+            "or choose a built-in store to keep the file's values."
+        )
+    variables = read_dotenv(content)
+    if not variables:
         raise ActionError("The file sets no variable. Give one with lines such as NAME=value.")
+    values = {name: text.encode() for name, text in variables.items() if text}
+    blank = [name for name in variables if name not in values]
     if connector.type != BUILTIN:
-        return Uploaded(add_secrets(user, manager, connector, dict.fromkeys(values, Address()), provider), {})
-    # A blank, as in a .env.example, stands for a value still to come.
-    filled = {name: text.encode() for name, text in values.items() if text}
+        added = add_secrets(user, manager, connector, dict.fromkeys(values, Address()), provider)
+        return Uploaded(*added, blank, {}, {}, {})
     with locked(user, manager):
         mapped, folder = _mapped_paths(manager, connector), _folder(manager)
-        if elsewhere := [name for name in filled if name in mapped and not mapped[name]]:
+        if elsewhere := [name for name in values if name in mapped and not mapped[name]]:
             raise ConflictError(
                 f"These secrets are not mapped to a value in {connector}: {listed(elsewhere)}. "
                 "Map them to it, or take them out of the file."
             )
         new = {name: f"{folder}/{name}" for name in values if name not in mapped}
-        paths = {name: (new if name in new else mapped)[name] for name in filled}
-        addresses = {name: parse(Address, {"path": path}, "A variable") for name, path in (new | paths).items()}
+        paths = {name: (new if name in new else mapped)[name] for name in values}
+        addresses = {name: parse(Address, {"path": path}, "A variable") for name, path in paths.items()}
         require_granted(user, manager, connector, addresses)
         _require_unclaimed(manager, connector, new)
-        _require_own(user, connector, paths)
-        by_path = _by_path(filled, paths)
+        lock_row(connector)
+        present = set(connector.values.values_list("name", flat=True))
+        stored = {name: path for name, path in paths.items() if path not in present}
+        existing = {name: path for name, path in paths.items() if path in present}
+        replaced, kept = (existing, {}) if replace else ({}, existing)
+        _require_own(user, connector, stored | replaced)
+        by_path = _by_path(values, stored | replaced)
         added = add_secrets(user, manager, connector, {name: addresses[name] for name in new}, provider)
         if by_path:
             store_values(user, connector, by_path)
-    return Uploaded(added, paths)
+    return Uploaded(*added, blank, stored, replaced, kept)
 
 
 def _folder(manager: Manager) -> str:
@@ -66,10 +86,10 @@ def _folder(manager: Manager) -> str:
 def _mapped_paths(manager: Manager, connector: Connector) -> dict[str, str]:
     """Each secret's value in this store, or an empty path if it reads something else."""
     spec = with_lone_defaults(manager, manager.spec())
-    default = spec.default_connector or _default_below(manager)
+    lower, default = secrets_below(manager), spec.default_connector or _default_below(manager)
     return {
         each.name: each.path or each.name
-        if (each.connector or default) == connector.name and not (each.key or each.version)
+        if (each.connector or lower.get(each.name) or default) == connector.name and not (each.key or each.version)
         else ""
         for each in spec.secrets
     }

@@ -6,12 +6,15 @@ from apps.accounts.access import Right, require
 from apps.accounts.models import User
 from apps.base.errors import ActionError
 from apps.clusters.models import Cluster
-from apps.secrets.actions.scopes import grants_for, managers_below
+from apps.secrets.actions.remarks import out_of_reach, unfilled_providers
+from apps.secrets.actions.scopes import grants_for, managers_below, managers_over
+from apps.secrets.actions.store_types import ONE_VALUE_AT_A_PATH
 from apps.secrets.models import Connector, Manager
 from apps.secrets.wiring import wiring_of
 from pilotage.secrets.connector import CONNECTORS, connect
 from pilotage.secrets.injection import Injection
-from pilotage.secrets.wiring import wire
+from pilotage.secrets.recipe import SecretRecipe
+from pilotage.secrets.wiring import Wiring, wire
 
 
 class PreviewedSecret(NamedTuple):
@@ -26,30 +29,56 @@ class PreviewedSecret(NamedTuple):
     injections: list[Injection]
 
 
-def preview(user: User, manager: Manager, cluster: Cluster | None = None) -> list[PreviewedSecret]:
+class Preview(NamedTuple):
+    secrets: list[PreviewedSecret]
+    remarks: list[str]
+
+
+def preview(user: User, manager: Manager, cluster: Cluster | None = None) -> Preview:
     """The manager on top of those below it or, with a cluster, all the managers over that cluster."""
     require(user, Right.VIEW, manager)
     if cluster and not manager.clusters().filter(pk=cluster.pk).exists():
         raise ActionError(f"The manager {manager} does not apply to {cluster}. Choose a cluster in its scope.")
     if cluster := cluster or manager.cluster:
-        wiring = wiring_of(cluster)
+        layers = [each.spec() for each in Manager.objects.over(cluster)]
+        wiring, clusters = wiring_of(cluster), {cluster.pk}
     else:
-        layers = [*managers_below(manager, [manager.project_id] if manager.project_id else []), manager]
+        below = managers_below(manager, [manager.project_id] if manager.project_id else [])
+        layers = [each.spec() for each in (*below, manager)]
         granted = Connector.objects.filter(grants__in=grants_for(manager), type__in=list(CONNECTORS)).distinct()
-        wiring = wire([each.spec() for each in layers], {row.name: connect(row.type, row.config) for row in granted})
-    return [
-        PreviewedSecret(
-            recipe.namespace,
-            recipe.name,
-            recipe.type,
-            recipe.known_keys,
-            recipe.open_ended,
-            {name: str(reference) for name, reference in recipe.references.items()},
-            [
-                each
-                for each in wiring.injections
-                if (each.namespace, each.secret_name) == (recipe.namespace, recipe.name)
-            ],
-        )
-        for recipe in wiring.recipes
+        wiring = wire(layers, {row.name: connect(row.type, row.config) for row in granted})
+        clusters = _keeping_providers(manager, wiring)
+    one_value = set(Connector.objects.filter(type__in=ONE_VALUE_AT_A_PATH).values_list("name", flat=True))
+    return Preview(
+        [_previewed(recipe, wiring, one_value) for recipe in wiring.recipes],
+        [*unfilled_providers(layers, wiring), *out_of_reach(wiring.injections, clusters)],
+    )
+
+
+def _keeping_providers(manager: Manager, wiring: Wiring) -> set[int]:
+    """Its clusters, but for those where a higher manager replaces a provider, perhaps to give it another namespace."""
+    names = {source.provider for recipe in wiring.recipes for source in recipe.sources}
+    clusters = set(manager.clusters().values_list("pk", flat=True))
+    for each in managers_over(manager.clusters()).filter(providers__name__in=names).distinct():
+        if each.rank > manager.rank:
+            clusters -= set(each.clusters().values_list("pk", flat=True))
+    return clusters
+
+
+def _previewed(recipe: SecretRecipe, wiring: Wiring, one_value: set[str]) -> PreviewedSecret:
+    """A recipe does not know that the connectors in `one_value` never give a map."""
+    maps = [
+        share
+        for share in recipe.shares()
+        if share.input is None or (share.may_be_map and share.filling.reference.connector not in one_value)
     ]
+    required = (key for share in maps for key in share.provider.keys_for(share.provider.required))
+    return PreviewedSecret(
+        recipe.namespace,
+        recipe.name,
+        recipe.type,
+        sorted({*recipe.known_keys, *required}),
+        any(share.open_ended for share in maps),
+        {name: str(reference) for name, reference in recipe.references.items()},
+        [each for each in wiring.injections if (each.namespace, each.secret_name) == (recipe.namespace, recipe.name)],
+    )

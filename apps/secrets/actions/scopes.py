@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from django.db.models import Q, QuerySet
 
 from apps.clusters.models import Cluster
-from apps.secrets.models import ConnectorGrant, Manager
+from apps.secrets.models import ConnectorGrant, Manager, Secret
 from pilotage.secrets.mapping_file import Scope
 
 
@@ -26,6 +26,11 @@ def managers_over(clusters: QuerySet[Cluster]) -> QuerySet[Manager]:
     return managers
 
 
+def managers_within(managers: QuerySet[Manager], kind: str, name: str) -> QuerySet[Manager]:
+    """Those of a project or an environment, and those of its clusters."""
+    return managers.filter(Q(**{f"{kind}__name": name}) | Q(**{f"cluster__{kind}__name": name}))
+
+
 def managers_below(manager: Manager, projects: list[int]) -> list[Manager]:
     """Those that it is layered on in these projects, lowest first. Its scope need have no cluster yet."""
     rows = Manager.objects.filter(
@@ -34,6 +39,17 @@ def managers_below(manager: Manager, projects: list[int]) -> list[Manager]:
         cluster=None,
     )
     return sorted((each for each in rows if each.rank < manager.rank), key=lambda each: each.rank)
+
+
+def secrets_below(manager: Manager) -> dict[str, str]:
+    """The secrets that it would replace, each with the connector that is named for it, if one is."""
+    below = managers_below(manager, projects_of(manager))
+    ranks = {each.pk: each.rank for each in below}
+    rows = Secret.objects.filter(manager__in=below).values_list("manager", "name", "connector__name")
+    found: dict[str, str] = {}
+    for _, name, connector in sorted(rows, key=lambda row: ranks[row[0]]):
+        found[name] = connector or found.get(name, "")
+    return found
 
 
 def one_of_each(clusters: Collection[Cluster], coming: Iterable[Manager] = ()) -> list[Cluster]:

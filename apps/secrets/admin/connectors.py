@@ -142,7 +142,8 @@ class ConnectorAdmin(MappingAdmin):
                 actions.delete_value(user, connector, name := request.POST.get("name", ""))
                 messages.success(request, f"Deleted the value of {name}.")
             return redirect(self.url("values", connector))
-        values = listing(request, connector.values.values("name", "changed_at"), search=["name"])
+        in_use = Exists(connector.uses.filter(address=OuterRef("name")))
+        values = listing(request, connector.values.values("name", "changed_at", in_use=in_use), search=["name"])
         return self.page(request, "values", connector, listing=values, form=form, random=random)
 
 

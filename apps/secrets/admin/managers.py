@@ -1,19 +1,20 @@
 """Managers: all of a scope's mappings on one page, with their preview, bulk mapping, export and import."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404
-from django.template.defaultfilters import pluralize
+from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.accounts.models import User
 from apps.base.admin import signed_in
 from apps.base.views.requests import posted
 from apps.secrets import actions
 from apps.secrets.admin.base import MappingAdmin
+from apps.secrets.admin.reports import report_added, report_upload
+from apps.secrets.admin.scopes import ByEnvironment, ByProject, key_in, manager_of_scope
 from apps.secrets.admin.suggestions import clusters_in_scope, known_in
 from apps.secrets.forms.bulk import DotenvForm, ImportForm, PathForm
 from apps.secrets.forms.managers import SCOPE, InjectionForm, ManagerForm, ProviderForm, SecretForm, connector_choices
@@ -31,12 +32,13 @@ from pilotage.wording import listed
 @admin.register(Manager)
 class ManagerAdmin(MappingAdmin):
     list_display = ("name", *SCOPE, "mapped_secrets")
-    list_filter = ["project", "environment"]
+    list_filter = [ByProject, ByEnvironment]
     search_fields = ["name", "secrets__name"]
     actions = ["export"]
     change_list_template = "admin/secrets/managers.html"
     routes = {
         "known": "known/",
+        "taken": "taken/",
         "import": "import/",
         **{name: f"<object_id>/{name}/" for name in ("preview", "bulk", "export")},
     }
@@ -76,7 +78,13 @@ class ManagerAdmin(MappingAdmin):
                     raise
                 message = f"Saved the manager {saved}. Clusters change only through a plan."
                 return self.done(request, message, "preview" if "preview" in data else "change", saved)
-        return self.page(request, "manager", row, form=form, lists=lists, seen=seen, any_connector=bool(connectors))
+        context = {"any_connector": bool(connectors), "taken": manager_of_scope(data or {}, but=row.pk if row else 0)}
+        return self.page(request, "manager", row, form=form, lists=lists, seen=seen, **context)
+
+    def taken_view(self, request: HttpRequest) -> HttpResponse:
+        """For the page to say so as soon as such a scope is chosen."""
+        taken = manager_of_scope(request.GET.dict(), but=key_in(request.GET.dict(), "manager") or 0)
+        return render(request, "admin/secrets/taken.html", {"taken": taken})
 
     def known_view(self, request: HttpRequest) -> HttpResponse:
         return JsonResponse(known_in(clusters_in_scope(request)))
@@ -86,7 +94,7 @@ class ManagerAdmin(MappingAdmin):
         cluster = get_object_or_404(manager.clusters(), name=name) if name else None
         context: dict[str, Any] = {"clusters": manager.clusters(), "cluster": cluster}
         try:
-            previews = actions.preview(signed_in(request), manager, cluster)
+            previews, context["remarks"] = actions.preview(signed_in(request), manager, cluster)
             context["previews"] = [(each, list(map(_in_words, each.injections))) for each in previews]
         except PilotageError as error:
             context["problem"] = str(error)
@@ -99,21 +107,14 @@ class ManagerAdmin(MappingAdmin):
         dotenv = DotenvForm(initial=initial, **(posted(request) if source == "dotenv" else {}))
         if store.is_valid():
             with store.refusal_as_error():
-                return self._mapped(request, manager, actions.map_path(user, manager, **store.cleaned_data))
+                report_added(request, actions.map_path(user, manager, **store.cleaned_data))
+                return redirect(self.url("preview", manager))
         if dotenv.is_valid():
             content = dotenv.cleaned_data.pop("file").read()
             with dotenv.refusal_as_error():
-                added, stored = actions.upload_dotenv(user, manager, content=content, **dotenv.cleaned_data)
-                return self._mapped(request, manager, added, list(stored))
+                report_upload(request, actions.upload_dotenv(user, manager, content=content, **dotenv.cleaned_data))
+                return redirect(self.url("preview", manager))
         return self.page(request, "bulk", manager, store=store, dotenv=dotenv)
-
-    def _mapped(
-        self, request: HttpRequest, manager: Manager, names: list[str], stored: Sequence[str] = ()
-    ) -> HttpResponse:
-        message = f"Mapped {listed(names)}." if names else "All of these were mapped already."
-        if stored:
-            message += f" Stored the value{pluralize(stored)} of {listed(stored)}."
-        return self.done(request, message, "preview", manager)
 
     @admin.action(description="Export as a file")
     def export(self, request: HttpRequest, managers: Iterable[Manager]) -> HttpResponse:

@@ -9,12 +9,10 @@ from django.http import HttpRequest
 from apps.clusters.models import Cluster, Instance
 from apps.plans.models import InventoryItem
 from apps.secrets import actions
+from apps.secrets.actions.remarks import WORKLOADS
 from apps.secrets.models import Provider, Secret
-from pilotage.kube.restarts import ROLLING_KINDS
-from pilotage.objects import JOB
 from pilotage.project.secret_instances import is_secret_instance
 
-_WORKLOADS = (*ROLLING_KINDS, JOB, ("batch", "CronJob"), ("", "Pod"))
 _LOOKUPS = {"project": "project", "environment": "environment", "cluster": "pk"}
 
 
@@ -25,7 +23,7 @@ def clusters_in_scope(request: HttpRequest) -> QuerySet[Cluster]:
 
 def known_in(clusters: QuerySet[Cluster]) -> dict[str, Any]:
     instances = Instance.objects.filter(cluster__in=clusters).exclude(state=Instance.State.REMOVED)
-    kinds = Q(*(Q(group=group, kind=kind) for group, kind in _WORKLOADS), _connector=Q.OR)
+    kinds = Q(*(Q(group=group, kind=kind) for group, kind in WORKLOADS), _connector=Q.OR)
     workloads = InventoryItem.objects.filter(kinds, cluster__in=clusters).order_by("instance", "name")
     managers = actions.managers_over(clusters)
     return {

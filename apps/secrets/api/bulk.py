@@ -35,6 +35,7 @@ class BulkMapping(Body):
     addresses = serializers.ListField(child=AddressSerializer(), required=False, help_text="As `names/` lists them.")
     dotenv = serializers.CharField(required=False, trim_whitespace=False, help_text="The text of a `.env` file.")
     file = serializers.FileField(required=False, help_text="A `.env` file, in a multipart body.")
+    replace = serializers.BooleanField(default=False, help_text="Let a `.env` file replace values that are stored.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if sum(name in attrs for name in _SOURCES) != 1:
@@ -42,11 +43,22 @@ class BulkMapping(Body):
         return attrs
 
 
+def _paths(which: str) -> serializers.DictField:
+    help_text = f"For a `.env` file: the path of each value that {which}, by name."
+    return serializers.DictField(child=serializers.CharField(), required=False, help_text=help_text)
+
+
 class AddedSerializer(serializers.Serializer[Any]):
     added = serializers.ListField(child=serializers.CharField(), help_text="The names of the new secrets.")
-    stored = serializers.DictField(
-        child=serializers.CharField(), required=False, help_text="For a `.env` file: each stored value's path, by name."
+    overriding = serializers.ListField(
+        child=serializers.CharField(), help_text="Those of them that replace a lower manager's, and keep its provider."
     )
+    blank = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="For a `.env` file: those skipped for having no value."
+    )
+    stored = _paths("is new")
+    replaced = _paths("was replaced")
+    kept = _paths("was there already, and stays")
 
 
 class ImportedSerializer(serializers.Serializer[Any]):
@@ -68,8 +80,9 @@ class Bulk(Endpoint):
             added = actions.map_many(self.user, manager, connector, addresses, provider)
         else:
             content = body["file"].read() if "file" in body else body["dotenv"].encode()
-            return Response(actions.upload_dotenv(self.user, manager, connector, content, provider)._asdict())
-        return Response({"added": added})
+            uploaded = actions.upload_dotenv(self.user, manager, connector, content, provider, replace=body["replace"])
+            return Response(uploaded._asdict())
+        return Response(added._asdict())
 
 
 class ManagersExport(Endpoint):

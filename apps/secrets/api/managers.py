@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from apps.activity.api import EventSerializer
 from apps.activity.models import Event
 from apps.base.api.endpoints import Endpoint, ListEndpoint
+from apps.base.api.pagination import Pagination
 from apps.clusters.models import Cluster, Environment
 from apps.projects.models import Project
 from apps.secrets import actions
@@ -23,11 +24,11 @@ MANAGERS = Manager.objects.select_related("project", "environment", "cluster")
 
 
 class ManagerFilter(filters.FilterSet):  # type: ignore[misc]
-    """By the scope that a manager names."""
+    """By the scope that a manager names. A project or an environment takes in the managers of its clusters."""
 
     name = filters.CharFilter()
-    project = filters.CharFilter("project__name")
-    environment = filters.CharFilter("environment__name")
+    project = filters.CharFilter(method=actions.managers_within)
+    environment = filters.CharFilter(method=actions.managers_within)
     cluster = filters.CharFilter("cluster__name")
 
 
@@ -87,7 +88,16 @@ class OneManager(Endpoint):
         return Response(status=204)
 
 
+class _PageWithRemarks(Pagination):
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        about = "On a provider that nothing fills, and on an injection into a workload of another namespace."
+        page["properties"]["remarks"] = {"type": "array", "items": {"type": "string"}, "description": about}
+        return page
+
+
 class Preview(Endpoint):
+    pagination_class = _PageWithRemarks
     filter_backends = ()
 
     @extend_schema(parameters=[PreviewQuery], responses=PreviewedSecretSerializer(many=True))
@@ -95,8 +105,9 @@ class Preview(Endpoint):
         """The Secrets that a manager makes, on top of the managers below it. No store is called."""
         manager, query = self.find(MANAGERS, name=name), PreviewQuery(data=request.query_params)
         query.is_valid(raise_exception=True)
-        secrets = actions.preview(self.user, manager, named_cluster(self, query.validated_data.get("cluster")))
-        return self.get_paginated_response(PreviewedSecretSerializer(self.paginate_queryset(secrets), many=True).data)
+        secrets, remarks = actions.preview(self.user, manager, named_cluster(self, query.validated_data.get("cluster")))
+        page = self.get_paginated_response(PreviewedSecretSerializer(self.paginate_queryset(secrets), many=True).data)
+        return Response(page.data | {"remarks": remarks})
 
 
 class ManagerHistory(ListEndpoint):

@@ -21,9 +21,12 @@ class PathForm(_BulkForm):
 
 class DotenvForm(_BulkForm):
     prefix = "dotenv"
-    field_order = ["connector", "file", "provider"]
+    field_order = ["connector", "file", "provider", "replace"]
 
     file = forms.FileField(label=".env file")
+    replace = forms.BooleanField(
+        required=False, label="Replace values that are stored already", help_text="The old ones cannot be brought back."
+    )
 
 
 class ImportForm(PageForm):

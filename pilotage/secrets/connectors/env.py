@@ -16,6 +16,8 @@ from pilotage.secrets.references import Address, MissingSecretError, Outcome, Se
 
 DEFAULT_PREFIX = "PILOTAGE_VALUE_"
 MAX_DOTENV_BYTES = 2**20
+# The shortest line to which common tools wrap base64.
+_WRAPPED_AT = 60
 
 # The first words of variables that belong to Pilotage, to what it runs, or to the machine.
 _RESERVED = re.compile(
@@ -29,16 +31,35 @@ def read_dotenv(content: bytes) -> dict[str, str]:
     """Return the variables of a .env file as they are written: `${NAME}` is not expanded."""
     from dotenv.parser import parse_stream
 
-    variables = {}
+    variables: dict[str, str] = {}
+    above = ("", "")
     for entry in parse_stream(io.StringIO(_text_of(content), newline=None)):
         if entry.key is None and not entry.error:
+            above = ("", "")
             continue
+        text = entry.original.string
+        skipped = text.removesuffix(text.lstrip()).count("\n")
+        line = entry.original.line + skipped
         if entry.key is None or entry.value is None or not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", entry.key):
-            text = entry.original.string
-            line = entry.original.line + text.removesuffix(text.lstrip()).count("\n")
             raise SecretError(f"Line {line} of the .env file is not NAME=value. Correct it, and check its quotes.")
+        if _ends_base64(text.strip(), *(("", "") if skipped else above)):
+            raise SecretError(
+                f"Line {line} of the .env file looks like the end of a wrapped base64 value. Put the whole value on "
+                "one line, or in quotes. If the line is a variable, quote its value."
+            )
         variables[entry.key] = entry.value
+        above = entry.key, entry.value
     return variables
+
+
+def _ends_base64(line: str, name_above: str, value_above: str) -> bool:
+    """With one `=` of padding it reads as a blank variable, and only the line above can tell the two apart."""
+    if re.fullmatch(r"[A-Za-z0-9_-]+==", line):
+        return True
+    if not (re.fullmatch(r"[A-Za-z0-9]+=", line) and re.fullmatch(r"[A-Za-z0-9+/]+", value_above)):
+        return False
+    completes = len(value_above) >= _WRAPPED_AT and len(value_above + line) % 4 == 0
+    return completes or (name_above.isupper() and line != line.upper())
 
 
 def _text_of(content: bytes) -> str:

@@ -13,6 +13,10 @@ def stored():
     return {each.name: base64.b64decode(each.value).decode() for each in StoredValue.objects.all()}
 
 
+def said(answer):
+    return {name: part for name, part in answer.json().items() if part}
+
+
 def mapped(client):
     secrets = client.get("managers/shop/").json()["secrets"]
     return {each["name"]: (each["connector"], each["path"], each["key"]) for each in secrets}
@@ -31,7 +35,7 @@ def test_a_stores_path_is_mapped_and_what_is_mapped_is_left_alone(shop_admin, ho
 
     answers = [shop_admin.post(BULK, {"connector": "hosted", "path": "shop/prd"}).json() for _ in range(2)]
 
-    assert answers == [{"added": ["A"]}, {"added": []}]
+    assert answers == [{"added": ["A"], "overriding": []}, {"added": [], "overriding": []}]
     assert mapped(shop_admin) == before | {"A": ("hosted", "shop/prd", "A")}
 
 
@@ -44,7 +48,7 @@ def test_a_path_that_is_not_granted_is_not_even_listed(shop_admin, hosted, doppl
 def test_chosen_addresses_are_named_after_their_key_or_path(root, manager, refused):
     addresses = [{"path": "shop/api token"}, {"path": "shop/mail", "key": "user"}]
 
-    assert root.post(BULK, {"connector": "store", "addresses": addresses}).json() == {"added": ["api_token", "user"]}
+    assert root.post(BULK, {"connector": "store", "addresses": addresses}).json()["added"] == ["api_token", "user"]
     clash = [{"path": "a/name"}, {"path": "b/name"}]
     refused(root.post(BULK, {"connector": "store", "addresses": clash}), 400, "a/name and b/name")
 
@@ -56,7 +60,8 @@ def test_the_built_in_store_keeps_the_values_of_a_dotenv_file(root, shop_admin, 
     answer = shop_admin.post(BULK, {"connector": "store", "file": file}, format="multipart")
 
     paths = {"TOKEN": "shop/TOKEN", "DB_PASSWORD": "DB_PASSWORD"}
-    assert answer.json() == {"added": ["TOKEN", "LATER"], "stored": paths}
+    assert said(answer) == {"added": ["TOKEN"], "blank": ["LATER"], "stored": paths}
+    assert "LATER" not in mapped(root)
     assert stored() == {"shop/TOKEN": "marker0 $HOME é", "DB_PASSWORD": "marker0db"}
     assert mapped(root)["TOKEN"] == ("store", "shop/TOKEN", "")
     assert "marker0" not in root.get("activity/").text + root.get("managers/export/").text
@@ -68,8 +73,8 @@ def test_a_later_file_replaces_only_the_values_of_its_own_manager(root, manager)
     root.put("managers/shop/", root.get("managers/shop/").json() | moved)
     root.post("managers/", {"name": "shop", "cluster": "staging"})
 
-    root.post("managers/moved/bulk/", {"connector": "store", "dotenv": "TOKEN=second"})
-    root.post(BULK, {"connector": "store", "dotenv": "TOKEN=third"})
+    root.post("managers/moved/bulk/", {"connector": "store", "dotenv": "TOKEN=second", "replace": True})
+    root.post(BULK, {"connector": "store", "dotenv": "TOKEN=third", "replace": True})
 
     assert stored() == {"shop/TOKEN": "second", "shop/clusters/staging/TOKEN": "third"}
 
@@ -85,9 +90,9 @@ def test_a_file_replaces_the_values_of_a_manager_that_was_exported_and_imported(
     root.delete("managers/test/")
     root.post("managers/import/", exported, content_type="application/yaml")
 
-    answer = root.post("managers/test/bulk/", {"connector": "store", "dotenv": "A=second"})
+    answer = root.post("managers/test/bulk/", {"connector": "store", "dotenv": "A=second", "replace": True})
 
-    assert answer.json() == {"added": [], "stored": {"A": f"{folder}/A"}}
+    assert said(answer) == {"replaced": {"A": f"{folder}/A"}}
     assert stored() == {f"{folder}/A": "second"}
 
 
@@ -128,7 +133,7 @@ def test_another_store_gets_only_the_names(root, manager, connect):
 
     answer = root.post(BULK, {"connector": "outside", "dotenv": DOTENV})
 
-    assert answer.json() == {"added": ["TOKEN", "LATER"], "stored": {}}
+    assert said(answer) == {"added": ["TOKEN"], "blank": ["LATER"]}
     assert (mapped(root)["TOKEN"], stored()) == (("outside", "", ""), {})
 
 
@@ -139,6 +144,9 @@ def test_a_refusal_stores_nothing_and_quotes_no_value(root, shop_admin, manager,
         ({"dotenv": DOTENV, "path": ""}, 400, "Give one of"),
         ({"dotenv": "# Nothing"}, 400, "no variable"),
         ({"dotenv": "A=1\nB='marker0"}, 400, "Line 2"),
+        ({"dotenv": "TOK=first\nmarker0=="}, 400, "Line 2 of the .env file looks like the end of a wrapped"),
+        ({"dotenv": "A=1\nTOK=first\r\nmarker0="}, 400, "Line 3 of"),
+        ({"dotenv": f"tok={'a' * 64}\nQUI="}, 400, "Line 2 of"),
         ({"dotenv": f"{'A' * 250}=marker0"}, 400, "253"),
         ({"dotenv": "".join(f"A{number}=1\n" for number in range(2001))}, 400, "2000"),
         ({"dotenv": DOTENV, "provider": "none"}, 400, "`none`"),
@@ -149,3 +157,45 @@ def test_a_refusal_stores_nothing_and_quotes_no_value(root, shop_admin, manager,
         refused(response, status, word)
         assert "marker0" not in response.text
     assert (stored(), Manager.objects.get().secrets.count()) == ({}, 1)
+
+
+def test_a_stored_value_is_kept_unless_it_is_to_be_replaced(root, manager):
+    for name in ("DB_PASSWORD", "shop/LEFT"):
+        root.put(f"connectors/store/values/{name}/", {"value": "old"})
+    body = {"connector": "store", "dotenv": "DB_PASSWORD=new\nLEFT=new\nA=new"}
+    old = {"DB_PASSWORD": "DB_PASSWORD", "LEFT": "shop/LEFT"}
+
+    assert said(root.post(BULK, body)) == {"added": ["LEFT", "A"], "stored": {"A": "shop/A"}, "kept": old}
+    assert stored() == {"DB_PASSWORD": "old", "shop/LEFT": "old", "shop/A": "new"}
+    assert said(root.post(BULK, body | {"replace": True})) == {"replaced": old | {"A": "shop/A"}}
+    assert set(stored().values()) == {"new"}
+
+
+@pytest.mark.parametrize("lines", ["DEBUG=true\nDSN=", "debug=true\ndsn=", "A=b\n\nlater=", "A=b\nlater=''", "A=\nB="])
+def test_a_blank_is_not_taken_for_the_end_of_a_wrapped_value(root, manager, lines):
+    assert root.post(BULK, {"connector": "store", "dotenv": lines}).json()["blank"]
+
+
+def test_a_name_that_a_lower_manager_has_is_overridden_in_its_provider(root, hosted):
+    root.post("managers/", {"name": "own", "cluster": "staging", "providers": [{"name": "x", "secret_name": "x"}]})
+
+    answer = root.post("managers/own/bulk/", {"connector": "hosted", "path": "shop/prd", "provider": "x"})
+
+    assert answer.json() == {"added": ["A", "B", "DB_PASSWORD"], "overriding": ["DB_PASSWORD"]}
+    keys = {each["name"]: each["keys"] for each in root.get("managers/own/preview/").json()["results"]}
+    assert keys == {"app": ["DB_PASSWORD"], "x": ["A", "B"]}
+
+
+def test_a_file_is_refused_for_a_store_that_needs_a_path(root, manager, connect, refused):
+    connect("vault", type="vault", config={"url": "https://vault.example.com", "token": "t"})
+
+    refused(root.post(BULK, {"connector": "vault", "dotenv": DOTENV}), 400, "vault needs a path")
+    assert list(mapped(root)) == ["DB_PASSWORD"]
+
+
+def test_an_override_keeps_the_connector_that_is_named_below(root, hosted, refused):
+    root.put("managers/shop/secrets/A/", {"connector": "hosted", "path": "shop/prd"})
+    root.post("managers/", {"name": "own", "cluster": "staging", "secrets": [{"name": "A", "path": "shop/stg"}]})
+
+    assert root.get("managers/own/preview/").json()["results"][0]["sources"]["A"] == "hosted:shop/stg#A"
+    refused(root.post("managers/own/bulk/", {"connector": "store", "dotenv": "A=1"}), 409, "not mapped to a value")

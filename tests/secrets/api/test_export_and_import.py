@@ -106,3 +106,13 @@ def test_options_of_another_packages_provider_keep_their_types():
     [read] = read_mappings(write_mappings([(Scope(project="1.10"), spec)]).encode())
 
     assert (read.scope.project, read.spec) == ("1.10", spec)
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"), [("project=shop", ["own", "shop"]), ("environment=test", ["own"]), ("project=other", [])]
+)
+def test_a_scope_takes_in_the_managers_of_its_clusters(root, manager, query, wanted):
+    root.post("managers/", {"name": "own", "cluster": "staging"})
+
+    assert [each["name"] for each in root.get(f"managers/?{query}").json()["results"]] == wanted
+    assert root.get(f"managers/export/?{query}").text.count("kind: SecretManager") == len(wanted)

@@ -40,13 +40,13 @@ def test_sending_back_what_was_read_changes_nothing(root, manager):
 
 
 def test_the_lone_connector_and_provider_stay_the_defaults_when_a_second_comes(root, manager, connect):
-    before = root.get("managers/shop/preview/").json()
+    before = root.get("managers/shop/preview/").json()["results"]
     connect("second")
 
     assert root.put("managers/shop/providers/other/", {"secret_name": "other"}).status_code == 200
 
     assert (manager["default_connector"], manager["default_provider"]) == ("store", "app")
-    assert root.get("managers/shop/preview/").json() == before
+    assert root.get("managers/shop/preview/").json()["results"] == before
 
 
 def test_history_says_what_was_added_changed_and_removed_even_after_a_rename(root, manager):
@@ -171,7 +171,7 @@ def test_a_preview_layers_managers(root, manager, route, source):
         "name": "app",
         "type": "Opaque",
         "keys": ["DB_PASSWORD"],
-        "open_ended": True,
+        "open_ended": False,
         "sources": {"DB_PASSWORD": f"store:{source}"},
     }
 
