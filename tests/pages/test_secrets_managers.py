@@ -221,4 +221,4 @@ def test_the_list_of_a_project_has_the_managers_of_its_clusters(visit, admin, sa
     save()
     actions.save_manager(admin, ManagerSpec(name="own"), cluster=Cluster.objects.get(name="staging"))
     assert visit(admin, f"{LIST}?project=shop").texts("#result_list .field-name") == ["own", "shop"]
-    assert visit(admin, f"{LIST}?environment=test").texts("#result_list .field-name") == ["own"]
+    assert visit(admin, f"{LIST}?environment=test&_facets=True").texts("#result_list .field-name") == ["own"]

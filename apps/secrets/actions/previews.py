@@ -1,6 +1,8 @@
 """The Secrets that a manager's mappings come to. No store is called."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
@@ -34,8 +36,11 @@ class Preview(NamedTuple):
     remarks: list[str]
 
 
-def preview(user: User, manager: Manager, cluster: Cluster | None = None) -> Preview:
-    """The manager on top of those below it or, with a cluster, all the managers over that cluster."""
+def preview(user: User, manager: Manager, cluster: Cluster | None, inventory: QuerySet[Any]) -> Preview:
+    """The manager on top of those below it or, with a cluster, all the managers over that cluster.
+
+    The caller passes the inventory, which belongs to plans, a layer above this one.
+    """
     require(user, Right.VIEW, manager)
     if cluster and not manager.clusters().filter(pk=cluster.pk).exists():
         raise ActionError(f"The manager {manager} does not apply to {cluster}. Choose a cluster in its scope.")
@@ -51,7 +56,7 @@ def preview(user: User, manager: Manager, cluster: Cluster | None = None) -> Pre
     one_value = set(Connector.objects.filter(type__in=ONE_VALUE_AT_A_PATH).values_list("name", flat=True))
     return Preview(
         [_previewed(recipe, wiring, one_value) for recipe in wiring.recipes],
-        [*unfilled_providers(layers, wiring), *out_of_reach(wiring.injections, clusters)],
+        [*unfilled_providers(layers, wiring), *out_of_reach(wiring.injections, inventory.filter(cluster__in=clusters))],
     )
 
 

@@ -1,11 +1,11 @@
 """What is allowed in a manager's mappings, and probably not meant."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from apps.plans.models import InventoryItem
 from pilotage.kube.restarts import ROLLING_KINDS
 from pilotage.objects import JOB
 from pilotage.secrets.injection import Injection
@@ -25,12 +25,11 @@ def unfilled_providers(layers: Iterable[ManagerSpec], wiring: Wiring) -> list[st
     ]
 
 
-def out_of_reach(injections: Sequence[Injection], clusters: Collection[int]) -> list[str]:
+def out_of_reach(injections: Sequence[Injection], inventory: QuerySet[Any]) -> list[str]:
     """By the inventory, so nothing is said of a workload that has not been applied."""
     kinds = {kind for _, kind in WORKLOADS}
-    rows = InventoryItem.objects.filter(
+    rows = inventory.filter(
         Q(kind__in=kinds) | Q(kind__in={each.kind for each in injections}),
-        cluster__in=clusters,
         instance__in={each.instance for each in injections},
     )
     known = defaultdict(list)

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from apps.accounts.models import User
 from apps.base.admin import signed_in
 from apps.base.views.requests import posted
+from apps.plans.models import InventoryItem
 from apps.secrets import actions
 from apps.secrets.admin.base import MappingAdmin
 from apps.secrets.admin.reports import report_added, report_upload
@@ -94,7 +95,9 @@ class ManagerAdmin(MappingAdmin):
         cluster = get_object_or_404(manager.clusters(), name=name) if name else None
         context: dict[str, Any] = {"clusters": manager.clusters(), "cluster": cluster}
         try:
-            previews, context["remarks"] = actions.preview(signed_in(request), manager, cluster)
+            previews, context["remarks"] = actions.preview(
+                signed_in(request), manager, cluster, InventoryItem.objects.all()
+            )
             context["previews"] = [(each, list(map(_in_words, each.injections))) for each in previews]
         except PilotageError as error:
             context["problem"] = str(error)

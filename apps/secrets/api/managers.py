@@ -12,6 +12,7 @@ from apps.activity.models import Event
 from apps.base.api.endpoints import Endpoint, ListEndpoint
 from apps.base.api.pagination import Pagination
 from apps.clusters.models import Cluster, Environment
+from apps.plans.models import InventoryItem
 from apps.projects.models import Project
 from apps.secrets import actions
 from apps.secrets.api.mappings import InjectionFields, ManagerSerializer, ManagerSummarySerializer, document_of
@@ -105,7 +106,8 @@ class Preview(Endpoint):
         """The Secrets that a manager makes, on top of the managers below it. No store is called."""
         manager, query = self.find(MANAGERS, name=name), PreviewQuery(data=request.query_params)
         query.is_valid(raise_exception=True)
-        secrets, remarks = actions.preview(self.user, manager, named_cluster(self, query.validated_data.get("cluster")))
+        cluster = named_cluster(self, query.validated_data.get("cluster"))
+        secrets, remarks = actions.preview(self.user, manager, cluster, InventoryItem.objects.all())
         page = self.get_paginated_response(PreviewedSecretSerializer(self.paginate_queryset(secrets), many=True).data)
         return Response(page.data | {"remarks": remarks})
 
