@@ -52,6 +52,8 @@ class Connector(ABC, Generic[S]):
     settings_model: ClassVar[type[Settings]]
     address_help: ClassVar[str]
     """What a path and a key are in this store, with an example."""
+    path_holds: ClassVar[str] = ""
+    """`value` or `map`, if a path with no key is always one of the two."""
     per_cluster: ClassVar[bool] = False
     """Whether it reads from the context's `files` or `get_object`, and so has other values for each cluster."""
 

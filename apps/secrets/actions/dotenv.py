@@ -13,9 +13,9 @@ from apps.secrets.actions.locking import lock_row
 from apps.secrets.actions.manager_rows import with_lone_defaults
 from apps.secrets.actions.managers import locked
 from apps.secrets.actions.scopes import managers_below, projects_of, secrets_below
-from apps.secrets.actions.store_types import MAP_AT_A_PATH
 from apps.secrets.actions.values import BUILTIN, store_values
 from apps.secrets.models import Connector, Manager, Secret, Use
+from pilotage.secrets.connector import CONNECTORS
 from pilotage.secrets.connectors.env import read_dotenv
 from pilotage.secrets.references import Address, parse
 from pilotage.wording import listed
@@ -35,9 +35,9 @@ class Uploaded(NamedTuple):
 def upload_dotenv(
     user: User, manager: Manager, connector: Connector, content: bytes, provider: str = "", *, replace: bool = False
 ) -> Uploaded:
-    """All of the file is taken, or none. A blank is skipped, since a secret with no value would stop plans."""
+    """All of the file is taken, or none. A built-in store skips a blank: a secret with no value would stop plans."""
     require(user, Right.ADMINISTER, manager)
-    if connector.type in MAP_AT_A_PATH:
+    if CONNECTORS.named(connector.type).path_holds == "map":
         raise ActionError(
             f"A .env file gives only names, and {connector} needs a path too. Map the path that holds these secrets, "
             "or choose a built-in store to keep the file's values."
@@ -45,11 +45,11 @@ def upload_dotenv(
     variables = read_dotenv(content)
     if not variables:
         raise ActionError("The file sets no variable. Give one with lines such as NAME=value.")
+    if connector.type != BUILTIN:
+        added = add_secrets(user, manager, connector, dict.fromkeys(variables, Address()), provider)
+        return Uploaded(*added, [], {}, {}, {})
     values = {name: text.encode() for name, text in variables.items() if text}
     blank = [name for name in variables if name not in values]
-    if connector.type != BUILTIN:
-        added = add_secrets(user, manager, connector, dict.fromkeys(values, Address()), provider)
-        return Uploaded(*added, blank, {}, {}, {})
     with locked(user, manager):
         mapped, folder = _mapped_paths(manager, connector), _folder(manager)
         if elsewhere := [name for name in values if name in mapped and not mapped[name]]:

@@ -10,7 +10,6 @@ from apps.base.errors import ActionError
 from apps.clusters.models import Cluster
 from apps.secrets.actions.remarks import out_of_reach, unfilled_providers
 from apps.secrets.actions.scopes import grants_for, managers_below, managers_over
-from apps.secrets.actions.store_types import ONE_VALUE_AT_A_PATH
 from apps.secrets.models import Connector, Manager
 from apps.secrets.wiring import wiring_of
 from pilotage.secrets.connector import CONNECTORS, connect
@@ -53,7 +52,8 @@ def preview(user: User, manager: Manager, cluster: Cluster | None, inventory: Qu
         granted = Connector.objects.filter(grants__in=grants_for(manager), type__in=list(CONNECTORS)).distinct()
         wiring = wire(layers, {row.name: connect(row.type, row.config) for row in granted})
         clusters = _keeping_providers(manager, wiring)
-    one_value = set(Connector.objects.filter(type__in=ONE_VALUE_AT_A_PATH).values_list("name", flat=True))
+    types = [name for name, kind in CONNECTORS.usable().items() if kind.path_holds == "value"]
+    one_value = set(Connector.objects.filter(type__in=types).values_list("name", flat=True))
     return Preview(
         [_previewed(recipe, wiring, one_value) for recipe in wiring.recipes],
         [*unfilled_providers(layers, wiring), *out_of_reach(wiring.injections, inventory.filter(cluster__in=clusters))],

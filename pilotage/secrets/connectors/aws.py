@@ -71,6 +71,7 @@ class AwsSettings(Settings):
 class AwsConnector(Connector[AwsSettings]):
     name = "aws-secrets"
     title = "AWS Secrets Manager"
+    path_holds = "value"
     settings_model = AwsSettings
     address_help = (
         "The path is a secret's name or ARN, such as prod/shop/db. The key is a key in its JSON, or empty for the "

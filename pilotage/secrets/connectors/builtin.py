@@ -14,6 +14,7 @@ class BuiltinSettings(Settings):
 class BuiltinConnector(Connector[BuiltinSettings]):
     name = "builtin"
     title = "Built-in store"
+    path_holds = "value"
     settings_model = BuiltinSettings
     address_help = "The path is the name of a stored value, such as db-password. There is no key."
 

@@ -98,6 +98,7 @@ class EnvSettings(Settings):
 class EnvConnector(Connector[EnvSettings]):
     name = "env"
     title = "Environment"
+    path_holds = "value"
     settings_model = EnvSettings
     address_help = "The path is a variable's name without the prefix, such as DB_PASSWORD. There is no key."
 

@@ -36,6 +36,7 @@ class KubernetesSettings(Settings):
 class KubernetesConnector(Connector[KubernetesSettings]):
     name = "kubernetes"
     title = "Target cluster"
+    path_holds = "map"
     settings_model = KubernetesSettings
     per_cluster = True
     address_help = (

@@ -33,6 +33,7 @@ class SopsSettings(Settings):
 class SopsConnector(Connector[SopsSettings]):
     name = "sops"
     title = "SOPS with age"
+    path_holds = "map"
     settings_model = SopsSettings
     per_cluster = True
     address_help = (

@@ -72,6 +72,7 @@ class VaultSettings(Settings):
 class VaultConnector(Connector[VaultSettings]):
     name = "vault"
     title = "Vault or OpenBao"
+    path_holds = "map"
     settings_model = VaultSettings
     address_help = (
         "The path is mount/path, such as secret/shop/db, without KV 2's data/. The key is a field such as password, "

@@ -133,7 +133,7 @@ def test_another_store_gets_only_the_names(root, manager, connect):
 
     answer = root.post(BULK, {"connector": "outside", "dotenv": DOTENV})
 
-    assert said(answer) == {"added": ["TOKEN"], "blank": ["LATER"]}
+    assert said(answer) == {"added": ["TOKEN", "LATER"]}
     assert (mapped(root)["TOKEN"], stored()) == (("outside", "", ""), {})
 
 

@@ -32,6 +32,7 @@ class OnePasswordSettings(Settings):
 class OnePasswordConnector(Connector[OnePasswordSettings]):
     name = "1password"
     title = "1Password"
+    path_holds = "map"
     settings_model = OnePasswordSettings
     address_help = (
         "The path is vault/item, such as Production/Database. The key is field, section/field or a file's name, such "
