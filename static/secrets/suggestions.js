@@ -66,8 +66,9 @@ function plain(input, values) {
   return { choices };
 }
 
-const named = (rows) => async (input) =>
-  plain(input, [...typedIn(rows, "name").map(({ value }) => value), ...(await known())[rows]]);
+// A provider with no name of its own is called as its Secret is.
+const nameOf = (input) => input.value || near(input, "secret_name")?.value;
+const named = (rows) => async (input) => plain(input, [...typedIn(rows, "name").map(nameOf), ...(await known())[rows]]);
 
 async function workloads(input) {
   const instance = near(input, "instance");

@@ -10,9 +10,10 @@ from tests.support.server import Command
 
 # The child ignores polite signals and has a child of its own.
 PARENT = """
-import os
+import os, signal
 from pilotage.local.children import Children, scratch_folder, supervise, until_stopped
 
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests themselves may run under nohup.
 with until_stopped(), scratch_folder("scratch-") as folder, Children(folder, grace=0.1) as children:
     script = "trap '' TERM INT HUP; sleep 600 & echo started; wait"
     children.start("stubborn", ["/bin/sh", "-c", script], os.environ, logged=False)

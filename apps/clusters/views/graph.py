@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from apps.clusters.models import Instance
 
-BOX_WIDTH, BOX_HEIGHT = 168, 48
-COLUMN, ROW = BOX_WIDTH + 56, BOX_HEIGHT + 20
+BOX_WIDTH, BOX_HEIGHT = 192, 48
+COLUMN, ROW = BOX_WIDTH + 44, BOX_HEIGHT + 20
 BORDER = 1
 
 
