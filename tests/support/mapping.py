@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from apps.projects.models import Project
 from apps.secrets.models import Use
-from tests.support.access import eventually
 from tests.support.plans import secret
 
 
@@ -57,7 +56,6 @@ def interval_passes(site):
     Use.objects.filter(connector__isnull=False).update(due_at=start)
     before = len(site.quiet())
     site.sweep()
-    eventually(lambda: not Use.objects.filter(due_at__lte=start).exists())
-    eventually(lambda: not Use.objects.filter(connector__refresh_due_at__isnull=False).exists())
+    assert not Use.objects.filter(due_at__lte=start).exists()
     site.sweep()
     return site.quiet()[before:]

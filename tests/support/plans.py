@@ -6,6 +6,7 @@ import pytest
 
 from apps.plans import tasks
 from apps.plans.models import Plan
+from apps.secrets.models import Connector
 from pilotage import kyaml
 from tests.support.access import eventually, manifest, put
 from tests.support.projects import cluster_files, template_files
@@ -200,9 +201,13 @@ class Site:
         return [PlanView(self, plan) for plan in reversed(self.listed("plans/"))]
 
     def sweep(self):
-        """Do what the scheduler does every few seconds, and return the plans that came of it."""
+        """Do what the scheduler does every few seconds, and return the plans that came of it.
+
+        It waits for the readings of secrets that it starts, as the next sweep would pass over a connector still at one.
+        """
         before = len(self.quiet())
         tasks.sweep()
+        eventually(lambda: not Connector.objects.filter(refresh_due_at__isnull=False).exists())
         return self.quiet()[before:]
 
     def check(self):
