@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import ssl
 import tempfile
+from collections.abc import Iterable
 from datetime import datetime
 
 from cryptography import x509
@@ -13,10 +14,22 @@ from cryptography.hazmat.primitives import serialization
 from pilotage.kube.errors import CredentialsError
 
 
+class _SharedContext(ssl.SSLContext):
+    """A context from which many threads may connect at once."""
+
+    def set_alpn_protocols(self, alpn_protocols: Iterable[str]) -> None:
+        """Keep the protocols as they are.
+
+        urllib3 and httpx set them for each new connection. That frees a list which another thread may be copying,
+        and its handshake then goes out corrupt.
+        """
+
+
 def tls_context(ca: str, certificate: str = "", key: str = "") -> ssl.SSLContext:
     """Return a context that trusts `ca` alone, or the system's authorities where there is none."""
     # Not create_default_context(): from Python 3.13 its strict mode refuses the CAs of many older clusters.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = _SharedContext(ssl.PROTOCOL_TLS_CLIENT)
+    ssl.SSLContext.set_alpn_protocols(context, ["http/1.1"])
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # kubectl accepts an intermediate as the CA.
     if ca:
         try:

@@ -8,12 +8,12 @@ import base64
 import json
 import os
 import secrets
-import ssl
 from pathlib import Path
 
 import httpx
 
 from pilotage import programs
+from pilotage.kube.tls import tls_context
 from pilotage.local.certificates import write_certificates
 from pilotage.local.children import Child, Children, python_module
 from pilotage.local.ports import LOOPBACK, free_ports
@@ -137,6 +137,6 @@ def admin_client(kubeconfig_path: Path) -> httpx.Client:
     return httpx.Client(
         base_url=cluster["server"],
         headers={"Authorization": f"Bearer {kubeconfig['users'][0]['user']['token']}"},
-        verify=ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode()),
+        verify=tls_context(base64.b64decode(cluster["certificate-authority-data"]).decode()),
         trust_env=False,
     )
