@@ -9,7 +9,8 @@ import os
 import socket
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
@@ -30,6 +31,14 @@ _EC2_METADATA = ipaddress.ip_address("fd00:ec2::254")
 
 class OutboundError(PilotageError):
     """A host may not be reached, or gave no whole answer."""
+
+
+class UnreachableError(OutboundError):
+    """A host is down, slow or cut off, so that asking again later may succeed."""
+
+
+class NoTlsError(OutboundError):
+    """A host did not agree on TLS, as one that speaks plain HTTP does not."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +89,14 @@ def addresses_of(host: str, *, from_project: bool = False) -> list[str]:
     return found
 
 
+def is_loopback(host: str) -> bool:
+    """Whether a host is this machine by its very spelling. This looks nothing up."""
+    try:
+        return ipaddress.ip_address(_plain(host)).is_loopback
+    except ValueError:
+        return _plain(host) == "localhost"
+
+
 def _listed_hosts() -> set[str]:
     return {_plain(host) for host in os.environ.get(HOSTS_SETTING, "").split(",") if host.strip()}
 
@@ -116,10 +133,25 @@ class Server:
         body: bytes | None = None,
     ) -> Reply:
         """Return the answer, whatever its status. `path` starts with a slash, and is already quoted."""
+        with self.stream(method, path, headers=headers, params=params, body=body) as response:
+            return Reply(response.status_code, response.headers, self._body(response))
+
+    @contextmanager
+    def stream(
+        self,
+        method: str,
+        path: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        params: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+    ) -> Iterator["httpx.Response"]:
+        """As `request`, with the body still to be read. Limiting its size and time is for the caller."""
         import httpx
 
-        sent = httpx.Headers(headers)
-        sent.update({"Host": self._url.netloc.decode(), "User-Agent": "pilotage", "Accept-Encoding": "identity"})
+        sent = httpx.Headers({"Accept-Encoding": "identity"})
+        sent.update(headers)
+        sent.update({"Host": self._url.netloc.decode(), "User-Agent": "pilotage"})
         name = {"sni_hostname": self._url.raw_host.decode()}
         while True:
             url = self._url.copy_with(host=self._addresses[0], raw_path=self._url.raw_path.rstrip(b"/") + path.encode())
@@ -127,10 +159,11 @@ class Server:
                 with self._client.stream(
                     method, url, headers=sent, params=params, content=body, extensions=name
                 ) as response:
-                    return Reply(response.status_code, response.headers, self._body(response))
+                    yield response
+                    return
             except httpx.HTTPError as error:
                 if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) or len(self._addresses) == 1:
-                    raise OutboundError(f"{self.name} {_cause(error)}") from None
+                    raise _explained(self.name, error) from None
                 del self._addresses[0]
 
     def _body(self, response: "httpx.Response") -> bytes:
@@ -144,16 +177,19 @@ class Server:
         return bytes(body)
 
 
-def _cause(error: Exception) -> str:
+def _explained(name: str, error: Exception) -> OutboundError:
     """The library's own text may quote a header or a part of the answer."""
     import httpx
 
     if isinstance(error, httpx.TimeoutException):
-        return "did not answer in time. Check that it is running, and that no firewall is in the way."
-    if not isinstance(error, httpx.ConnectError):
-        return "hung up before its answer was complete. Check that it is healthy, and whether it expects https."
-    if "CERTIFICATE_VERIFY_FAILED" in str(error):
-        return "has a certificate that is not trusted, has expired or is for another name. Check it and its authority."
-    if "SSL" in str(error):
-        return "did not agree on TLS. Check the port, and whether it expects http."
-    return "cannot be reached. Check that it is running, and that the URL is right."
+        cause = "did not answer in time. Check that it is running, and that no firewall is in the way."
+    elif not isinstance(error, httpx.ConnectError):
+        cause = "hung up before its answer was complete. Check that it is healthy, and whether it expects https."
+    elif "CERTIFICATE_VERIFY_FAILED" in str(error):
+        cause = "has a certificate that is not trusted, has expired or is for another name. Check it and its authority."
+        return OutboundError(f"{name} {cause}")
+    elif "SSL" in str(error):
+        return NoTlsError(f"{name} did not agree on TLS. Check the port, and whether it expects http.")
+    else:
+        cause = "cannot be reached. Check that it is running, and that the URL is right."
+    return UnreachableError(f"{name} {cause}")

@@ -42,6 +42,8 @@ _KUBERNETES_SERVER = Package("kubernetes-server", "1.34.3")
 PROGRAMS = {
     "kustomize": Program(Package("kustomize", "5.8.1"), (5, 4), ("version",)),
     "redis-server": Program(Package("redis-server", "8.8.0"), (6, 2)),
+    "git": Program(Package("git", "2.56.0"), (2, 37)),
+    "crane": Program(Package("crane", "0.21.6"), (0, 20), ("version",)),
     "etcd": Program(Package("etcd", "3.4.16"), (3, 4)),
     "kube-apiserver": Program(_KUBERNETES_SERVER, (1, 32)),
     "kube-controller-manager": Program(_KUBERNETES_SERVER, (1, 32)),

@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.plans",
     "tests.support.proxy",
     "tests.support.stores",
+    "tests.support.registry",
 ]
 
 

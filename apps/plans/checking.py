@@ -8,14 +8,15 @@ from datetime import datetime
 from django.conf import settings
 from django.utils import timezone
 
+from apps.base import failures
 from apps.base.batches import batches
+from apps.base.timing import from_now
 from apps.clusters.access import open_client
 from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster, Drift, Health, Instance
-from apps.plans import automation, failures, inventory, seals, snapshots, strays
+from apps.plans import automation, inventory, seals, snapshots, strays
 from apps.plans.lease import HeldLease, is_free_of_writes
 from apps.plans.models import InventoryItem, Lease
-from apps.plans.timing import from_now
 from pilotage.kube.client import KubeClient
 from pilotage.objects import ObjectKey
 from pilotage.plan.inspection import Observation, inspect

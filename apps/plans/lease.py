@@ -16,10 +16,10 @@ from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
+from apps.base.timing import claim_expiry, heartbeat
 from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster
 from apps.plans.models import Lease, Plan
-from apps.plans.timing import claim_expiry, heartbeat
 
 
 class LeaseLostError(Exception):

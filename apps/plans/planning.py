@@ -7,15 +7,16 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from apps.base import failures
 from apps.base.installation import keyring
+from apps.base.timing import claim_expiry, heartbeat
 from apps.clusters.access import open_client
 from apps.clusters.locks import cluster_transaction
-from apps.plans import automation, drafts, failures, storing
+from apps.plans import automation, drafts, storing
 from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
 from apps.plans.inventory import this_installation
 from apps.plans.models import Plan
-from apps.plans.timing import claim_expiry, heartbeat
 from apps.plans.unsealing import reader_for_planning
 from apps.secrets.reading import PlanReader
 from pilotage.kube.client import KubeClient

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from django.db.models import F
 from django.utils import timezone
 
+from apps.base import broker
+from apps.base.timing import claim_expiry
 from apps.clusters.models import Cluster
-from apps.plans import broker
 from apps.plans.models import Plan
-from apps.plans.timing import claim_expiry
 
 
 def queue_plan(cluster: Cluster, **fields: object) -> Plan:

@@ -8,12 +8,13 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
+from apps.base import broker
+from apps.base.timing import from_now
 from apps.clusters.models import Cluster
-from apps.plans import automation, broker, pauses, strays
+from apps.plans import automation, pauses, strays
 from apps.plans.events import record_plan
 from apps.plans.models import InventoryItem, Pause, Plan
 from apps.plans.queueing import queue_check
-from apps.plans.timing import from_now
 from apps.secrets import refreshing
 
 # A plan that takes its worker down with it is not handed to every other worker in turn.

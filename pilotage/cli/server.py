@@ -76,10 +76,10 @@ def _known_queues(_context: click.Context, _option: click.Parameter, queues: str
     "--queues",
     metavar="NAME,...",
     callback=_known_queues,
-    help="Serve only these of plan, apply, check and default, in one process.",
+    help="Serve only these of plan, apply, check, fetch and default, in one process.",
 )
 def worker(queues: str | None) -> None:
-    """Plan, apply and check clusters. Applies get a process of their own."""
+    """Plan, apply, check and fetch. Applies get a process of their own, and so do fetches."""
     _require_redis_url()
     _load_settings()
     _check_key()

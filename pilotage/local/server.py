@@ -14,8 +14,9 @@ from pilotage.local import redis
 from pilotage.local.children import Child, Children, python_module
 from pilotage.local.ports import LOOPBACK, authority, bracketed, require_free
 
-# Applies have a process to themselves, so that a fleet's worth of them never holds up a plan or a check.
-WORKERS = {"worker": "plan,check,default", "apply-worker": "apply"}
+# Applies have a process to themselves, so that a fleet's worth of them never holds up a plan or a check. So has
+# whatever waits on a git server or a registry.
+WORKERS = {"worker": "plan,check,default", "apply-worker": "apply", "fetch-worker": "fetch"}
 STOP_GRACE = 10
 
 # Hosts that stand for every address of the machine, and where a server that listens on one is reached.

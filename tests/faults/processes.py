@@ -11,9 +11,9 @@ from pathlib import Path
 import redis
 from django.db import connection, transaction
 
+from apps.base.timing import from_now
 from apps.plans.models import Lease, Plan
 from apps.plans.sweeping import sweep
-from apps.plans.timing import from_now
 from pilotage.local.redis import start_redis
 from tests.support.access import eventually
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from apps.plans import broker
+from apps.base import broker
 from tests.faults import stories
 from tests.faults.audit import Audit, write_to
 

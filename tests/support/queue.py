@@ -10,7 +10,7 @@ from django.db.models.signals import post_migrate
 from apps.base import installation
 from apps.site.celery import app
 
-QUEUES = ["plan", "apply", "check", "default"]
+QUEUES = ["plan", "apply", "check", "fetch", "default"]
 
 
 @pytest.fixture(scope="session", autouse=True)

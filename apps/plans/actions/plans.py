@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
+from apps.base import broker
 from apps.base.errors import ActionError, ConflictError
 from apps.clusters.locks import cluster_transaction
-from apps.plans import broker
 from apps.plans.events import record_plan
 from apps.plans.models import Lease, Plan
 from pilotage.wording import listed

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from apps.base.timing import from_now
 from apps.plans import seals
 from apps.plans.applying.journal import Journal, State, Write
 from apps.plans.applying.writer import Writer
 from apps.plans.models import Plan, Step
-from apps.plans.timing import from_now
 from pilotage.kube.client import KubeClient
 from pilotage.kube.disclosure import Disclosure
 from pilotage.kube.health import Health

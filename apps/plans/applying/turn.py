@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from django.db.models import F
 from django.utils import timezone
 
+from apps.base import broker, failures
+from apps.base.timing import from_now
 from apps.clusters.access import open_client
-from apps.plans import automation, broker, failures, instances
+from apps.plans import automation, instances
 from apps.plans.applying import ending
 from apps.plans.applying.journal import Journal
 from apps.plans.applying.progress import Progress
@@ -15,7 +17,6 @@ from apps.plans.applying.writer import Writer
 from apps.plans.inventory import this_installation
 from apps.plans.lease import HeldLease, LeaseLostError, hold
 from apps.plans.models import Lease, Plan, Step
-from apps.plans.timing import from_now
 from apps.plans.unsealing import unsealer_for
 from pilotage.kube.errors import will_pass
 from pilotage.plan.gates import Gate

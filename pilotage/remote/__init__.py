@@ -1,0 +1,1 @@
+"""Talking to the hosts that a project names: their credentials, HTTP, and the registry protocol."""
