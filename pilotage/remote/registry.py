@@ -87,7 +87,7 @@ class Registry:
     def digest(self, tag: str) -> str:
         """Return what a tag points to, by a HEAD request, which Docker Hub does not count against its limit."""
         with self.open(self._manifest_path(tag), method="HEAD", headers=_ACCEPT) as answer:
-            answer.read(2**40)
+            answer.read(0)
         if answer.status == 404:
             raise self._missing(tag)
         digest = answer.headers.get("Docker-Content-Digest", "")

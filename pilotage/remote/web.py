@@ -20,6 +20,7 @@ from pilotage.remote.rests import RestingError, Rests
 MAX_REDIRECTS = 5
 BODY_SECONDS = 300
 
+_CHUNK_BYTES = 2**18
 _REDIRECTS = (301, 302, 303, 307, 308)
 _OUTAGES = (502, 503, 504)
 
@@ -79,14 +80,15 @@ class Answer:
     def file(self, limit: int) -> "Body":
         """Return the body as a stream, which raises past `limit` bytes."""
         raw: IO[bytes] = io.BufferedReader(_Chunks(self._response.iter_raw(), self.host))
-        declared = self.headers.get("Content-Length", "")
+        declared = "" if self._response.request.method == "HEAD" else self.headers.get("Content-Length", "")
         body = Body(gzip.GzipFile(fileobj=raw) if self._is_compressed else raw, limit, self.url)
         if declared.isdecimal() and int(declared) > limit:
             raise body.too_large()
         return body
 
     def read(self, limit: int) -> bytes:
-        return self.file(limit).read(limit + 1)
+        body = self.file(limit)
+        return b"".join(iter(lambda: body.read(_CHUNK_BYTES), b""))
 
     def refusal(self) -> RemoteError:
         """Explain a status that the caller has no better words for."""
