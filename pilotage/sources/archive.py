@@ -29,6 +29,14 @@ def read_archive(file: BinaryIO) -> Tree:
         limit = limits.size(limits.MAX_ARCHIVE_BYTES)
         raise SourceError(f"The archive is larger than {limit}. Leave out .git and whatever is not deployed.")
     collector = Collector()
+    collect_archive(data, collector)
+    tree = collector.tree(collector.project_root())
+    if not tree:
+        raise SourceError("The archive holds no files. Pack the folder that has kustodian.yaml.")
+    return tree
+
+
+def collect_archive(data: bytes, collector: Collector) -> None:
     try:
         if data.startswith(_ZIP_MAGICS):
             _read_zip(data, collector)
@@ -38,10 +46,6 @@ def read_archive(file: BinaryIO) -> Tree:
         raise SourceError("A name in the archive is not UTF-8. Rename the file, or pack a tar.gz.") from None
     except _SIGNS_OF_DAMAGE:
         raise SourceError(_DAMAGED) from None
-    tree = collector.tree(collector.project_root())
-    if not tree:
-        raise SourceError("The archive holds no files. Pack the folder that has kustodian.yaml.")
-    return tree
 
 
 def write_archive(tree: Tree, top: str) -> bytes:

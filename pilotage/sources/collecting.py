@@ -9,6 +9,7 @@ from pilotage.sources.limits import SourceError
 from pilotage.sources.tree import Tree
 
 PROJECT_FILES = ("kustodian.yaml", "kustodian.yml")
+_TEMPLATE_FILES = ("template.yaml", "template.yml")
 
 # What version control, editors, desktops and package managers leave beside a project's own files.
 _LEFT_OUT = frozenset(
@@ -78,20 +79,37 @@ class Collector:
         self.admit(path, 0)
         self._links[path] = _spelled_alike(target)
 
+    def paths(self) -> list[str]:
+        return [*self._files, *self._links]
+
     def project_root(self) -> str:
         """Return the shallowest folder that has a kustodian.yaml, else a lone top folder, else `.`."""
-        paths = [*self._files, *self._links]
+        paths = self.paths()
         roots = {posixpath.dirname(path) or "." for path in paths if posixpath.basename(path) in PROJECT_FILES}
         if "." in roots:
             return "."
         if not roots:
-            tops = {path.partition("/")[0] if "/" in path else "." for path in paths}
-            return tops.pop() if len(tops) == 1 and tops.isdisjoint({"templates", "clusters"}) else "."
+            top = self._lone_top()
+            return "." if top in ("templates", "clusters") else top
         depth = min(root.count("/") for root in roots)
         first, *others = sorted(root for root in roots if root.count("/") == depth)
         if others:
             raise SourceError(f"There are several projects here, such as {first} and {others[0]}. Pack only one.")
         return first
+
+    def templates_root(self) -> str:
+        """Return a lone top folder, unless it is a template itself, else `.`."""
+        top = self._lone_top()
+        own = [f"{top}/{name}" for name in _TEMPLATE_FILES]
+        return "." if any(path in self._files or path in self._links for path in own) else top
+
+    def _lone_top(self) -> str:
+        tops = {path.partition("/")[0] if "/" in path else "." for path in self.paths()}
+        return tops.pop() if len(tops) == 1 else "."
+
+    def real_path(self, path: str) -> str:
+        """Return where a path leads once every link on its way is followed."""
+        return _follow(path, self._links)
 
     def tree(self, root: str = ".") -> Tree:
         """Return what lies in the folder `root`."""
@@ -115,7 +133,7 @@ class _LinkCopier:
     def copy(self, link: str, to: str | None = None, depth: int = 0) -> dict[str, bytes]:
         """Return the files that a link stands for, under its own path or under `to`. A dangling link gives none."""
         to = to or link
-        target = self._follow(link)
+        target = _follow(link, self._links)
         if depth > limits.MAX_LINK_DEPTH or target == "." or link.startswith(target + "/"):
             raise _loop(link)
         exists = target in self._files or self._files.is_folder(target) or self._link_paths.is_folder(target)
@@ -132,26 +150,27 @@ class _LinkCopier:
             copies |= self.copy(inner, copy, depth + 1)
         return copies
 
-    def _follow(self, link: str) -> str:
-        """Return a link's real path, one step at a time as the operating system would."""
-        done: list[str] = []
-        to_do = link.split("/")[::-1]
-        hops = 0
-        while to_do:
-            step = to_do.pop()
-            if step == "..":
-                if not done:
-                    raise _leaves(link)
-                done.pop()
-            elif (target := self._links.get("/".join([*done, step]))) is not None:
-                if _ABSOLUTE.match(target):
-                    raise _leaves(link)
-                if (hops := hops + 1) > limits.MAX_LINK_DEPTH or len(target) > limits.MAX_PATH_LENGTH:
-                    raise _loop(link)
-                to_do += target.split("/")[::-1]
-            elif step not in ("", "."):
-                done.append(step)
-        return "/".join(done) or "."
+
+def _follow(link: str, links: dict[str, str]) -> str:
+    """Return a link's real path, one step at a time as the operating system would."""
+    done: list[str] = []
+    to_do = link.split("/")[::-1]
+    hops = 0
+    while to_do:
+        step = to_do.pop()
+        if step == "..":
+            if not done:
+                raise _leaves(link)
+            done.pop()
+        elif (target := links.get("/".join([*done, step]))) is not None:
+            if _ABSOLUTE.match(target):
+                raise _leaves(link)
+            if (hops := hops + 1) > limits.MAX_LINK_DEPTH or len(target) > limits.MAX_PATH_LENGTH:
+                raise _loop(link)
+            to_do += target.split("/")[::-1]
+        elif step not in ("", "."):
+            done.append(step)
+    return "/".join(done) or "."
 
 
 def _leaves(link: str) -> SourceError:
