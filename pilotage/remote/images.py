@@ -41,12 +41,12 @@ class Repository:
     @classmethod
     def of(cls, image: str) -> "Repository":
         """Take an image as a manifest names it. `oci://`, a tag and a digest are passed over."""
-        if len(image) > _MAX_LENGTH or re.search(r"@.*/", image):
-            raise ImageNameError("An image's name holds no user or password, and is short. Write host/path.")
+        if len(image) > _MAX_LENGTH or re.search(r"[?#]|@(?!sha[0-9]+:[^/@]*$)", image):
+            raise ImageNameError("An image's name holds no user, password or query, and is short. Write host/path.")
         name = split_image(re.sub(r"^(oci|https?)://", "", image.strip()).rstrip("/")).name
         first, slash, rest = name.partition("/")
         has_host = slash and ("." in first or ":" in first or first == "localhost")
-        host, path = (first.lower(), rest) if has_host else (DOCKER_HUB, name)
+        host, path = (first.lower().removesuffix(":443"), rest) if has_host else (DOCKER_HUB, name)
         if host in ("docker.io", "index.docker.io", DOCKER_HUB):
             host, path = DOCKER_HUB, path if "/" in path else f"library/{path}"
         if not (_HOST.fullmatch(host) and all(_STEP.fullmatch(step) for step in path.split("/"))):

@@ -54,12 +54,17 @@ class Registry:
     def __init__(self, web: Web, repository: Repository) -> None:
         self.repository = repository
         self._web = web
-        self._origin = parse_url(f"https://{repository.host}")
+        self._origin = parse_url(f"{'http' if repository.host in web.plain_hosts else 'https'}://{repository.host}")
         self._private: dict[str, str] = {}
 
     @contextmanager
     def open(
-        self, path: str | httpx.URL, *, method: str = "GET", headers: Mapping[str, str] | None = None
+        self,
+        path: str | httpx.URL,
+        *,
+        method: str = "GET",
+        headers: Mapping[str, str] | None = None,
+        compressed: bool = False,
     ) -> Iterator[Answer]:
         """Ask for a path below the repository, or for a URL that the registry gave. It signs in when told to."""
         has_signed_in = False
@@ -67,7 +72,9 @@ class Registry:
             url = path if isinstance(path, httpx.URL) else self._origin.join(f"/v2/{self.repository.path}/{path}")
             private = self._private if same_origin(url, self._origin) else {}
             try:
-                with self._web.open(url, method=method, headers=headers, private=private) as answer:
+                with self._web.open(
+                    url, method=method, headers=headers, private=private, compressed=compressed
+                ) as answer:
                     if answer.status not in (401, 403) or not same_origin(answer.url, self._origin):
                         yield answer
                         return
@@ -76,6 +83,7 @@ class Registry:
                 if url.scheme == "http" or isinstance(path, httpx.URL) or not outbound.is_loopback(url.host):
                     raise
                 self._origin = self._origin.copy_with(scheme="http")
+                self._web.plain_hosts.add(self.repository.host)
                 continue
             if has_signed_in or answer.status == 403:
                 credential = self._web.access.credential_for(f"{self._origin}/{self.repository.path}")
@@ -83,6 +91,10 @@ class Registry:
             challenge, has_signed_in = answer.headers.get("WWW-Authenticate", ""), True
             value = signing_in.authorization(self._web, self.repository, self._origin, challenge)
             self._private = {"Authorization": value}
+
+    def vetted(self, link: str) -> httpx.URL:
+        """Return a URL that the registry gave, if it may be followed."""
+        return parse_url(link, self._origin)
 
     def digest(self, tag: str) -> str:
         """Return what a tag points to, by a HEAD request, which Docker Hub does not count against its limit."""

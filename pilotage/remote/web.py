@@ -143,6 +143,7 @@ class Web:
 
     def __init__(self, access: Access, rests: Rests | None = None) -> None:
         self.access = access
+        self.plain_hosts: set[str] = set()  # Registries on loopback that turned out to have no TLS.
         self._rests = rests or Rests()
         self._servers: dict[str, outbound.Server] = {}
 
