@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
 
 from pilotage.remote.registry import MAX_MANIFEST_BYTES, NotInRegistryError, Registry, json_object
 from pilotage.remote.web import parse_url
+from pilotage.sources import ed25519ph
 from pilotage.sources.layers import objects_at, text_at
 from pilotage.sources.limits import SourceError
 
@@ -24,6 +25,7 @@ _BUNDLE = "application/vnd.dev.sigstore.bundle"
 _NO_TYPE = ("", "application/vnd.oci.empty.v1+json")
 _IN_TOTO = "application/vnd.in-toto+json"
 _SIGNING = "https://sigstore.dev/cosign/sign/v1"
+_RAW = (serialization.Encoding.Raw, serialization.PublicFormat.Raw)
 
 PublicKey = ec.EllipticCurvePublicKey | rsa.RSAPublicKey | ed25519.Ed25519PublicKey
 
@@ -94,7 +96,7 @@ def _in_envelope(envelope: object) -> Iterator[_Signature]:
     if text_at(envelope, "payloadType") == _IN_TOTO and statement.get("predicateType") == _SIGNING:
         message = b"DSSEv1 %d %b %d %b" % (len(_IN_TOTO), _IN_TOTO.encode(), len(payload), payload)
         digests = [f"sha256:{text_at(each, 'digest', 'sha256')}" for each in objects_at(statement, "subject")]
-        for each in objects_at(envelope, "signatures")[:MAX_SIGNATURES]:
+        for each in objects_at(envelope, "signatures")[:1]:  # A bundle may have only one.
             yield _Signature(_decoded(text_at(each, "sig")), message, digests)
 
 
@@ -130,7 +132,8 @@ def _was_made_by(key: PublicKey, signature: _Signature) -> bool:
         with suppress(InvalidSignature, ValueError):
             key.verify(signature.value, signature.message, *way)
             return True
-    return False
+    is_edwards = isinstance(key, ed25519.Ed25519PublicKey)
+    return is_edwards and ed25519ph.is_valid(key.public_bytes(*_RAW), signature.value, signature.message)
 
 
 def _manifest(registry: Registry, reference: str) -> dict[str, Any]:

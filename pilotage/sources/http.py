@@ -57,7 +57,7 @@ class HttpOrigin(Origin):
         return algorithm.replace("-", "") or "sha256", digits
 
     def check(self) -> None:
-        if not self.url.isprintable() or not 0 < (parse_url(self.url).port or 1) < 2**16:
+        if not (self.url.isprintable() and parse_url(self.url).host and host_of(self.url)):
             raise SourceError("The URL cannot be read. It must look like https://host/path.")
         algorithm, digits = self._expected
         if self.checksum and algorithm not in _HEX_LENGTHS:
@@ -105,7 +105,7 @@ class HttpOrigin(Origin):
                 if answer.status != 200:
                     raise answer.refusal()
                 data = answer.read(limits.MAX_ARCHIVE_BYTES)
-        if _PAGE.match(data):
+        if _PAGE.match(data) or (answer.is_page and b"\0" not in data[:512]):
             raise SourceError(
                 f"{self.address} gave a web page, such as a login page, and not an archive. "
                 "Give the direct link to the file and, if it is private, store a credential for it."

@@ -67,7 +67,9 @@ def without_secrets(url: str) -> str:
 
 
 def host_of(address: str) -> str:
+    """Return nothing unless both the host and the port can be read."""
     try:
-        return urlsplit(address).hostname or ""
+        parts = urlsplit(address)
+        return (parts.hostname or "") if parts.port != 0 else ""
     except ValueError:
         return ""

@@ -23,9 +23,12 @@ _NOT_OFFERED = re.compile(r"not our ref|unadvertised object|couldn't find remote
 
 @contextmanager
 def cloning(address: Address, name: str, access: Access) -> Iterator["Clone"]:
-    with tempfile.TemporaryDirectory(prefix="pilotage-git-") as folder:
-        kind = OverSsh if address.scheme == "ssh" else OverHttp
-        yield Clone(kind(Git(Path(folder).resolve(), name), address, access))
+    kind = OverSsh if address.scheme == "ssh" else OverHttp
+    try:
+        with tempfile.TemporaryDirectory(prefix="pilotage-git-") as folder:
+            yield Clone(kind(Git(Path(folder).resolve(), name), address, access))
+    except OSError as error:
+        raise SourceError(f"git could not be run ({error.strerror}). Check the temporary folder's disk.") from None
 
 
 class Clone:

@@ -29,13 +29,14 @@ class Files:
         self._prefix = f"{folder}/" if folder else ""
         self._collector = Collector()
         self._entries: dict[str, Entry] = {}
+        self._added: set[str] = set()
         self._read(self._list(folder))
         self.tree = self._collector.tree()
 
     def entry_to_write(self, path: str) -> Entry:
         """Return the entry that holds a path's content: a link's target, or a new entry for a new file."""
         real = self._collector.real_path(normalise(path))
-        if real in self.tree:
+        if real in self.tree or real in self._added:
             return self._entries[real]
         steps = real.split("/")
         is_taken = any("/".join(steps[: count + 1]) in self._entries for count in range(len(steps)))
@@ -43,7 +44,8 @@ class Files:
         if is_taken or is_folder or is_left_out(real.lower()) or is_left_out(real):
             raise SourceError(f"{path[:200]!r} cannot be a plain file in {self._git.name}. Change it by hand.")
         self._collector.admit(real, 0)
-        return Entry(_FILE, "", 0, self._prefix + real)
+        self._added.add(real)
+        return self._entries.setdefault(real, Entry(_FILE, "", 0, self._prefix + real))
 
     def _list(self, folder: str) -> list[tuple[str, Entry]]:
         listed = self._git.read("ls-tree", "-r", "-l", "-z", self._commit, "--", *filter(None, [folder]))

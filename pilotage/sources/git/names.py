@@ -6,6 +6,7 @@ from typing import Self
 
 from pilotage.sources import limits
 from pilotage.sources.limits import SourceError
+from pilotage.sources.origin import host_of
 
 HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
@@ -43,7 +44,7 @@ class Address:
             is_path = (
                 re.match(r"/?[^/-]", path) and ".." not in path.split("/") and (scheme != "ssh" or "%" not in path)
             )
-            if has_labels and is_path and 0 < port < 2**16 and host not in ("file", *_PORTS):
+            if has_labels and is_path and host_of(f"//{parts['host']}:{port}") and host not in ("file", *_PORTS):
                 return cls(scheme, parts["user"], host, port, path.rstrip("/"))
         raise SourceError(
             "The URL is not that of a git server. Write https://host/path, ssh://git@host/path or git@host:path, "

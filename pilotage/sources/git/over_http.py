@@ -128,7 +128,7 @@ class OverHttp(Transport):
             return self._outage(status)
         if 300 <= status < 400:
             return RemoteError(f"{self.git.name} redirected git midway, which is not followed. Give its final URL.")
-        if "certificate" in messages:
+        if re.search(r"certificate (problem|verif|subject)", messages):
             return outbound.OutboundError(
                 f"git does not trust the certificate of {self.address.host}. Store its authority in a credential."
             )
