@@ -110,6 +110,8 @@ class Server:
 
     def __init__(self, url: str, *, authority: str = "", from_project: bool = False) -> None:
         # Imported here because listing the connector types imports this module, and should stay quick.
+        from http.cookiejar import CookieJar, DefaultCookiePolicy
+
         import httpx
 
         parts = split_url(url)
@@ -118,7 +120,9 @@ class Server:
         self._url = httpx.URL(url)
         trust = ssl.create_default_context(cadata=authority) if authority else parts.scheme == "https"
         timeout = httpx.Timeout(READ_SECONDS, connect=CONNECT_SECONDS)
-        self._client = httpx.Client(transport=httpx.HTTPTransport(verify=trust), timeout=timeout)
+        # A session's cookie would carry one credential's rights over to the requests that follow.
+        no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=()))
+        self._client = httpx.Client(transport=httpx.HTTPTransport(verify=trust), timeout=timeout, cookies=no_cookies)
 
     def close(self) -> None:
         self._client.close()

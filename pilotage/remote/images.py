@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pilotage.errors import PilotageError
+from pilotage.outbound import OutboundError, split_url
 
 DOCKER_HUB = "registry-1.docker.io"
 TAG = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,127}")
@@ -33,6 +34,13 @@ def split_image(text: str) -> ImageParts:
     return ImageParts(name, tag, digest) if colon and "/" not in tag else ImageParts(rest, "", digest)
 
 
+def _is_host(host: str) -> bool:
+    try:
+        return bool(_HOST.fullmatch(host) and split_url(f"https://{host}"))
+    except OutboundError:
+        return False
+
+
 @dataclass(frozen=True, order=True)
 class Repository:
     host: str
@@ -49,7 +57,7 @@ class Repository:
         host, path = (first.lower().removesuffix(":443"), rest) if has_host else (DOCKER_HUB, name)
         if host in ("docker.io", "index.docker.io", DOCKER_HUB):
             host, path = DOCKER_HUB, path if "/" in path else f"library/{path}"
-        if not (_HOST.fullmatch(host) and all(_STEP.fullmatch(step) for step in path.split("/"))):
+        if not (_is_host(host) and all(_STEP.fullmatch(step) for step in path.split("/"))):
             raise ImageNameError(
                 f"'{name}' is not the name of an image. Write it in lower case, such as redis or ghcr.io/acme/app."
             )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -57,6 +58,11 @@ class Registry:
         self._origin = parse_url(f"{'http' if repository.host in web.plain_hosts else 'https'}://{repository.host}")
         self._private: dict[str, str] = {}
 
+    @property
+    def pulls_left(self) -> int | None:
+        """How many more manifests may be fetched for now, if the registry has said."""
+        return self._web.pulls_left.get(self.repository.host)
+
     @contextmanager
     def open(
         self,
@@ -67,7 +73,7 @@ class Registry:
         compressed: bool = False,
     ) -> Iterator[Answer]:
         """Ask for a path below the repository, or for a URL that the registry gave. It signs in when told to."""
-        has_signed_in = False
+        given: signing_in.Pass | None = None
         while True:
             url = path if isinstance(path, httpx.URL) else self._origin.join(f"/v2/{self.repository.path}/{path}")
             private = self._private if same_origin(url, self._origin) else {}
@@ -75,6 +81,8 @@ class Registry:
                 with self._web.open(
                     url, method=method, headers=headers, private=private, compressed=compressed
                 ) as answer:
+                    if left := re.match(r"[0-9]{1,9}", answer.headers.get("RateLimit-Remaining", "")):
+                        self._web.pulls_left[self.repository.host] = int(left[0])
                     if answer.status not in (401, 403) or not same_origin(answer.url, self._origin):
                         yield answer
                         return
@@ -85,12 +93,14 @@ class Registry:
                 self._origin = self._origin.copy_with(scheme="http")
                 self._web.plain_hosts.add(self.repository.host)
                 continue
-            if has_signed_in or answer.status == 403:
+            if given:
+                raise given.refusal
+            if answer.status == 403:
                 credential = self._web.access.credential_for(f"{self._origin}/{self.repository.path}")
                 raise signing_in.denied(self.repository, credential)
-            challenge, has_signed_in = answer.headers.get("WWW-Authenticate", ""), True
-            value = signing_in.authorization(self._web, self.repository, self._origin, challenge)
-            self._private = {"Authorization": value}
+            challenge = answer.headers.get("WWW-Authenticate", "")
+            given = signing_in.sign_in(self._web, self.repository, self._origin, challenge)
+            self._private = {"Authorization": given.header}
 
     def vetted(self, link: str) -> httpx.URL:
         """Return a URL that the registry gave, if it may be followed."""

@@ -1,10 +1,13 @@
 """Answering a registry's challenge. A password goes to the registry's own host, or to one that is known to serve it."""
 
 import json
-from urllib.request import parse_http_list, parse_keqv_list
+import re
+from typing import NamedTuple
+from urllib.request import parse_http_list
 
 import httpx
 
+from pilotage.remote import ecr
 from pilotage.remote.credentials import Credential, Location, is_header
 from pilotage.remote.images import DOCKER_HUB, Repository
 from pilotage.remote.web import RemoteError, Web, parse_url, same_origin
@@ -14,18 +17,32 @@ MAX_TOKEN_BYTES = 2**20
 _TOKEN_HOSTS = {DOCKER_HUB: "auth.docker.io", "registry.gitlab.com": "gitlab.com"}
 # Registries that take a token as the password want some user's name beside it, whichever.
 _ANY_USER = "pilotage"
+_BEARER = re.compile(r"(?:^|,)\s*Bearer\s+(.*)", re.IGNORECASE)
 
 
-def authorization(web: Web, repository: Repository, origin: httpx.URL, challenge: str) -> str:
-    """Return the Authorization header that a WWW-Authenticate header asks for."""
+class Pass(NamedTuple):
+    """An Authorization header, and what to raise if the registry turns it down."""
+
+    header: str
+    refusal: RemoteError
+
+
+def sign_in(web: Web, repository: Repository, origin: httpx.URL, challenge: str) -> Pass:
+    """`challenge` is a WWW-Authenticate header."""
     credential = web.access.credential_for(f"{origin}/{repository.path}")
     credential = credential if credential and credential.password else None
-    scheme, _, rest = challenge.strip().partition(" ")
-    if scheme.lower() != "bearer":
+    refusal = denied(repository, credential)
+    if credential and ecr.takes_key(repository.host, credential):
+        key = repository.host, credential.address
+        if key not in web.traded:
+            web.traded[key] = ecr.authorization(repository.host, credential)
+        return Pass(web.traded[key], refusal)
+    if not (bearer := _BEARER.search(challenge)):
         if credential is None:
-            raise denied(repository, None)
-        return credential.basic(_ANY_USER)
-    fields = parse_keqv_list([each for each in parse_http_list(rest) if "=" in each[:-1]])
+            raise refusal
+        return Pass(credential.basic(_ANY_USER), refusal)
+    pairs = (each.partition("=") for each in parse_http_list(bearer[1]))
+    fields = {name.strip().lower(): value.strip().strip('"') for name, _, value in pairs}
     realm = parse_url(fields.get("realm", "no:realm"), origin)
     is_trusted = credential is not None and _serves(realm, origin, credential)
     service = {"service": fields["service"]} if "service" in fields else {}
@@ -33,16 +50,16 @@ def authorization(web: Web, repository: Repository, origin: httpx.URL, challenge
     private = {"Authorization": credential.basic(_ANY_USER)} if credential and is_trusted else {}
     with web.open(url, private=private) as answer:
         body = answer.read(MAX_TOKEN_BYTES)
-    if credential and not is_trusted and answer.status != 200:
-        raise RemoteError(
+    if credential and not is_trusted:
+        refusal = RemoteError(
             f"{repository.host} hands out its tokens at {answer.host}, and the credential {credential.name} is not "
             "sent to another host. If that host is right, make it the credential's token host."
         )
     if answer.status in (401, 403):
-        raise denied(repository, credential)
+        raise refusal
     if answer.status != 200:
         raise answer.refusal()
-    return f"Bearer {_token(body, answer.host)}"
+    return Pass(f"Bearer {_token(body, answer.host)}", refusal)
 
 
 def denied(repository: Repository, credential: Credential | None) -> RemoteError:

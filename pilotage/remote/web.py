@@ -144,6 +144,8 @@ class Web:
     def __init__(self, access: Access, rests: Rests | None = None) -> None:
         self.access = access
         self.plain_hosts: set[str] = set()  # Registries on loopback that turned out to have no TLS.
+        self.traded: dict[tuple[str, str], str] = {}  # What a credential was traded for, by host and its address.
+        self.pulls_left: dict[str, int] = {}  # As registries last reported it.
         self._rests = rests or Rests()
         self._servers: dict[str, outbound.Server] = {}
 

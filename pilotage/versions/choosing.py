@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pilotage.errors import PilotageError
-from pilotage.versions.patterns import compile_pattern
 from pilotage.versions.ranges import Semver, parse_range
 from pilotage.versions.rules import Rule
-from pilotage.versions.tags import Version, has_groups, reader, words
+from pilotage.versions.tags import Version, has_groups, read_all, reader, words
 
 LONGEST_STRIDE = 50
 FIRST_YEAR = 2000
@@ -33,27 +32,27 @@ class Candidates:
 
 
 def candidates(current: str, tags: Iterable[str], rule: Rule, *, semver: bool = False) -> Candidates:
-    read = reader(rule.tag_pattern, semver=semver)
-    start = read(current) if current else None
+    start = reader(rule.tag_pattern, semver=semver)(current) if current else None
     if current and start is None:
         raise _not_a_version(current, rule)
+    if start and rule.exclude_prerelease and not (semver or start.prerelease or has_groups(rule.tag_pattern)):
+        # Most tags are other variants, and counting dashes is far quicker than reading them.
+        dashes = current.partition("+")[0].count("-")
+        tags = [tag for tag in tags if tag.count("-") == dashes or "+" in tag]
     offered = [
-        version
-        for version in map(read, set(tags) - rule.skip)
-        if version and not (version.prerelease and rule.exclude_prerelease) and not version.tag.startswith("sha256-")
+        each
+        for each in read_all(tuple(tags), rule.tag_pattern, semver=semver)
+        if (start is None or each.order > start.order)
+        and not (each.prerelease and rule.exclude_prerelease)
+        and each.tag not in rule.skip
     ]
-    if start:
-        floor = start.order
-        offered = [each for each in offered if each.numbers >= floor[0] and each.order > floor]
-    if rule.tag_pattern and not has_groups(rule.tag_pattern):
-        search = compile_pattern(rule.tag_pattern).search
-        offered = [each for each in offered if search(each.tag)]
     if start is None:
         return _within(rule, _first_choices(offered, is_any_shape=semver or bool(rule.tag_pattern)))
     found = _within(rule, _best_first(start, [each for each in offered if each.shape == start.shape]))
     if found.allowed or found.beyond:
         return found
-    alike = [each for each in offered if _outline(each.tag).lstrip("v") == _outline(current).lstrip("v")]
+    outline = _outline(current).lstrip("v")
+    alike = [each for each in offered if _outline(each.tag).lstrip("v") == outline]
     return Candidates(reshaped=next(iter(_within(rule, _best_first(start, alike)).allowed), ""))
 
 

@@ -4,8 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 from pilotage.objects import dig
 from pilotage.remote.registry import Registry, json_object
+from pilotage.remote.web import RemoteError
 
 MAX_CONFIG_BYTES = 8 * 2**20
+SPARED_PULLS = 20
 
 _CREATED = "org.opencontainers.image.created"
 # Reproducible builds date their images to the year 1, 1970 or 1980.
@@ -24,6 +26,11 @@ def plausible(text: object, now: datetime) -> datetime | None:
 
 def created(registry: Registry, tag: str, now: datetime) -> datetime | None:
     """Read the annotation of the index or of its first platform, and failing that the image's config."""
+    if registry.pulls_left is not None and registry.pulls_left <= SPARED_PULLS:
+        raise RemoteError(
+            f"The date of {registry.repository}:{tag} was not read, to leave the last allowed pulls to clusters. "
+            "Wait, or store a credential with a higher limit."
+        )
     manifest = registry.manifest(tag).content
     if moment := plausible(dig(manifest, "annotations", _CREATED), now):
         return moment

@@ -33,16 +33,16 @@ class _Text:
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._read = read
         self._has_begun = False
+        self._tail = b""  # An escape may begin in one chunk and end in the next.
 
-    def read(self, _: int) -> bytes:
+    def read(self, _: int = 0) -> bytes:
         chunk = self._read(_CHUNK_BYTES)
         if not self._has_begun and chunk.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
             raise NotAnIndexError("it is a web page, such as a login page")
         self._has_begun = True
-        for unfinished in (b"\\", b"\\u"):
-            if chunk.endswith(unfinished):
-                chunk += self._read(1)
-        return chunk.replace(b"\\ud", b"\\u4").replace(b"\\uD", b"\\u4")
+        text = (self._tail + chunk).replace(b"\\ud", b"\\u4").replace(b"\\uD", b"\\u4")
+        chunk, self._tail = text[len(self._tail) :], text[-2:]
+        return chunk
 
 
 class _Walk:

@@ -20,6 +20,7 @@ MAX_PAGES = 1000
 MAX_TAGS = 500_000
 MAX_PAGE_BYTES = 32 * 2**20
 
+_ALL = "tags/list"
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _IS_NEXT = re.compile(r';\s*rel\s*=\s*(?:"(?:[^"]* )?)?next\b', re.IGNORECASE)
 
@@ -45,14 +46,14 @@ def list_tags(registry: Registry, previous: Listing) -> Listing:
 
 def _pages(registry: Registry, previous: Listing) -> Iterator[_Read]:
     # Docker Hub gives all its tags at once, unless it is asked for fewer.
-    place: str | httpx.URL = "tags/list" if registry.repository.host == DOCKER_HUB else f"tags/list?n={PAGE_SIZE}"
+    place: str | httpx.URL = _ALL if registry.repository.host == DOCKER_HUB else f"{_ALL}?n={PAGE_SIZE}"
     known, visited = _known(previous), set()
     link, count = "", 0
     for _ in range(MAX_PAGES):
-        before = known.get(link)
-        page, tags = read = patiently(partial(_page, registry, place, before, previous.is_chart))
-        if read is before and not page.next and _may_have_grown(registry, page, previous):
-            page, tags = patiently(partial(_page, registry, place, None, previous.is_chart))
+        page, tags = _current_page(registry, place, known.get(link), previous)
+        if not (link or page.next) and page.size == PAGE_SIZE:
+            # A registry may cut the list at `n` and give no link. With no `n`, it gives either all or a link.
+            page, tags = _current_page(registry, _ALL, known.get(link), previous)
         yield page, tags
         if not (link := page.next):
             return
@@ -75,6 +76,13 @@ def _known(previous: Listing) -> dict[str, _Read]:
         known[link] = page, previous.tags[start : start + page.count]
         link, start = page.next, start + page.count
     return known
+
+
+def _current_page(registry: Registry, place: str | httpx.URL, before: _Read | None, previous: Listing) -> _Read:
+    read = patiently(partial(_page, registry, place, before, previous.is_chart))
+    if read is before and not read[0].next and _may_have_grown(registry, read[0], previous):
+        return patiently(partial(_page, registry, place, None, previous.is_chart))
+    return read
 
 
 def _page(registry: Registry, place: str | httpx.URL, before: _Read | None, is_chart: bool) -> _Read:
@@ -114,7 +122,7 @@ def _may_have_grown(registry: Registry, last: Page, previous: Listing) -> bool:
     if not last.size or last.size < max(page.size for page in previous.pages):
         return False
     try:
-        following, _ = _page(registry, f"tags/list?n=1&last={last.last}", None, previous.is_chart)
+        following, _ = _page(registry, f"{_ALL}?n=1&last={last.last}", None, previous.is_chart)
     except RemoteError:
         return True
     return following.size > 0

@@ -14,7 +14,7 @@ MAX_LENGTH = 500
 _NUMBER = r"[0-9]{1,20}|[xX*]"
 _PARTS = r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"
 _PARTIAL = re.compile(rf"v?({_NUMBER})(?:\.({_NUMBER})(?:\.({_NUMBER})(?:-({_PARTS}))?(?:\+{_PARTS})?)?)?")
-_TERM = re.compile(r"(<=|>=|!=|~>|[<>=~^]|) ?([^ ]+)")
+_TERM = re.compile(r"(?:(<=|>=|!=|~>|[<>=~^]) ?)?([^ ]+)")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 
 

@@ -40,6 +40,8 @@ class Subject:
         if oci or address.startswith("oci://"):
             return cls("oci-chart", str(Repository.of(f"{address}/{chart}")))
         parts = outbound.split_url(address)
+        if not parts.netloc.isascii():
+            raise SubjectError("A repository's host must be ASCII. Write it in its xn-- form.")
         host = parts.netloc.lower().removesuffix(_DEFAULT_PORTS[parts.scheme])
         return cls("chart", f"{parts.scheme}://{host}{parts.path.removesuffix('/index.yaml').rstrip('/')}", chart)
 

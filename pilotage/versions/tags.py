@@ -13,7 +13,8 @@ SEMVER_NAMES = ("major", "minor", "patch")
 # A bare -dev or -nightly names a variant of an image, so only a numbered one is a prerelease.
 _STAGE = r"(?i:(?:alpha|beta|rc|preview|pre|snapshot)(?:[.-]?[0-9]+)?|(?:dev|m)\.?[0-9]+)(?:\.[0-9]+)*"
 _TAG = re.compile(
-    rf"((?:[A-Za-z]+[-_])*[vV]?)([0-9]+(?:\.[0-9]+)*)(?:[-._]?({_STAGE})|([ab][0-9]+))?([-_.].*?)??(?:\+.*)?"
+    rf"((?:[A-Za-z]+[-_])*[vV]?)([0-9]+(?:\.[0-9]+)*)(?:[-._]?({_STAGE})|([ab][0-9]+))?"
+    r"((?:[-_]|\.[A-Za-z])[^+]*)?(?:\+.*)?"
 )
 _SEMVER = re.compile(r"v?([0-9]+(?:\.[0-9]+){0,2})(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?")
 _STAGE_WITHIN = re.compile(rf"(?<![A-Za-z]){_STAGE}(?![A-Za-z])")
@@ -32,18 +33,20 @@ class Version(NamedTuple):
     numbers: tuple[int, ...]
     prerelease: str
     shape: tuple[object, ...]
+    order: tuple[tuple[int, ...], bool, Words]
 
-    @property
-    def order(self) -> tuple[tuple[int, ...], bool, Words]:
-        numbers = self.numbers
-        while numbers and not numbers[-1]:
-            numbers = numbers[:-1]
-        return numbers, not self.prerelease, words(self.prerelease) if self.prerelease else ()
+
+def _version(tag: str, numbers: tuple[int, ...], prerelease: str, shape: tuple[object, ...]) -> Version:
+    counted = numbers
+    while counted and not counted[-1]:
+        counted = counted[:-1]
+    return Version(tag, numbers, prerelease, shape, (counted, not prerelease, words(prerelease) if prerelease else ()))
 
 
 Reader = Callable[[str], Version | None]
 
 
+@functools.lru_cache(maxsize=1024)
 def words(text: str) -> Words:
     """Sorts rc9 before rc10."""
     return tuple((bool(word), int(digits or 0), word.lower()) for digits, word in _RUNS.findall(text))
@@ -54,6 +57,16 @@ def reader(pattern: str, *, semver: bool) -> Reader:
         compiled = compile_pattern(pattern)
         return functools.partial(_read_groups, compiled, _places(compiled.groupindex))
     return read_semver if semver else read_tag
+
+
+@functools.lru_cache(maxsize=4)
+def read_all(tags: tuple[str, ...], pattern: str, *, semver: bool) -> tuple[Version, ...]:
+    """Read the tags that a pattern lets through. It remembers, as the clusters that share an entry ask in a row."""
+    names = [tag for tag in dict.fromkeys(tags) if tag.isascii() and not tag.startswith("sha256-")]
+    if pattern and not has_groups(pattern):
+        search = compile_pattern(pattern).search
+        names = [tag for tag in names if search(tag.encode())]
+    return tuple(filter(None, map(reader(pattern, semver=semver), names)))
 
 
 def has_groups(pattern: str) -> bool:
@@ -68,14 +81,14 @@ def read_tag(tag: str) -> Version | None:
     if "." not in dotted and (len(prefix) > 1 or _is_commit(tag.partition("-")[0])):
         return None
     numbers = tuple(map(int, dotted.split(".")))
-    return Version(tag, numbers, stage or letter, (prefix, len(numbers), suffix))
+    return _version(tag, numbers, stage or letter, (prefix, len(numbers), suffix))
 
 
 def read_semver(tag: str) -> Version | None:
     found = len(tag) <= MAX_LENGTH and _SEMVER.fullmatch(tag)
     if not found or _is_commit(found[1]):
         return None
-    return Version(tag, tuple(map(int, found[1].split("."))), found[2] or "", ())
+    return _version(tag, tuple(map(int, found[1].split("."))), found[2] or "", ())
 
 
 def _is_commit(text: str) -> bool:
@@ -105,4 +118,4 @@ def _read_groups(pattern: Any, places: list[tuple[str, int | None]], tag: str) -
             shape.append(text)
         else:
             numbers += map(int, (text or "0").split("."))
-    return Version(tag, tuple(numbers), prerelease, (*shape, len(numbers))) if numbers else None
+    return _version(tag, tuple(numbers), prerelease, (*shape, len(numbers))) if numbers else None

@@ -83,6 +83,8 @@ def judge(want: Want, listing: Listing, now: datetime) -> Verdict:
         return replace(verdict, status="outdated", value=value, step=size, leap=is_leap(want.tag, best))
     if moved or (pins and want.tag and not want.digest and not fault):
         return replace(verdict, status="outdated", value=value, step="digest")
+    if not (fault or listing.tags or listing.digests):
+        return replace(verdict, status="error", message="The repository has no versions. Check its name.")
     if not (fault or want.tag or held):
         return replace(verdict, status="error", message="No tag is a version that the entry allows. Check its rules.")
     return replace(verdict, message=fault or _caveat(want, listing, found))
