@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.proxy",
     "tests.support.stores",
     "tests.support.registry",
+    "tests.support.git",
 ]
 
 

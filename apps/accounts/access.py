@@ -48,6 +48,10 @@ class Reach:
     projects: frozenset[int]
     environments: frozenset[int]
 
+    @property
+    def anywhere(self) -> bool:
+        return bool(self.everything or self.projects or self.environments)
+
     def covers(self, place: Place) -> bool:
         return self.everything or place.project_id in self.projects or place.environment_id in self.environments
 

@@ -9,7 +9,7 @@ from kombu.exceptions import OperationalError
 
 log = logging.getLogger(__name__)
 
-Work = Literal["plan", "apply", "check", "refresh", "preview", "sync", "look_up", "push"]
+Work = Literal["plan", "apply", "check", "refresh", "preview", "sync", "look_up"]
 
 # Each task's name and queue. Whatever waits on a git server or a registry is kept apart from the clusters' work.
 _TASKS: dict[Work, tuple[str, str]] = {
@@ -20,7 +20,6 @@ _TASKS: dict[Work, tuple[str, str]] = {
     "preview": ("plans.preview", "fetch"),
     "sync": ("projects.sync", "fetch"),
     "look_up": ("versions.look_up", "fetch"),
-    "push": ("versions.push", "fetch"),
 }
 
 

@@ -21,7 +21,7 @@ from pilotage.project import model
 _DESCRIBED = ("description", "region", "timezone", "labels")
 
 
-def bind_clusters(actor: User, project: Project, files: model.Project, bind: Mapping[str, str]) -> list[Cluster]:
+def bind_clusters(actor: User | None, project: Project, files: model.Project, bind: Mapping[str, str]) -> list[Cluster]:
     """Return a row for each declared cluster, and orphan the project's other rows."""
     rows = list(project.clusters.select_for_update(no_key=True).order_by("pk"))
     bound = {row.declared_name: row for row in rows if row.declared_name in files.clusters}
@@ -81,7 +81,7 @@ def _refuse_taken(project: Project, names: Mapping[str, str], free: set[str]) ->
     )
 
 
-def _create(actor: User, project: Project, name: str, declared: model.Cluster) -> Cluster:
+def _create(actor: User | None, project: Project, name: str, declared: model.Cluster) -> Cluster:
     environment = declared.document.metadata.environment or ""
     row = Cluster(name=name, project=project, declared_name=declared.name, declared_environment=environment)
     if environment:
@@ -98,14 +98,14 @@ def _create(actor: User, project: Project, name: str, declared: model.Cluster) -
     return row
 
 
-def _rebind(actor: User, row: Cluster, declared: str) -> None:
+def _rebind(actor: User | None, row: Cluster, declared: str) -> None:
     before, after = {"declared_name": row.declared_name}, {"declared_name": declared}
     row.declared_name = declared
     row.save(update_fields=["declared_name"])
     record_on(row, actor, "cluster.bound", f"bound {declared} to the cluster {row}", before=before, after=after)
 
 
-def _update(actor: User, row: Cluster, declared: model.Cluster) -> None:
+def _update(actor: User | None, row: Cluster, declared: model.Cluster) -> None:
     metadata = declared.document.metadata
     wanted = {name: getattr(metadata, name) or "" for name in _DESCRIBED}
     wanted |= {"labels": metadata.labels, "declared_environment": metadata.environment or "", "orphaned": False}
@@ -122,7 +122,7 @@ def _update(actor: User, row: Cluster, declared: model.Cluster) -> None:
         record_on(row, actor, "cluster.environment_declared", message)
 
 
-def _orphan(actor: User, row: Cluster) -> None:
+def _orphan(actor: User | None, row: Cluster) -> None:
     if not row.orphaned:
         row.orphaned = True
         row.save(update_fields=["orphaned"])

@@ -43,6 +43,19 @@ def inputs_of(cluster: Cluster) -> Inputs:
     revision = cluster.project.revision
     if revision is None or cluster.orphaned:
         raise OrphanedClusterError(cluster)
+    return _inputs_at(cluster, revision)
+
+
+def previewed_inputs(cluster: Cluster, revision: Revision) -> Inputs:
+    """What is secret today stays so. Otherwise a branch could read an override, by calling its variable plain."""
+    today = () if cluster.orphaned else inputs_of(cluster).cluster.instances
+    secret = {each.name: {name for name, value in each.variables.items() if value.is_secret} for each in today}
+    resolved = _inputs_at(cluster, revision).cluster
+    instances = tuple(each.with_sensitive(secret.get(each.name, ())) for each in resolved.instances)
+    return Inputs(revision, resolved.model_copy(update={"instances": instances}))
+
+
+def _inputs_at(cluster: Cluster, revision: Revision) -> Inputs:
     overrides: dict[str, dict[str, str]] = defaultdict(dict)
     rows = Override.objects.filter(instance__cluster=cluster).values_list("instance__name", "variable", "value")
     for instance, variable, value in rows:

@@ -14,7 +14,7 @@ from apps.projects.signals import project_deleting, revision_indexed
 
 
 @receiver(revision_indexed)
-def index_clusters(project: Project, actor: User, bind: Mapping[str, str], **_: object) -> None:
+def index_clusters(project: Project, actor: User | None, bind: Mapping[str, str], **_: object) -> None:
     files = current_files(project)
     for cluster in bind_clusters(actor, project, files, bind):
         index_instances(cluster)

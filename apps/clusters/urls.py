@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from apps.clusters.views import clusters, connection, instance, instances
+from apps.clusters.views import clusters, connection, instance, instances, write_back
 
 app_name = "clusters"
 
@@ -39,4 +39,5 @@ urlpatterns = [
     path("clusters/<name>/", include(_cluster)),
     path("clusters/<cluster>/instances/<name>/", include(_instance)),
     path("instances/", instances.instance_list, name="instances"),
+    path("projects/<name>/overrides/", write_back.overrides, name="overrides"),
 ]

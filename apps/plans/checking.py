@@ -14,7 +14,8 @@ from apps.base.timing import from_now
 from apps.clusters.access import open_client
 from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster, Drift, Health, Instance
-from apps.plans import automation, inventory, seals, snapshots, strays
+from apps.clusters.snapshots import specs_of
+from apps.plans import automation, inventory, seals, strays
 from apps.plans.lease import HeldLease, is_free_of_writes
 from apps.plans.models import InventoryItem, Lease
 from pilotage.kube.client import KubeClient
@@ -62,7 +63,7 @@ def check_with(cluster: Cluster, client: KubeClient, lease: HeldLease | None = N
 
 def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -> dict[ObjectKey, Observation]:
     owned = inventory.read(cluster)
-    specs = snapshots.specs_of(row.applied_snapshot for row in rows if row.applied_snapshot)
+    specs = specs_of(row.applied_snapshot for row in rows if row.applied_snapshot)
     expressions = {
         KustomizationRef(instance=name, kustomization=each.name): each.health_check_exprs
         for name, spec in specs.items()

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from django.db.models import Q
 
 from apps.base.errors import ActionError
-from apps.clusters.inputs import inputs_of
+from apps.clusters.inputs import Inputs, inputs_of, previewed_inputs
 from apps.clusters.models import Cluster, Instance, Snapshot
+from apps.clusters.snapshots import specs_of
 from apps.plans import inventory, seals, snapshots
 from apps.plans.models import Pause, Plan
 from apps.projects.models import Revision
@@ -52,9 +53,11 @@ def prepare(plan: Plan) -> Draft:
     rows = list(cluster.instances.select_related("applied_snapshot"))
     owned = inventory.read(cluster)
     applied = {row.name: row.applied_snapshot for row in rows if row.applied_snapshot}
-    applied_specs = snapshots.specs_of(applied.values())
+    applied_specs = specs_of(applied.values())
     if plan.purpose == Purpose.SYNC:
         goal = _current_inputs(cluster)
+    elif plan.preview:
+        goal = _previewed(cluster, plan.preview.revision)
     elif plan.rollback_to:
         goal = _earlier_state(plan, plan.rollback_to, applied)
     else:
@@ -87,12 +90,23 @@ def prepare(plan: Plan) -> Draft:
 
 def _current_inputs(cluster: Cluster) -> Goal:
     inputs = inputs_of(cluster)
-    if inputs.cluster.unsupported:
-        raise ActionError(" ".join(inputs.cluster.unsupported))
+    declared = _declared(inputs)
     taken, unrendered = snapshots.take(cluster, inputs)
-    declared = {instance.name: instance for instance in inputs.cluster.instances}
     rendered = snapshots.rendered_of(taken.values())
     return Goal(taken, rendered, declared, inputs.revision, unrendered, inputs.cluster.notices)
+
+
+def _previewed(cluster: Cluster, revision: Revision) -> Goal:
+    inputs = previewed_inputs(cluster, revision)
+    declared = _declared(inputs)
+    tried, rendered, unrendered = snapshots.try_out(cluster, inputs)
+    return Goal(tried, rendered, declared, None, unrendered, inputs.cluster.notices)
+
+
+def _declared(inputs: Inputs) -> dict[str, ResolvedInstance]:
+    if inputs.cluster.unsupported:
+        raise ActionError(" ".join(inputs.cluster.unsupported))
+    return {instance.name: instance for instance in inputs.cluster.instances}
 
 
 def _earlier_state(plan: Plan, target: Plan, applied: Mapping[str, Snapshot]) -> Goal:

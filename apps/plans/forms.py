@@ -1,9 +1,11 @@
 from datetime import datetime, timedelta
+from typing import Any
 
 from django import forms
 from django.utils import timezone
 
 from apps.base.forms import PageForm
+from apps.projects.forms.sources import REF_KINDS
 from apps.projects.models import NAME_LENGTH
 
 
@@ -28,3 +30,21 @@ class IgnoreRuleForm(PageForm):
     kind = forms.CharField(required=False, max_length=NAME_LENGTH, help_text="Empty matches every kind.")
     namespace = forms.CharField(required=False, max_length=NAME_LENGTH, help_text="Empty matches every namespace.")
     name = forms.CharField(required=False, max_length=NAME_LENGTH, help_text="Empty matches every name.")
+
+
+class PreviewForm(PageForm):
+    kind = forms.ChoiceField(label="Preview a", choices=REF_KINDS)
+    ref = forms.CharField(label="Its name", required=False)
+    archive = forms.FileField(
+        label="Or upload files", required=False, help_text="A tar.gz or zip of the folder that holds `kustodian.yaml`."
+    )
+
+    def __init__(self, *, has_git: bool, **options: Any) -> None:
+        super().__init__(**options)
+        if not has_git:
+            del self.fields["kind"], self.fields["ref"]
+            self.fields["archive"].label, self.fields["archive"].required = "Files", True
+
+    def clean(self) -> None:
+        if not self.errors and bool(self.cleaned_data.get("ref")) == bool(self.cleaned_data["archive"]):
+            raise forms.ValidationError("Either name a branch, a tag or a commit, or upload files.")

@@ -9,6 +9,7 @@ from apps.clusters.models import Health, Instance
 from apps.plans import pauses
 from apps.plans.models import AppliedState, Pause, Plan, PlannedInstance
 from apps.secrets import uses
+from apps.versions.indexing import note_running
 
 
 def overtaken(plan: Plan) -> list[str]:
@@ -71,6 +72,7 @@ def advance(plan: Plan, unfinished: Collection[str] = ()) -> None:
     fields = ["applied_snapshot", "applied_digest", "applied_secrets", "applied_at", "released"]
     Instance.objects.bulk_update(advanced, fields, 100)
     uses.compare_with_applied(advanced)
+    note_running(advanced)
     AppliedState.objects.bulk_create(history)
 
 

@@ -30,12 +30,12 @@ from pilotage.render.unsealing import Unsealer
 
 def make_plan(plan_id: int) -> None:
     with transaction.atomic():
-        queued = Plan.objects.filter(pk=plan_id, status=Plan.Status.QUEUED)
+        queued = Plan.with_previews.filter(pk=plan_id, status=Plan.Status.QUEUED)
         if not queued.update(status=Plan.Status.PLANNING, attempts=F("attempts") + 1, due_at=claim_expiry()):
             return
-        plan = Plan.objects.select_related("cluster__project__revision").get(pk=plan_id)
+        plan = Plan.with_previews.select_related("cluster__project__revision", "preview").get(pk=plan_id)
     # This matches nothing once the plan is cancelled, or has been given to another worker.
-    still_ours = Plan.objects.filter(pk=plan_id, status=Plan.Status.PLANNING, attempts=plan.attempts)
+    still_ours = Plan.with_previews.filter(pk=plan_id, status=Plan.Status.PLANNING, attempts=plan.attempts)
     try:
         with heartbeat(lambda: still_ours.update(due_at=claim_expiry())):
             with open_client(plan.cluster) as client:
@@ -50,7 +50,10 @@ def make_plan(plan_id: int) -> None:
     except Exception as error:
         message = failures.explain(error, plan)
         with cluster_transaction(plan.cluster_id):
-            if still_ours.update(status=Plan.Status.FAILED, error=message, due_at=None, finished_at=timezone.now()):
+            is_ours = still_ours.update(
+                status=Plan.Status.FAILED, error=message, due_at=None, finished_at=timezone.now()
+            )
+            if is_ours and not plan.preview:
                 record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
                 if isinstance(error, KubeError):
                     automation.follow_up(plan, failed=True)

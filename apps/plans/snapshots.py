@@ -8,9 +8,11 @@ from apps.base import blobs
 from apps.base.batches import batches
 from apps.clusters.inputs import Inputs
 from apps.clusters.models import Cluster, Snapshot
-from apps.projects.contents import renderer_of
+from apps.clusters.snapshots import contents_of
+from apps.projects.contents import previewing_renderer, renderer_of
 from pilotage.objects import canonical
 from pilotage.project.resolved import ResolvedInstance
+from pilotage.render.renderer import Renderer
 from pilotage.render.result import Guess, RenderedInstance, RenderedKustomization, RenderedObject, RenderError
 
 
@@ -24,7 +26,7 @@ def take(cluster: Cluster, inputs: Inputs) -> tuple[dict[str, Snapshot], dict[st
         rendered = []
         for instance in batch:
             try:
-                rendered.append(_render(inputs, instance))
+                rendered.append(_render(renderer_of(inputs.revision), instance))
             except RenderError as error:
                 causes[instance.name] = str(error)
         rows = [
@@ -41,13 +43,24 @@ def take(cluster: Cluster, inputs: Inputs) -> tuple[dict[str, Snapshot], dict[st
     return (_stored(cluster, digests) if missing else stored), causes
 
 
-def specs_of(snapshots: Iterable[Snapshot]) -> dict[str, ResolvedInstance]:
-    """Return the frozen inputs of snapshots, by instance."""
-    return {name: ResolvedInstance.model_validate(content["spec"]) for name, content in _contents(snapshots).items()}
+def try_out(
+    cluster: Cluster, inputs: Inputs
+) -> tuple[dict[str, Snapshot], dict[str, RenderedInstance], dict[str, str]]:
+    """As `take`, with the rendered instances, and storing nothing: a snapshot that is new is not saved."""
+    digests = {each.name: inputs.digest(each) for each in inputs.cluster.instances if each.enabled}
+    snapshots = _stored(cluster, digests)
+    rendered, causes = rendered_of(snapshots.values()), {}
+    for instance in (each for each in inputs.cluster.instances if each.enabled and each.name not in rendered):
+        try:
+            rendered[instance.name] = _render(previewing_renderer(inputs.revision.digest), instance)
+            snapshots[instance.name] = Snapshot(instance_name=instance.name, inputs_digest=digests[instance.name])
+        except RenderError as error:
+            causes[instance.name] = str(error)
+    return snapshots, {name: rendered[name] for name in digests if name in rendered}, causes
 
 
 def rendered_of(snapshots: Iterable[Snapshot]) -> dict[str, RenderedInstance]:
-    contents = _contents(snapshots)
+    contents = contents_of(snapshots)
     stored = blobs.get_many(
         entry["blob"] for content in contents.values() for entries in content["objects"].values() for entry in entries
     )
@@ -73,8 +86,8 @@ def _stored(cluster: Cluster, digests: Mapping[str, str]) -> dict[str, Snapshot]
     return {name: found[name, digest] for name, digest in digests.items() if (name, digest) in found}
 
 
-def _render(inputs: Inputs, instance: ResolvedInstance) -> RenderedInstance:
-    rendered = renderer_of(inputs.revision).render(instance)
+def _render(renderer: Renderer, instance: ResolvedInstance) -> RenderedInstance:
+    rendered = renderer.render(instance)
     if rendered.unsupported:
         raise RenderError(" ".join(rendered.unsupported))
     return rendered
@@ -96,9 +109,3 @@ def _store_contents(instances: Collection[RenderedInstance]) -> list[str]:
         return canonical({"spec": instance.spec.model_dump(mode="json"), "objects": objects})
 
     return blobs.put_many(map(content, instances))
-
-
-def _contents(snapshots: Iterable[Snapshot]) -> dict[str, Any]:
-    names = {snapshot.instance_name: snapshot.content for snapshot in snapshots}
-    stored = blobs.get_many(names.values())
-    return {instance: json.loads(stored[name]) for instance, name in names.items()}

@@ -18,7 +18,7 @@ from pilotage.plan.planner import Proposal
 
 def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     changes = proposal.changes
-    parts = _store_parts(plan, draft, proposal)
+    parts = _parts(plan, draft, proposal)
     _store_steps(plan, proposal)
     if plan.moves_inputs:
         uses.note_planned(plan.cluster, proposal.pins)
@@ -31,7 +31,9 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     plan.skipped = [{"instance": name, **skip._asdict()} for name, skip in proposal.skipped.items()]
     plan.notices = [*draft.notices, *proposal.notices]
     plan.planned_at, plan.due_at = timezone.now(), None
-    if changes:
+    if plan.preview and (changes or not proposal.skipped):
+        plan.status, plan.finished_at = Plan.Status.PREVIEWED, plan.planned_at
+    elif changes:
         plan.status = Plan.Status.READY
     else:
         plan.status = Plan.Status.FAILED if proposal.skipped else Plan.Status.EMPTY
@@ -40,7 +42,11 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     if plan.status != Plan.Status.FAILED:
         plan.headline = headline.headline(plan, draft, parts, changes)
     plan.save()
-    _draw_conclusions(plan, draft, proposal)
+    for part in parts if plan.preview else ():
+        part.snapshot = None
+    PlannedInstance.objects.bulk_create(parts)
+    if not plan.preview:
+        _draw_conclusions(plan, draft, proposal)
 
 
 def _draw_conclusions(plan: Plan, draft: Draft, proposal: Proposal) -> None:
@@ -62,10 +68,10 @@ def _draw_conclusions(plan: Plan, draft: Draft, proposal: Proposal) -> None:
             automation.start(plan)
 
 
-def _store_parts(plan: Plan, draft: Draft, proposal: Proposal) -> list[PlannedInstance]:
+def _parts(plan: Plan, draft: Draft, proposal: Proposal) -> list[PlannedInstance]:
     request = draft.request
     changed = {ref.instance for change in proposal.changes for ref in (change.owner, change.previous_owner) if ref}
-    return PlannedInstance.objects.bulk_create(
+    return [
         PlannedInstance(
             plan=plan,
             name=name,
@@ -82,7 +88,7 @@ def _store_parts(plan: Plan, draft: Draft, proposal: Proposal) -> list[PlannedIn
         )
         for name in draft.names
         if name in request.selected and name not in proposal.skipped
-    )
+    ]
 
 
 def _store_steps(plan: Plan, proposal: Proposal) -> None:

@@ -11,11 +11,13 @@ from django.utils import timezone
 from apps.base import broker
 from apps.base.timing import from_now
 from apps.clusters.models import Cluster
-from apps.plans import automation, pauses, strays
+from apps.plans import automation, pauses, previewing, strays
 from apps.plans.events import record_plan
 from apps.plans.models import InventoryItem, Pause, Plan
 from apps.plans.queueing import queue_check
+from apps.projects import syncing
 from apps.secrets import refreshing
+from apps.versions import checking
 
 # A plan that takes its worker down with it is not handed to every other worker in turn.
 MOST_ATTEMPTS = 3
@@ -31,10 +33,15 @@ def sweep() -> None:
     _check_due_clusters()
     for connector_id in refreshing.claim_due():
         broker.send("refresh", connector_id)
+    syncing.start_due()
+    checking.start_due()
+    previewing.resume_overdue()
 
 
 def _resume_plans() -> None:
-    overdue = Plan.objects.filter(due_at__lt=from_now(-settings.PILOTAGE_LEASE_SECONDS / 6), status__in=Plan.WORKING)
+    overdue = Plan.with_previews.filter(
+        due_at__lt=from_now(-settings.PILOTAGE_LEASE_SECONDS / 6), status__in=Plan.WORKING
+    )
     for plan in overdue.select_related("cluster"):
         now = timezone.now()
         with transaction.atomic():

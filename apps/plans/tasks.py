@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from apps.plans import applying, checking, planning, sweeping
+from apps.plans import applying, checking, planning, previewing, sweeping
 from apps.secrets import refreshing
 
 
@@ -19,6 +19,11 @@ def apply(plan_id: int) -> None:
 @shared_task(name="plans.check")
 def check(cluster_id: int) -> None:
     checking.check_cluster(cluster_id)
+
+
+@shared_task(name="plans.preview")
+def preview(preview_id: int) -> None:
+    previewing.start(preview_id)
 
 
 @shared_task(name="plans.refresh")

@@ -14,6 +14,8 @@ from pilotage.render.unsealing import Unsealer
 
 
 def reader_for_planning(plan: Plan, client: KubeClient, draft: Draft) -> PlanReader:
+    if plan.preview:
+        return PlanReader(plan.cluster, client, [plan.preview.revision], records=False)
     selected = draft.request.selected
     snapshots = [each for name, each in draft.goal.snapshots.items() if name in selected]
     revisions = _revisions(plan, draft.goal.revision, Q(pk__in={each.revision_id for each in snapshots}))

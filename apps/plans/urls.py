@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from apps.plans.views import deciding, drift, logs, pausing, reading, requesting
+from apps.plans.views import deciding, drift, logs, pausing, previews, reading, requesting
 
 app_name = "plans"
 
@@ -38,6 +38,9 @@ urlpatterns = [
     path("plans/<int:pk>/", include(_plan)),
     path("clusters/<name>/", include(_cluster)),
     path("clusters/<cluster>/instances/<name>/", include(_instance)),
+    path("projects/<name>/previews/", previews.preview_list, name="previews"),
+    path("projects/<name>/previews/new/", previews.create, name="create_preview"),
+    path("projects/<name>/previews/<int:pk>/", previews.detail, name="preview"),
     path("objects/<int:pk>/log/", logs.log, name="log"),
     path("objects/<int:pk>/restart/", requesting.restart, name="restart"),
     path("pauses/new/", pausing.pause_fleet, name="pause_fleet"),

@@ -9,7 +9,7 @@ from apps.projects.models import Build, Revision
 from pilotage.objects import canonical
 from pilotage.project.loading import load_project
 from pilotage.project.model import Project
-from pilotage.render.renderer import Renderer
+from pilotage.render.renderer import MemoryCache, Renderer
 from pilotage.sources.tree import Tree
 
 # Revisions never change, so each process may keep the latest few in memory.
@@ -22,7 +22,7 @@ def store_tree(tree: Tree) -> str:
 
 
 def tree_of(revision: Revision) -> Tree:
-    return _tree(revision.digest)
+    return stored_tree(revision.digest)
 
 
 def project_of(revision: Revision) -> Project:
@@ -31,6 +31,11 @@ def project_of(revision: Revision) -> Project:
 
 def renderer_of(revision: Revision) -> Renderer:
     return _renderer(revision.digest)
+
+
+@lru_cache(2)
+def previewing_renderer(digest: str) -> Renderer:
+    return Renderer(stored_tree(digest), BorrowedBuilds())
 
 
 class StoredBuilds:
@@ -45,8 +50,16 @@ class StoredBuilds:
         Build.objects.bulk_create([build], ignore_conflicts=True)
 
 
+class BorrowedBuilds(MemoryCache):
+    """Reads the builds in the database, and keeps any new one to itself."""
+
+    def get(self, key: str) -> bytes | None:
+        own = super().get(key)
+        return StoredBuilds().get(key) if own is None else own
+
+
 @lru_cache(REVISIONS_IN_MEMORY)
-def _tree(digest: str) -> Tree:
+def stored_tree(digest: str) -> Tree:
     names: dict[str, str] = json.loads(blobs.get(digest))
     contents = blobs.get_many(names.values())
     return Tree({path: contents[name] for path, name in names.items()})
@@ -54,9 +67,9 @@ def _tree(digest: str) -> Tree:
 
 @lru_cache(REVISIONS_IN_MEMORY)
 def _project(digest: str) -> Project:
-    return load_project(_tree(digest))
+    return load_project(stored_tree(digest))
 
 
 @lru_cache(REVISIONS_IN_MEMORY)
 def _renderer(digest: str) -> Renderer:
-    return Renderer(_tree(digest), StoredBuilds())
+    return Renderer(stored_tree(digest), StoredBuilds())

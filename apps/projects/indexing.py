@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from apps.base.rows import match_rows
 from apps.projects.models import Project, Template, VersionEntry
 from pilotage.project import model
-from pilotage.project.schema.substitutions import Versioned
+from pilotage.project.version_entries import Entry, entries_of
 
 _ENTRY_FIELDS = ["kind", "follows", "default", "constraint", "tag_pattern", "exclude_prerelease"]
 
@@ -27,29 +27,26 @@ def index_templates(project: Project, files: model.Project) -> None:
 
 
 def _version_entries(row: Template, template: model.Template) -> Iterator[VersionEntry]:
-    """Older projects declare them among a kustomization's substitutions. The first declaration of a name counts."""
-    substitutions = [each for kustomization in template.kustomizations for each in kustomization.substitutions]
-    seen = set()
-    for entry in (*template.document.spec.versions, *substitutions):
-        if isinstance(entry, Versioned) and entry.name not in seen:
-            seen.add(entry.name)
-            kind, follows = _followed(entry)
-            yield VersionEntry(
-                template=row,
-                name=entry.name,
-                kind=kind,
-                follows=follows,
-                default="" if template.variables[entry.name].is_secret else entry.default or "",
-                constraint=entry.constraint or "",
-                tag_pattern=entry.tag_pattern or "",
-                exclude_prerelease=entry.exclude_prerelease,
-            )
+    for entry in entries_of(template):
+        kind, follows = _followed(entry)
+        variable = template.variables[entry.name]
+        default = entry.literal.value if entry.literal else entry.declaration.default
+        yield VersionEntry(
+            template=row,
+            name=entry.name,
+            kind=kind,
+            follows=follows,
+            default="" if variable.is_secret else default or "",
+            constraint=entry.rule.constraint,
+            tag_pattern=entry.rule.tag_pattern,
+            exclude_prerelease=entry.rule.exclude_prerelease,
+        )
 
 
-def _followed(entry: Versioned) -> tuple[VersionEntry.Kind, str]:
-    if entry.registry:
-        return VersionEntry.Kind.IMAGE, entry.registry.image
-    if entry.helm:
-        address = entry.helm.oci or entry.helm.repository or ""
-        return VersionEntry.Kind.CHART, f"{address.rstrip('/')}/{entry.helm.chart}"
-    return VersionEntry.Kind.CHART if getattr(entry, "type", "") == "helm" else VersionEntry.Kind.IMAGE, ""
+def _followed(entry: Entry) -> tuple[VersionEntry.Kind, str]:
+    if entry.image:
+        return VersionEntry.Kind.IMAGE, entry.image
+    if chart := entry.declaration.helm:
+        return VersionEntry.Kind.CHART, f"{(chart.oci or chart.repository or '').rstrip('/')}/{chart.chart}"
+    is_chart = getattr(entry.declaration, "type", "") == "helm"
+    return VersionEntry.Kind.CHART if is_chart else VersionEntry.Kind.IMAGE, ""

@@ -1,9 +1,9 @@
 """The one way in which a project's files change: under its lock, as a new revision with its index.
 
-The callers are actions, which have checked the user's right and write the event.
+The callers are actions, which have checked the user's right, and the refresh of a source. They write the event.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
@@ -11,9 +11,11 @@ from django.db import transaction
 from apps.accounts.models import User
 from apps.base.errors import ConflictError
 from apps.projects.contents import project_of, store_tree
+from apps.projects.fetching import Gathered
 from apps.projects.indexing import index_templates
 from apps.projects.models import Project, Revision
 from apps.projects.signals import revision_indexed
+from apps.projects.sources import index_sources, retry_waiting
 from pilotage.project import editing, model
 from pilotage.project.loading import load_project
 from pilotage.project.problems import InvalidProjectError
@@ -41,31 +43,59 @@ def current_files(project: Project) -> model.Project:
     return project_of(project.revision) if project.revision else load_project(editing.new_project(project.name))
 
 
-def commit(user: User, project: Project, files: model.Project, message: str, bind: Mapping[str, str]) -> Revision:
-    """Make `files` current in a locked project. The same content makes no new revision."""
+def require_editable(project: Project) -> None:
+    if project.follows_a_source:
+        raise ConflictError(
+            f"The project {project} follows a source, so its files change only there. Commit the change, or override "
+            "a value in Pilotage.",
+            code="follows_source",
+        )
+
+
+def commit(
+    actor: User | None,
+    project: Project,
+    files: model.Project,
+    message: str,
+    bind: Mapping[str, str],
+    gathered: Gathered | None,
+    own_origins: Sequence[Mapping[str, str]] = (),
+) -> Revision:
+    """Make `files` current in a locked project. The same content from the same origins makes no new revision.
+
+    Without `gathered`, its template sources are those of the revision before it.
+    """
     digest = store_tree(files.tree)
     revision = project.revision
-    if revision is None or revision.digest != digest:
+    kept = [each for each in revision.origins if each["source"]] if revision else []
+    origins = [*own_origins, *(gathered.origins if gathered else kept)]
+    if revision is None or (revision.digest, revision.origins) != (digest, origins):
         project.revision = revision = Revision.objects.create(
             project=project,
             number=revision.number + 1 if revision else 1,
             digest=digest,
+            origins=origins,
             message=message,
             warnings=[warning.as_dict() for warning in files.warnings],
-            author=user,
+            author=actor,
         )
         project.save(update_fields=["revision"])
+    if gathered:
+        index_sources(project, gathered)
+    if actor:
+        retry_waiting(project)
     index_templates(project, files)
-    revision_indexed.send(Project, project=project, actor=user, bind=bind)
+    revision_indexed.send(Project, project=project, actor=actor, bind=bind)
     return revision
 
 
-def commit_edit(user: User, project: Project, tree: Tree, message: str) -> bool:
-    """Commit an edit of `current_files`, and return whether it changed anything."""
+def commit_edit(user: User, project: Project, tree: Tree, message: str, gathered: Gathered | None = None) -> bool:
+    """Commit an edit of `current_files`, and return whether it changed anything. One of kustodian.yaml is gathered."""
+    require_editable(project)
     try:
-        files = load_project(tree)
+        files = gathered.load(tree) if gathered else load_project(tree)
     except InvalidProjectError as error:
         # The errors come from the edit. The warnings may be about clusters that its author may not see.
         raise InvalidProjectError(problem for problem in error.problems if problem.severity == "error") from None
     before = project.revision
-    return commit(user, project, files, message, {}) != before
+    return commit(user, project, files, message, {}, gathered) != before

@@ -1,11 +1,14 @@
-"""How the apps above keep their rows in step with a project. Each signal is sent inside the transaction, with the
-project locked, so a receiver that raises undoes the whole change.
+"""How the apps above keep their rows in step with a project. Each signal is sent inside the transaction, so a receiver
+that raises undoes the whole change.
 """
 
 from django.dispatch import Signal
 
-# With `project`, `actor` and `bind`, once the project's templates are indexed.
+# With the locked `project`, `actor` and `bind`, once its templates are indexed. A refreshed source has no actor.
 revision_indexed = Signal()
 
-# With `project` and `actor`, just before the row is deleted.
+# With the locked `project` and `actor`, just before the row is deleted.
 project_deleting = Signal()
+
+# With `project`, which is not locked, once a credential that it may or might use has changed.
+credentials_changed = Signal()

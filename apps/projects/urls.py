@@ -2,13 +2,17 @@
 
 from django.urls import path
 
-from apps.projects.views import files, projects, templates
+from apps.projects.views import credentials, files, projects, sources, templates
 
 app_name = "projects"
 
 urlpatterns = [
     path("projects/", projects.project_list, name="list"),
     path("projects/-/new/", projects.create, name="create"),
+    path("projects/-/credentials/", credentials.credential_list, name="credentials"),
+    path("projects/-/credentials/-/new/", credentials.create, name="create_credential"),
+    path("projects/-/credentials/<name>/", credentials.edit, name="credential"),
+    path("projects/-/credentials/<name>/delete/", credentials.delete, name="delete_credential"),
     path("projects/<name>/", projects.detail, name="detail"),
     path("projects/<name>/settings/", projects.edit, name="edit"),
     path("projects/<name>/delete/", projects.delete, name="delete"),
@@ -20,6 +24,13 @@ urlpatterns = [
     path("projects/<name>/new-file/", files.add_file, name="add_file"),
     path("projects/<name>/remove-file/<path:path>", files.remove_file, name="remove_file"),
     path("projects/<name>/new-template/", templates.create, name="create_template"),
+    path("projects/<name>/follow/", sources.follow, name="follow"),
+    path("projects/<name>/sources/", sources.source_list, name="sources"),
+    path("projects/<name>/sources/<int:pk>/", sources.detail, name="source"),
+    path("projects/<name>/sources/<int:pk>/refresh/", sources.refresh, name="refresh_source"),
+    path("projects/<name>/sources/<int:pk>/unfollow/", sources.unfollow, name="unfollow"),
+    path("projects/<name>/sources/<int:pk>/webhook/", sources.renew_webhook, name="renew_webhook"),
+    path("projects/<name>/sources/<int:pk>/webhook/remove/", sources.remove_webhook, name="remove_webhook"),
     path("templates/", templates.template_list, name="templates"),
     path("templates/<project>/<name>/", templates.detail, name="template"),
     path("templates/<project>/<name>/replace/", templates.replace, name="replace_template"),

@@ -130,15 +130,23 @@ class PlanReader:
     """Reads the stores afresh for a plan, or its apply. `planning` names the instances that need no other plan."""
 
     def __init__(
-        self, cluster: Cluster, client: KubeClient, revisions: Sequence[Revision], planning: Collection[str] = ()
+        self,
+        cluster: Cluster,
+        client: KubeClient,
+        revisions: Sequence[Revision],
+        planning: Collection[str] = (),
+        *,
+        records: bool = True,
     ) -> None:
+        self._records = records
         self._cluster, self._client, self._files, self._planning = cluster, client, Files(revisions), planning
         self.defaulted: set[Reference] = set()
 
     def __call__(self, references: Collection[Reference]) -> dict[Reference, Outcome]:
         reading = Reading(Use.objects.filter(instance__cluster=self._cluster))
         reading.read({self._cluster: references}, self._client, self._files)
-        reading.record(self._planning)
+        if self._records:
+            reading.record(self._planning)
         outcomes = reading.outcomes(self._cluster)
         self.defaulted.update(each for each, outcome in outcomes.items() if isinstance(outcome, Default))
         return outcomes

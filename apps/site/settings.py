@@ -20,6 +20,7 @@ PILOTAGE_MASTER_KEY = MasterKey(home() / "secret.key", os.environ.get(VARIABLE, 
 PILOTAGE_URL = os.environ.get("PILOTAGE_URL", "").rstrip("/")
 PILOTAGE_LEASE_SECONDS = float(os.environ.get("PILOTAGE_LEASE_SECONDS") or 30)
 PILOTAGE_CHECK_SECONDS = float(os.environ.get("PILOTAGE_CHECK_SECONDS") or 300)
+PILOTAGE_VERSIONS_SECONDS = float(os.environ.get("PILOTAGE_VERSIONS_SECONDS") or 3600)
 REDIS_URL = os.environ.get("REDIS_URL", "")
 
 # Lazy, as the key's file is made only once the database is known to have no key of its own.
@@ -41,6 +42,7 @@ INSTALLED_APPS = [
     "apps.projects",
     "apps.clusters",
     "apps.secrets",
+    "apps.versions",
     "apps.plans",
     "apps.site",
     "apps.site.apps.AdminConfig",

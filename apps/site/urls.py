@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("apps.projects.urls")),
     path("", include("apps.clusters.urls")),
     path("", include("apps.secrets.urls")),
+    path("", include("apps.versions.urls")),
     path("", include("apps.plans.urls")),
     path("api/", include("apps.site.api")),
     path("admin/", admin.site.urls),

@@ -13,7 +13,7 @@ from apps.clusters.models import Cluster, Drift, Health, Instance
 from apps.clusters.views import lookups as clusters
 from apps.plans.models import Plan
 from apps.plans.views import lookups as plans
-from apps.projects.models import Project
+from apps.projects.models import Project, Source
 from apps.secrets.views import lookups as secrets
 
 ROWS_IN_GROUP = 8
@@ -47,12 +47,13 @@ def home(request: PageRequest) -> HttpResponse:
         "failed_plans": _group(visible.filter(plans.FAILING)),
         "failed_clusters": _group(fleet.filter(clusters.FAILING).prefetch_related(unhealthy)),
         "failed_secrets": _group(secrets.troubled(request)),
+        "failed_sources": _group(Source.objects.visible_to(request.user).exclude(failures=0).select_related("project")),
         "expiring": _group(secrets.expiring(request)),
         "drifted": _group(fleet.filter(clusters.DRIFTED).prefetch_related(drifted)),
         "pauses": _group(plans.visible_pauses(request).order_by(F("cluster").asc(nulls_first=True), "-pk")),
         "fleet": _group(fleet.order_by(troubled_first, "name"), ROWS_IN_FLEET),
     }
-    failing = sum(groups[name].total for name in ("failed_plans", "failed_clusters", "failed_secrets"))
+    failing = sum(group.total for name, group in groups.items() if name.startswith("failed_"))
     # Credentials bring an automatic plan, which is empty while there is no instance to plan.
     started = visible.exclude(status__in=(Plan.Status.EMPTY, *Plan.WORKING)).exists()
     setup = [] if started else _setup(request, fleet)
@@ -90,7 +91,7 @@ def _setup(request: PageRequest, fleet: QuerySet[Cluster]) -> list[SetupStep]:
         ),
         SetupStep(
             "Add a template",
-            "Upload the project's files, or paste Kubernetes manifests.",
+            "Follow a git repository, upload the project's files, or paste Kubernetes manifests.",
             project is not None and project.templates.exists(),
             url("projects:detail", Right.OPERATE, project),
         ),

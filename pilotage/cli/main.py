@@ -13,6 +13,7 @@ COMMANDS = {
     "upload": "pilotage.cli.upload:upload",
     "validate": "pilotage.cli.validate:validate",
     "render": "pilotage.cli.render:render",
+    "versions": "pilotage.cli.versions:versions",
     "schema": "pilotage.cli.schema:schema",
     "web": "pilotage.cli.server:web",
     "worker": "pilotage.cli.server:worker",

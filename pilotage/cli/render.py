@@ -6,14 +6,13 @@ from pathlib import Path
 import click
 
 from pilotage import kyaml
+from pilotage.cli.projects import open_project, refresh_option
 from pilotage.errors import PilotageError
-from pilotage.project.loading import load_project
 from pilotage.project.resolving import resolve_cluster
 from pilotage.render.cluster import render_cluster
 from pilotage.render.renderer import MemoryCache, Renderer
 from pilotage.secrets.masking import mask_secret
 from pilotage.secrets.sealing import readable
-from pilotage.sources.folder import read_folder
 
 
 @click.command()
@@ -27,11 +26,12 @@ from pilotage.sources.folder import read_folder
     show_default=True,
     help="A YAML stream, or one JSON array. flux is not available in this version.",
 )
-def render(folder: Path, cluster_name: str, output_format: str) -> None:
+@refresh_option
+def render(folder: Path, cluster_name: str, output_format: str, refresh: bool) -> None:
     """Print the objects that a cluster would be given, with secrets masked."""
     if output_format == "flux":
         raise PilotageError("--format flux is not available in this version. Use --format yaml or --format json.")
-    project = load_project(read_folder(folder))
+    project = open_project(folder, refresh=refresh)
     cluster = resolve_cluster(project, project.cluster(cluster_name).name)
     objects = [mask_secret(readable(each)) for each in render_cluster(Renderer(project.tree, MemoryCache()), cluster)]
     for note in project.warnings:

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from pilotage.cli.api import Api, server_options
-from pilotage.project.loading import load_project
+from pilotage.project.loading import load_project, project_document
+from pilotage.project.problems import Problem
 from pilotage.sources.folder import read_folder
 
 
@@ -33,12 +34,17 @@ def _bindings(_context: click.Context, _option: click.Parameter, pairs: tuple[st
 @server_options
 def upload(folder: Path, name: str | None, bind: dict[str, str], message: str, url: str, token: str) -> None:
     """Upload a project, creating it on the server if it is new."""
-    # Checked here as well as there, so that a broken folder never leaves an empty project on the server.
-    project = load_project(read_folder(folder))
-    for warning in project.warnings:
-        click.echo(warning, err=True)
-    name = name or project.name
+    tree = read_folder(folder)
+    document = project_document(tree)
+    # Checked here as well as there, so that a broken folder leaves no empty project on the server. Template sources
+    # are for the server to fetch, as it has their credentials.
+    if not (document and document.spec.template_sources):
+        document = load_project(tree).document
+    name = name or document.metadata.name
     with Api(url, token) as api:
-        api.upload(name, project.tree, message=message, bind=bind)
-    clusters = ", ".join(sorted(bind.get(cluster, cluster) for cluster in project.clusters)) or "none"
-    click.echo(f"Uploaded {name} to {api.url}. Clusters: {clusters}.")
+        revision = api.upload(name, tree, message=message, bind=bind)
+        listed = api.call("GET", "clusters/", params={"project": name, "orphaned": "false", "page_size": 500})
+    for warning in revision["warnings"]:
+        click.echo(Problem(**warning), err=True)
+    clusters = ", ".join(each["name"] for each in listed["results"]) or "none"
+    click.echo(f"Uploaded {name} to {api.url}. Clusters: {clusters}{', and more' if listed['next'] else ''}.")

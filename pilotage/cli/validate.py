@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from pilotage.project.loading import load_project
+from pilotage.cli.projects import open_project, refresh_option
 from pilotage.project.model import Project
 from pilotage.project.places import Place
 from pilotage.project.problems import InvalidProjectError, Problem
@@ -16,7 +16,6 @@ from pilotage.project.secret_instances import is_secret_instance
 from pilotage.render.cluster import render_cluster
 from pilotage.render.renderer import MemoryCache, Renderer
 from pilotage.render.result import RenderError
-from pilotage.sources.folder import read_folder
 from pilotage.sources.limits import SourceError
 from pilotage.sources.tree import Tree
 from pilotage.wording import listed
@@ -26,9 +25,10 @@ from pilotage.wording import listed
 @click.argument("folder", metavar="DIR", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--build", is_flag=True, help="Render every cluster too.")
 @click.option("--json", "as_json", is_flag=True, help='Print {"problems": [...]}.')
-def validate(folder: Path, build: bool, as_json: bool) -> None:
+@refresh_option
+def validate(folder: Path, build: bool, as_json: bool, refresh: bool) -> None:
     """Check the project that DIR is, or is a part of. The exit status is 1 on any error."""
-    problems = _problems(folder, build)
+    problems = _problems(folder, build, refresh)
     errors = sum(problem.severity == "error" for problem in problems)
     if as_json:
         click.echo(json.dumps({"problems": [problem.as_dict() for problem in problems]}, indent=2))
@@ -45,9 +45,9 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _problems(folder: Path, build: bool) -> list[Problem]:
+def _problems(folder: Path, build: bool, refresh: bool) -> list[Problem]:
     try:
-        project = load_project(read_folder(folder))
+        project = open_project(folder, refresh=refresh)
     except SourceError as error:
         return [Place(error.file).error(str(error))]
     except InvalidProjectError as error:

@@ -29,9 +29,10 @@ class LocalRegistry:
         path, made = Repository.of(image).path, (created or datetime.now(UTC)).isoformat()
         labels = {"org.opencontainers.image.version": tag}
         config = json.dumps({"architecture": "amd64", "os": "linux", "created": made, "config": {"Labels": labels}})
-        described = {"mediaType": _CONFIG, "digest": digest_of(config.encode()), "size": len(config)}
+        digest = digest_of(config.encode())
+        described = {"mediaType": _CONFIG, "digest": digest, "size": len(config)}
         uploads = f"{path}/blobs/uploads/"
-        self._client.post(uploads, params={"digest": described["digest"]}, content=config).raise_for_status()
+        self._client.post(uploads, params={"digest": digest}, content=config).raise_for_status()
         manifest = json.dumps({"schemaVersion": 2, "mediaType": _MANIFEST, "config": described, "layers": []})
         headers = {"Content-Type": _MANIFEST}
         self._client.put(f"{path}/manifests/{tag}", content=manifest, headers=headers).raise_for_status()

@@ -1,5 +1,7 @@
 """The variables that each kustomization of a template receives, with the values that the template gives them."""
 
+from collections.abc import Mapping
+
 from pilotage.project.resolved import Origin, Value
 from pilotage.project.schema.substitutions import PLAIN_TYPES, Substitution, VersionEntry
 from pilotage.project.schema.template import Kustomization, TemplateSpec
@@ -7,13 +9,16 @@ from pilotage.project.schema.template import Kustomization, TemplateSpec
 NAMESPACE = "namespace"
 
 
-def declared_values(spec: TemplateSpec) -> dict[str, dict[str, Value]]:
+def declared_values(spec: TemplateSpec, literals: Mapping[str, str]) -> dict[str, dict[str, Value]]:
     """Return values by kustomization, then by name. One that has no text and no store must come from the cluster."""
     substitutions = [each for kustomization in spec.kustomizations for each in kustomization.substitutions]
     # An instance has one value for each name, so what is secret in one kustomization is secret in all.
     secret = {each.name for each in substitutions if each.sensitive or each.type not in PLAIN_TYPES}
     secret |= {entry.name for entry in spec.versions if entry.sensitive}
-    versions = {entry.name: _of_version(entry, entry.name in secret) for entry in spec.versions}
+    versions = {
+        entry.name: _of_version(entry, literals.get(entry.name, entry.default), entry.name in secret)
+        for entry in spec.versions
+    }
     declared: dict[str, dict[str, Value]] = {}
     for kustomization in spec.kustomizations:
         values = dict(versions)
@@ -28,13 +33,13 @@ def is_required(value: Value) -> bool:
     return value.text is None and value.origin != "store"
 
 
-def _of_version(entry: VersionEntry, sensitive: bool) -> Value:
+def _of_version(entry: VersionEntry, text: str | None, sensitive: bool) -> Value:
     return Value(
         name=entry.name,
-        text=entry.default,
-        project_text=entry.default,
+        text=text,
+        project_text=text,
         origin="version",
-        type="version" if entry.registry else "helm",
+        type="helm" if entry.helm and not entry.registry else "version",
         as_type=entry.as_type,
         sensitive=sensitive,
     )

@@ -34,6 +34,7 @@ _RULES = {
     "greater_than_equal": "must be at least {ge}",
     "less_than_equal": "must be at most {le}",
     "string_too_long": "must be at most {max_length} characters long",
+    "too_long": "must have at most {max_length} items",
     "too_short": "needs at least one item",
     "missing": "is missing or empty. Add it",
     "value_error": "{error}",

@@ -30,10 +30,10 @@ def find(tree: Tree, stem: str, report: Report) -> str | None:
     return found[0] if found else None
 
 
-def template_files(tree: Tree, report: Report) -> list[str]:
+def template_files(tree: Tree, report: Report, top: str = TEMPLATES) -> list[str]:
     """A template may lie at any depth, but not inside another."""
     names = {"template" + suffix for suffix in YAML_SUFFIXES}
-    folders = {PurePosixPath(path).parent for path in tree.under(TEMPLATES) if posixpath.basename(path) in names}
+    folders = {PurePosixPath(path).parent for path in tree.under(top) if posixpath.basename(path) in names}
     outermost = sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
     return [file for folder in outermost if (file := find(tree, f"{folder}/template", report))]
 

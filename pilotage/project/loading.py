@@ -1,12 +1,13 @@
 """From a tree of files to a valid project, or to all of its problems."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 
-from pilotage.project import layout
+from pilotage.project import layout, mounts
 from pilotage.project.checks.clusters import check_clusters
 from pilotage.project.checks.common import Catalogue, check_unique
 from pilotage.project.checks.dependencies import DependencyCheck
-from pilotage.project.checks.instances import NO_SOURCES, check_instances, check_requirements
+from pilotage.project.checks.instances import check_instances, check_requirements
 from pilotage.project.checks.secrets import check_cluster_secrets, check_template_secrets
 from pilotage.project.checks.templates import check_template
 from pilotage.project.documents import read_one
@@ -15,17 +16,38 @@ from pilotage.project.nodes import NodeReader
 from pilotage.project.places import Place
 from pilotage.project.problems import InvalidProjectError, Problem, Report
 from pilotage.project.schema.cluster import ClusterDocument
-from pilotage.project.schema.project import ProjectDocument, TemplateSource
+from pilotage.project.schema.project import ProjectDocument
+from pilotage.project.schema.sources import TemplateSource
 from pilotage.project.schema.template import TemplateDocument
+from pilotage.project.version_entries import check_entries, read_literals
 from pilotage.sources.tree import Tree
 
 
-def load_project(tree: Tree) -> Project:
-    """Read and check a project. On any error, raise InvalidProjectError with every problem, warnings included."""
+def project_document(tree: Tree) -> ProjectDocument | None:
+    """Return what is sound of kustodian.yaml. Its faults are for `load_project` to report."""
+    read = _read_project_file(tree, Report())
+    return read[0] if read else None
+
+
+def declared_sources(tree: Tree) -> dict[str, TemplateSource]:
+    """Return the template sources to fetch and mount before the project is loaded."""
+    document = project_document(tree)
+    return {each.name: each for each in reversed(document.spec.template_sources)} if document else {}
+
+
+def load_project(tree: Tree, unfetched: Mapping[str, str] = MappingProxyType({})) -> Project:
+    """Read and check a project. On any error, raise InvalidProjectError with every problem, warnings included.
+
+    `unfetched` gives the cause for each template source that could not be mounted.
+    """
     report = Report()
     document, place = _read_project_file(tree, report) or (None, Place("kustodian.yaml"))
     sources = document.spec.template_sources if document else ()
-    templates = _read_templates(tree, report)
+    tops = [layout.TEMPLATES, *dict.fromkeys(mounts.folder_of(source.name) for source in sources)]
+    templates = _read_templates(
+        tree, [file for top in tops for file in layout.template_files(tree, report, top)], report
+    )
+    templates.lacks_a_source = bool(unfetched) or place.at("spec", "template_sources").lost_items
     files = layout.cluster_files(tree, report)
     clusters = _read_clusters(tree, files, templates, report)
 
@@ -37,8 +59,7 @@ def load_project(tree: Tree) -> Project:
         cluster.place.at("spec", "templates").lost_items for cluster in clusters
     )
     report.extend(DependencyCheck(templates, clusters, knows_all_names=knows_all_instances).problems())
-    is_needed = any(each.template_name not in templates.found for cluster in clusters for each in cluster.instances)
-    report.extend(_check_sources(sources, place.at("spec", "template_sources"), is_needed))
+    report.extend(_check_sources(tree, sources, place.at("spec", "template_sources"), unfetched))
 
     if document is None or report.error_count:
         raise InvalidProjectError(report.problems)
@@ -56,18 +77,19 @@ def _read_project_file(tree: Tree, report: Report) -> tuple[ProjectDocument, Pla
     return None
 
 
-def _read_templates(tree: Tree, report: Report) -> Catalogue[Template]:
+def _read_templates(tree: Tree, files: list[str], report: Report) -> Catalogue[Template]:
     templates = Catalogue[Template]()
     names = []
-    for file in layout.template_files(tree, report):
+    for file in files:
         read = read_one(tree, file, "Template", TemplateDocument, report)
         if read is None:
             templates.add_unreadable(tree, file)
             continue
-        template = Template(document=read[0], place=read[1])
+        template = Template(read[1], read[0], read_literals(tree, *read, report))
         templates.found.setdefault(template.name, template)
         names.append((template.name, template.place.at("metadata", "name")))
         report.extend(check_template(tree, template))
+        report.extend(check_entries(template))
         report.extend(check_template_secrets(tree, template))
     report.extend(check_unique("template name", names))
     return templates
@@ -87,8 +109,13 @@ def _read_clusters(tree: Tree, files: list[str], templates: Catalogue[Template],
     return clusters
 
 
-def _check_sources(sources: Sequence[TemplateSource], place: Place, is_needed: bool) -> Iterator[Problem]:
+def _check_sources(
+    tree: Tree, sources: Sequence[TemplateSource], place: Place, unfetched: Mapping[str, str]
+) -> Iterator[Problem]:
     placed = place.each(sources)
     yield from check_unique("source name", ((source.name, at) for source, at in placed))
-    for source, at in () if is_needed else placed:
-        yield at.warning(f"The source '{source.name}' is not fetched: {NO_SOURCES}. No cluster needs it.")
+    for source, at in placed:
+        if source.name in unfetched:
+            yield at.error(f"The source '{source.name}' cannot be fetched. {unfetched[source.name]}")
+        elif not layout.template_files(tree, Report(), mounts.folder_of(source.name)):
+            yield at.warning(f"The source '{source.name}' holds no template.yaml. Check its address and its path.")

@@ -1,14 +1,16 @@
 """A loaded project: its files, and the templates, clusters and nodes that they declare."""
 
 import posixpath
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from pilotage.errors import PilotageError
 from pilotage.project.declarations import declared_values
+from pilotage.project.mounts import root_of, source_of
 from pilotage.project.places import Place
 from pilotage.project.problems import Problem, suggest
-from pilotage.project.resolved import Value
+from pilotage.project.resolved import ScalarEdit, Value
 from pilotage.project.schema.cluster import ClusterDocument, Instance
 from pilotage.project.schema.cluster_secrets import SecretStores
 from pilotage.project.schema.nodes import Role, Ssh, Taint
@@ -22,8 +24,13 @@ class UnknownClusterError(PilotageError):
 
 
 def locate(folder: str, path: str) -> str:
-    """Return a path from the project's root. It is written from `folder` or, with a leading slash, from the root."""
-    return posixpath.normpath(path.lstrip("/") if path.startswith("/") else posixpath.join(folder, path))
+    """Return a path from the project's root. It is written from `folder` or, with a leading slash, from its root.
+
+    The root of a folder in a template source is that source, and no path leads out of one or into one.
+    """
+    root = root_of(folder)
+    located = posixpath.normpath(posixpath.join(root if path.startswith("/") else folder, path.lstrip("/")))
+    return located if root_of(located) == root else ".."
 
 
 def leaves_project(located: str) -> bool:
@@ -44,8 +51,29 @@ class _Declared:
 
 
 @dataclass(frozen=True)
+class Literal:
+    """A version that stands in a file: `value` alone or, where the scalar is a whole image, after `image:`."""
+
+    file: str
+    path: str
+    image: str
+    value: str
+
+    def edit(self, value: str) -> ScalarEdit:
+        return ScalarEdit(file=self.file, path=self.path, text=f"{self.image}:{value}" if self.image else value)
+
+
+@dataclass(frozen=True)
 class Template(_Declared):
+    """`literals` are by the names of their version entries."""
+
     document: TemplateDocument
+    literals: Mapping[str, Literal] = field(default_factory=dict)
+
+    @property
+    def source(self) -> str:
+        """The template source that it comes from, if any."""
+        return source_of(self.file)
 
     @property
     def name(self) -> str:
@@ -58,7 +86,7 @@ class Template(_Declared):
     @cached_property
     def declared(self) -> dict[str, dict[str, Value]]:
         """The template's own values, by kustomization and then by name."""
-        return declared_values(self.document.spec)
+        return declared_values(self.document.spec, {name: each.value for name, each in self.literals.items()})
 
     @cached_property
     def variables(self) -> dict[str, Value]:
@@ -117,7 +145,7 @@ class Cluster(_Declared):
 
 @dataclass(frozen=True)
 class Project:
-    """A project with no errors."""
+    """A project with no errors. Its tree holds its template sources too."""
 
     tree: Tree
     document: ProjectDocument

@@ -5,7 +5,8 @@ that would change when only a comment does.
 """
 
 import re
-from typing import Literal
+from collections.abc import Collection
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -92,6 +93,14 @@ class KustomizationRef(_Frozen):
         return f"{self.instance}/{self.kustomization}"
 
 
+class ScalarEdit(_Frozen):
+    """The text that one scalar of a file has for a build, in place of its own."""
+
+    file: str
+    path: str
+    text: str
+
+
 class ResolvedKustomization(_Frozen):
     """`path` and `components` start at the tree's root, which is `.`. Times are in seconds.
 
@@ -109,6 +118,7 @@ class ResolvedKustomization(_Frozen):
     components: tuple[str, ...] = ()
     patches: tuple[Patch, ...] = ()
     images: tuple[Image, ...] = ()
+    scalar_edits: tuple[ScalarEdit, ...] = ()
     common_metadata: CommonMetadata | None = None
     scheduling: Scheduling | None = None
     depends_on: tuple[KustomizationRef, ...] = ()
@@ -152,6 +162,16 @@ class ResolvedInstance(_Frozen):
             for name, value in kustomization.values.items():
                 variables.setdefault(name, value)
         return variables
+
+    def with_sensitive(self, names: Collection[str]) -> Self:
+        """Return it with these variables masked, and kept out of the build, whatever its template says."""
+
+        def masked(each: ResolvedKustomization) -> ResolvedKustomization:
+            bare = [name for name in names if name in each.values and not each.values[name].is_secret]
+            values = {name: each.values[name].model_copy(update={"sensitive": True}) for name in bare}
+            return each.model_copy(update={"values": each.values | values, "scalar_edits": ()}) if bare else each
+
+        return self.model_copy(update={"kustomizations": tuple(map(masked, self.kustomizations))})
 
 
 class ResolvedCluster(_Frozen):

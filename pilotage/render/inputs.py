@@ -17,6 +17,7 @@ from typing import Any
 from pilotage import kyaml
 from pilotage.objects import canonical, dig
 from pilotage.project.layout import KUSTOMIZATION_NAMES
+from pilotage.project.mounts import root_of, whole_of
 from pilotage.render.folders import join, kustomization_file, read_kustomization, relative_to, scan
 from pilotage.render.manifests import read_documents, read_objects
 from pilotage.render.result import RenderError
@@ -243,13 +244,14 @@ class _References:
     def _locate(self, reference: str, folder: str) -> str:
         """Return the file or folder of the tree that a reference names."""
         path = join(folder, reference)
-        if path in self._tree or self._tree.is_folder(path):
+        stays = root_of(path) == root_of(folder)
+        if stays and (path in self._tree or self._tree.is_folder(path)):
             return path
         if _REMOTE.match(reference) or "?ref=" in reference or ".git/" in reference:
             address = re.sub(r"(?<![^/])[^/]*@|\?.*", "", reference)
             problem = f"{address} is remote, and a render has no network. Copy its files into the project."
-        elif path.split("/")[0] in ("", ".."):
-            problem = f"{reference} is outside the project. Copy it in, and name it by a relative path."
+        elif not stays or path.split("/")[0] in ("", ".."):
+            problem = f"{reference} is outside {whole_of(folder)}. Copy it in, and name it by a relative path."
         else:
             problem = f"{path} does not exist. Add it, or correct the reference."
         raise RenderError(problem, self._file)

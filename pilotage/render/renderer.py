@@ -7,8 +7,11 @@ import hashlib
 import json
 from collections.abc import Iterable
 from functools import lru_cache, partial
+from typing import Any
 
 from pilotage.objects import SECRET, Manifest, ObjectKey, canonical, group_kind
+from pilotage.project.editing import EditError
+from pilotage.project.editing.scalars import with_scalars
 from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization, Value
 from pilotage.project.schema.scheduling import Scheduling
 from pilotage.render import overlay
@@ -30,7 +33,10 @@ __all__ = ["BuildCache", "MemoryCache", "Renderer", "refuse_duplicates"]
 # Many instances of one template then read its builds from the cache once.
 BUILDS_IN_MEMORY = 8
 
-_PROVENANCE = {"kustomizations": {"__all__": {"values": {"__all__": {"origin", "project_text"}}}}}
+# Where a value comes from changes nothing that is rendered. Edits of scalars count through the files that they give.
+_PROVENANCE: Any = {
+    "kustomizations": {"__all__": {"scalar_edits": True, "values": {"__all__": {"origin", "project_text"}}}}
+}
 
 
 class Renderer:
@@ -82,7 +88,11 @@ class Renderer:
     def _input(self, spec: ResolvedKustomization) -> BuildInput:
         settings = overlay.build_settings(spec)
         if settings not in self._inputs:
-            self._inputs[settings] = collect(self._tree, spec.path, partial(overlay.amend, spec=spec))
+            try:
+                tree = with_scalars(self._tree, spec.scalar_edits)
+            except EditError as error:
+                raise RenderError(str(error)) from None
+            self._inputs[settings] = collect(tree, spec.path, partial(overlay.amend, spec=spec))
         return self._inputs[settings]
 
     def _objects(self, spec: ResolvedKustomization, substitution: Substitution) -> list[RenderedObject]:

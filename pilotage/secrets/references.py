@@ -49,10 +49,10 @@ class Data(BaseModel):
 D = TypeVar("D", bound=BaseModel)
 
 
-def parse(model: type[D], given: object, subject: str) -> D:
+def parse(model: type[D], given: object, subject: str, context: object = None) -> D:
     """Validate settings. The error names each field at fault, and quotes nothing that was given."""
     try:
-        return model.model_validate(given)
+        return model.model_validate(given, context=context)
     except ValidationError as error:
         faults = (": ".join(filter(None, (".".join(map(str, each["loc"])), cause_of(each)))) for each in error.errors())
         raise SecretError(f"{subject}: {'; '.join(faults)}.") from None

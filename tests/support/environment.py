@@ -23,6 +23,7 @@ os.environ.update(
     PILOTAGE_PROGRAMS=str(_programs),
     PILOTAGE_OUTBOUND_HOSTS="127.0.0.1",
     KUBECONFIG=os.devnull,
+    DOCKER_CONFIG=_home.name,
     no_proxy="127.0.0.1,localhost",
 )
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from apps.clusters.models import Cluster, Instance
-from apps.plans.models import Plan
-from apps.projects.models import Project, Template
+from apps.plans.models import Plan, Preview
+from apps.projects.models import Project, Source, Template
+from apps.versions.models import Cell
 
 
 class Section(NamedTuple):
@@ -24,13 +25,16 @@ CLUSTERS = Section("Clusters", "clusters:list", "cluster")
 INSTANCES = Section("Instances", "clusters:instances", "instance")
 PROJECTS = Section("Projects", "projects:list", "project")
 TEMPLATES = Section("Templates", "projects:templates", "template")
+VERSIONS = Section("Versions", "versions:grid", "tag")
+RULES = Section("Rules", "versions:rules", "tag")
+CREDENTIALS = Section("Credentials", "projects:credentials", "lock")
 SECRETS = Section("Secrets", "secrets:list", "lock")
 ACTIVITY = Section("Activity", "activity:list", "activity")
 ACCOUNT = Section("Account", "accounts:account", "user")
 
-NAVIGATION = (HOME, PLANS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, SECRETS, ACTIVITY)
+NAVIGATION = (HOME, PLANS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, VERSIONS, SECRETS, ACTIVITY)
 
-Linked = Section | Project | Template | Cluster | Instance | Plan
+Linked = Section | Project | Source | Template | Cluster | Instance | Plan | Preview | Cell
 
 
 def url_of(target: Linked) -> str:
@@ -39,6 +43,12 @@ def url_of(target: Linked) -> str:
             return reverse(target.view)
         case Project():
             return reverse("projects:detail", args=[target.name])
+        case Source():
+            return reverse("projects:source", args=[target.project.name, target.pk])
+        case Preview():
+            return reverse("plans:preview", args=[target.project.name, target.pk])
+        case Cell():
+            return reverse("versions:cell", args=[target.pk])
         case Template():
             return reverse("projects:template", args=[target.project.name, target.name])
         case Cluster():
@@ -55,8 +65,10 @@ def trail_to(target: Linked) -> list[Linked]:
             return [target]
         case Project():
             return [PROJECTS, target]
-        case Template():
+        case Template() | Source() | Preview():
             return [PROJECTS, target.project, target]
+        case Cell():
+            return [VERSIONS, target]
         case Cluster():
             return [CLUSTERS, target]
         case Instance() | Plan():

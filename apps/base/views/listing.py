@@ -43,7 +43,17 @@ class Listing:
 def listing(
     request: HttpRequest, rows: QuerySet[Any], *, search: Sequence[str], filters: Sequence[Filter] = ()
 ) -> Listing:
-    """Each word of the parameter `q` must be in one of the `search` fields."""
+    rows, typed, choices = narrowed(request, rows, search=search, filters=filters)
+    return Listing(page_of(request, rows), typed, choices)
+
+
+def narrowed(
+    request: HttpRequest, rows: QuerySet[Any], *, search: Sequence[str], filters: Sequence[Filter]
+) -> tuple[QuerySet[Any], str, list[tuple[Filter, str]]]:
+    """Return the rows that are left, what was typed and what was chosen.
+
+    Each word of the parameter `q` must be in one of the `search` fields.
+    """
     typed = request.GET.get("q", "").replace("\0", "")
     for word in typed.split()[:MAX_SEARCH_WORDS]:
         rows = rows.filter(Q(*((f"{field}__icontains", word) for field in search), _connector=Q.OR))
@@ -51,7 +61,7 @@ def listing(
     for each, chosen in choices:
         if chosen:
             rows = rows.filter(each.options[chosen].condition) if chosen in each.options else rows.none()
-    return Listing(page_of(request, rows), typed, choices)
+    return rows, typed, choices
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any]) -> Page[Any]:

@@ -6,6 +6,7 @@ from apps.clusters.actions.credentials import check_connection, remove_credentia
 from apps.clusters.actions.environments import create_environment, delete_environment, edit_environment, set_environment
 from apps.clusters.actions.instances import edit_instance, put_instance, remove_instance
 from apps.clusters.actions.overrides import clear_override, set_override
+from apps.clusters.actions.write_back import make_patch, push_overrides, unwritten
 
 __all__ = [
     "check_connection",
@@ -17,6 +18,8 @@ __all__ = [
     "edit_environment",
     "edit_instance",
     "forget_cluster",
+    "make_patch",
+    "push_overrides",
     "put_instance",
     "remove_cluster",
     "remove_credentials",
@@ -25,5 +28,6 @@ __all__ = [
     "set_credentials",
     "set_environment",
     "set_override",
+    "unwritten",
     "use_service_account",
 ]

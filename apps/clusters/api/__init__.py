@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from apps.clusters.api import clusters, credentials, environments, instances
+from apps.clusters.api import clusters, credentials, environments, instances, write_back
 
 urlpatterns = [
     path("environments/", environments.Environments.as_view()),
@@ -20,4 +20,7 @@ urlpatterns = [
     path("clusters/<str:name>/instances/<str:instance>/overrides/<str:variable>/", instances.OneOverride.as_view()),
     path("instances/", instances.Instances.as_view()),
     path("kubeconfig/contexts/", credentials.Contexts.as_view()),
+    path("projects/<str:name>/overrides/", write_back.Overrides.as_view()),
+    path("projects/<str:name>/overrides/patch/", write_back.Patch.as_view()),
+    path("projects/<str:name>/overrides/push/", write_back.Push.as_view()),
 ]

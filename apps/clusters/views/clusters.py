@@ -44,7 +44,8 @@ def cluster_list(request: PageRequest) -> HttpResponse:
 
 def _operated_projects(request: PageRequest) -> ProjectQuerySet:
     held = reach(request.user, Right.OPERATE)
-    return Project.objects.all() if held.everything else Project.objects.filter(pk__in=held.projects)
+    edited_here = Project.objects.exclude(sources__name="")
+    return edited_here if held.everything else edited_here.filter(pk__in=held.projects)
 
 
 def cluster_context(request: PageRequest, cluster: Cluster) -> dict[str, object]:
@@ -92,7 +93,10 @@ def history(request: PageRequest, name: str) -> HttpResponse:
 def create(request: PageRequest) -> HttpResponse:
     projects = _operated_projects(request)
     if not projects.exists():
-        raise NotAllowedError("A cluster belongs to a project, and there is none of which you are operator or admin.")
+        raise NotAllowedError(
+            "A cluster belongs to a project, and you are operator or admin of none whose files are edited here. "
+            "In a project that follows a source, add the cluster's file there."
+        )
     form = NewClusterForm(projects, **posted(request), initial={"project": request.GET.get("project")})
     if form.is_valid():
         with form.refusal_as_error():

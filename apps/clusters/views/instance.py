@@ -114,6 +114,7 @@ def _page(
         "history": instance.cluster.history.filter(instance=instance.name).select_related("plan")[:STATES_IN_HISTORY],
         "unused_overrides": [name for name in overrides if current and name not in current.variables],
         "objects": page_of(request, objects.order_by(troubled_first, "kind", "namespace", "name", "pk")),
+        "follows": instance.cluster.project.follows_a_source,
         "may_edit": current is not None and may(request.user, Right.OPERATE, instance),
     }
     return render(request, "clusters/instance.html", context, status=status)

@@ -4,6 +4,7 @@ from apps.plans.actions.drift import add_ignore_rule, remove_ignore_rule, reques
 from apps.plans.actions.logs import read_log
 from apps.plans.actions.pauses import pause, resume
 from apps.plans.actions.plans import apply_plan, approve_plan, cancel_plan
+from apps.plans.actions.previews import preview_files, preview_ref
 from apps.plans.actions.requests import (
     manage_again,
     plan_edit,
@@ -22,6 +23,8 @@ __all__ = [
     "manage_again",
     "pause",
     "plan_edit",
+    "preview_files",
+    "preview_ref",
     "read_log",
     "remove_ignore_rule",
     "request_check",

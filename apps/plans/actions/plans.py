@@ -62,6 +62,11 @@ def cancel_plan(user: User, plan: Plan) -> None:
 
 
 def _move(plan: Plan, wish: str, sources: Collection[Plan.Status], **fields: object) -> None:
+    if plan.preview_id:
+        message = (
+            f"Plan {plan.pk} is a preview, so it cannot be {wish}. Once its files are merged, they get a real plan."
+        )
+        raise ConflictError(message, code="preview")
     if not Plan.objects.filter(pk=plan.pk, status__in=sources).update(**fields):
         plan.refresh_from_db(fields=["status"])
         advice = {

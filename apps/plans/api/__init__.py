@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.plans.api import automation, clusters, plans
+from apps.plans.api import automation, clusters, plans, previews
 
 urlpatterns = [
     path("plans/", plans.Plans.as_view()),
@@ -11,6 +11,8 @@ urlpatterns = [
     path("plans/<int:id>/apply/", plans.Apply.as_view()),
     path("plans/<int:id>/cancel/", plans.Cancel.as_view()),
     path("plans/<int:id>/rollback/", plans.Rollback.as_view()),
+    path("projects/<str:name>/previews/", previews.Previews.as_view()),
+    path("previews/<int:id>/", previews.OnePreview.as_view()),
     path("pauses/", automation.Pauses.as_view()),
     path("pauses/<int:id>/", automation.PauseDetail.as_view()),
     path("clusters/<str:name>/automation/", automation.Modes.as_view()),

@@ -14,7 +14,7 @@ from apps.plans import actions
 from apps.plans.api.serializers import ChangeSerializer, PlanDetailSerializer, PlanSerializer, StepSerializer
 from apps.plans.models import Change, Plan, Step
 
-PLANS = Plan.objects.select_related("cluster", "revision", "created_by", "approved_by", "applied_by")
+PLANS = Plan.with_previews.select_related("cluster", "revision", "preview", "created_by", "approved_by", "applied_by")
 
 
 def accepted(plan: Plan) -> Response:
@@ -57,9 +57,9 @@ class ChangeFilter(filters.FilterSet):  # type: ignore[misc]
 
 
 class Plans(ListEndpoint):
-    """Plans, newest first."""
+    """Plans, newest first. Those of previews are left out."""
 
-    queryset = PLANS
+    queryset = PLANS.filter(preview=None)
     serializer_class = PlanSerializer
     filterset_class = PlanFilter
     search_fields = ["headline"]

@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from apps.plans.models import AppliedState, Change, InventoryItem, Plan, PlannedInstance, Step
+from apps.projects.api.sources import OriginSerializer
 
 _OBJECT = ["api_version", "kind", "namespace", "name", "instance", "kustomization"]
 
@@ -36,6 +37,8 @@ class PlannedInstanceSerializer(serializers.ModelSerializer[PlannedInstance]):
 class PlanSerializer(serializers.ModelSerializer[Plan]):
     cluster = serializers.CharField(source="cluster.name")
     revision = serializers.CharField(source="revision.digest", allow_null=True)
+    commit = serializers.CharField(help_text="The commit that the project's files came from, if any.")
+    origins = OriginSerializer(many=True, help_text="That commit, and those of the template sources.")
     instances = _sentences(help_text="The instances asked for. Empty means all.")
     held = _sentences(help_text="Instances that need a person, left to a plan that follows this one.")
     summary = serializers.DictField(child=serializers.IntegerField(), help_text="Counts by action, and `unchanged`.")
@@ -60,6 +63,7 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
                 "revision",
                 "cancel_requested",
             ],
+            *["commit", "origins", "preview"],
             *["created_by", "approved_by", "applied_by"],
             *["created_at", "planned_at", "approved_at", "started_at", "finished_at"],
         ]

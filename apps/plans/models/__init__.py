@@ -3,6 +3,7 @@ from apps.plans.models.change import Change
 from apps.plans.models.history import AppliedState
 from apps.plans.models.inventory import InventoryItem
 from apps.plans.models.plan import Lease, Plan, PlannedInstance
+from apps.plans.models.preview import Preview
 from apps.plans.models.seal import Seal
 from apps.plans.models.step import Step
 
@@ -15,6 +16,7 @@ __all__ = [
     "Pause",
     "Plan",
     "PlannedInstance",
+    "Preview",
     "Seal",
     "Step",
 ]

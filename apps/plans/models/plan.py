@@ -3,12 +3,24 @@ from django.db import models
 from apps.accounts.access import Place, ScopedQuerySet
 from apps.accounts.models import User
 from apps.clusters.models import Cluster, Snapshot
+from apps.plans.models.preview import Preview
 from apps.projects.models import NAME_LENGTH, Revision
+from apps.projects.models.project import own_commit
 
 
 class PlanQuerySet(ScopedQuerySet["Plan"]):
     project_lookup = "cluster__project"
     environment_lookup = "cluster__environment"
+
+
+class RealPlans(models.Manager["Plan"]):
+    """Leaves out previews, which nothing that lists, counts, supersedes or applies a cluster's plans may meet."""
+
+    def get_queryset(self) -> PlanQuerySet:
+        return PlanQuerySet(self.model, using=self._db).filter(preview=None)
+
+    def visible_to(self, user: User) -> PlanQuerySet:
+        return self.get_queryset().visible_to(user)
 
 
 class Plan(models.Model):
@@ -27,6 +39,7 @@ class Plan(models.Model):
         STALE = "stale"
         CANCELLED = "cancelled"
         SUPERSEDED = "superseded"
+        PREVIEWED = "previewed"
 
     class Purpose(models.TextChoices):
         SYNC = "sync", "Follow the project"
@@ -34,6 +47,7 @@ class Plan(models.Model):
         REPAIR = "repair", "Repair drift"
         RESTART = "restart", "Restart"
         RELEASE = "release", "Release"
+        PREVIEW = "preview", "Preview"
 
     WORKING = (Status.QUEUED, Status.PLANNING, Status.APPLYING)
     UNAPPROVED = (Status.QUEUED, Status.PLANNING, Status.READY, Status.BLOCKED)
@@ -52,6 +66,7 @@ class Plan(models.Model):
     instances = models.JSONField(default=list, help_text="The instances asked for. Empty means all.")
     full = models.BooleanField(default=False, help_text="Dry-run every object, even those known to be unchanged.")
     revision = models.ForeignKey(Revision, models.RESTRICT, null=True, related_name="plans")
+    preview = models.ForeignKey(Preview, models.CASCADE, null=True, related_name="+")
 
     headline = models.TextField(blank=True, help_text="Why it exists and what it will do, in one sentence.")
     summary = models.JSONField(default=dict, help_text="A count for each action, and for `unchanged`.")
@@ -73,7 +88,8 @@ class Plan(models.Model):
     due_at = models.DateTimeField(null=True, db_index=True, help_text="When a worker should next look at it.")
     attempts = models.PositiveIntegerField(default=0, help_text="How many workers in a row have taken it up.")
 
-    objects = PlanQuerySet.as_manager()
+    objects = RealPlans()
+    with_previews = PlanQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -85,6 +101,20 @@ class Plan(models.Model):
     @property
     def place(self) -> Place:
         return self.cluster.place
+
+    @property
+    def origins(self) -> list[dict[str, str]]:
+        """What was fetched for the files that it was made from."""
+        made_from = self.preview or self.revision
+        return list(made_from.origins) if made_from else []
+
+    @property
+    def commit(self) -> str:
+        return own_commit(self.origins)
+
+    @property
+    def change_count(self) -> int:
+        return sum(count for action, count in self.summary.items() if action != "unchanged")
 
     @property
     def moves_inputs(self) -> bool:

@@ -31,8 +31,8 @@ def visible_plans(request: PageRequest) -> PlanQuerySet:
 
 
 def find_plan(request: PageRequest, pk: int) -> Plan:
-    plans = visible_plans(request).select_related("cluster__project", "revision", "approved_by", "applied_by")
-    return get_object_or_404(plans, pk=pk)
+    related = ("cluster__environment", "cluster__project", "revision", "created_by", "approved_by", "applied_by")
+    return get_object_or_404(Plan.with_previews.visible_to(request.user).select_related(*related), pk=pk)
 
 
 def plan_before(plan: Plan) -> Plan | None:

@@ -82,7 +82,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "value_changes": value_changes[:MOST_VALUE_CHANGES],
         "more_value_changes": len(value_changes[MOST_VALUE_CHANGES:]),
         "overtaken": instances.overtaken(plan) if plan.status in (Status.READY, Status.APPROVED) else [],
-        "newer": _newer(plan),
+        "newer": None if plan.preview_id else _newer(plan),
         **(_ways_out(plan) if plan.status == Status.FAILED else {}),
         "may_operate": may(request.user, Right.OPERATE, plan),
         "may_approve": may(request.user, Right.APPROVE, plan),

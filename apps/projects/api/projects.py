@@ -1,5 +1,3 @@
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -7,8 +5,8 @@ from rest_framework.response import Response
 
 from apps.base.api.endpoints import Endpoint, ListEndpoint
 from apps.base.api.serializers import Body
-from apps.base.errors import ActionError
 from apps.projects import actions
+from apps.projects.api.sources import SourceSettings
 from apps.projects.models import Project
 
 PROJECTS = Project.objects.select_related("revision")
@@ -29,14 +27,7 @@ class ProjectEdit(Body):
 class NewProject(Body):
     name = serializers.CharField()
     description = serializers.CharField(required=False, allow_blank=True)
-
-    def to_internal_value(self, data: Any) -> Any:
-        if data.get("source") is not None:
-            raise ActionError(
-                "A project cannot follow a `source` in this version of Pilotage. Leave it out, and upload the files.",
-                code="not_available",
-            )
-        return super().to_internal_value({name: value for name, value in data.items() if name != "source"})
+    source = SourceSettings(required=False, allow_null=True, help_text="What to follow. Without it, upload the files.")  # type: ignore[assignment]
 
 
 class Projects(ListEndpoint):
@@ -48,7 +39,7 @@ class Projects(ListEndpoint):
 
     @extend_schema(request=NewProject, responses={201: ProjectSerializer})
     def post(self, request: Request) -> Response:
-        """Create an empty project."""
+        """Create a project: an empty one, or one that follows a source."""
         return Response(ProjectSerializer(actions.create_project(self.user, **self.read(NewProject))).data, 201)
 
 

@@ -23,10 +23,12 @@ from apps.base.errors import ActionError
 from apps.base.uploads import MAX_UPLOAD_BYTES
 from apps.projects import actions
 from apps.projects.api.projects import PROJECTS
+from apps.projects.api.sources import OriginSerializer
 from apps.projects.models import Revision
 from pilotage.project.problems import Problem
 from pilotage.sources import limits
 from pilotage.sources.archive import read_archive
+from pilotage.sources.tree import Tree
 
 REVISIONS = Revision.objects.select_related("author")
 BYTES = "application/octet-stream"
@@ -36,10 +38,12 @@ GZIP = "application/gzip"
 class RevisionSerializer(serializers.ModelSerializer[Revision]):
     author = serializers.CharField(source="author.username", allow_null=True)
     warnings = ProblemSerializer(many=True)
+    commit = serializers.CharField(help_text="The commit that the project's own files came from, if any.")
+    origins = OriginSerializer(many=True)
 
     class Meta:
         model = Revision
-        fields = ["number", "digest", "message", "author", "warnings", "created_at"]
+        fields = ["number", "digest", "message", "author", "commit", "origins", "warnings", "created_at"]
 
 
 class Upload(Body):
@@ -67,6 +71,14 @@ class FileSerializer(serializers.Serializer[Any]):
     size = serializers.IntegerField()
 
 
+def tree_in(archive: Any) -> Tree:
+    try:
+        return read_archive(archive)
+    except limits.SourceError as error:
+        problems = [Problem("error", archive.name, 1, str(error)).as_dict()]
+        raise ActionError(str(error), code="invalid_archive", details={"problems": problems}) from None
+
+
 class Revisions(ListEndpoint):
     """A project's history, newest first."""
 
@@ -84,12 +96,7 @@ class Revisions(ListEndpoint):
         project = self.find(PROJECTS, name=name)
         require(self.user, Right.OPERATE, project)  # Before the archive is received and unpacked.
         body = self.read(Upload)
-        archive = body.pop("archive")
-        try:
-            tree = read_archive(archive)
-        except limits.SourceError as error:
-            problems = [Problem("error", archive.name, 1, str(error)).as_dict()]
-            raise ActionError(str(error), code="invalid_archive", details={"problems": problems}) from None
+        tree = tree_in(body.pop("archive"))
         return Response(RevisionSerializer(actions.upload_revision(self.user, project, tree, **body)).data, 201)
 
 

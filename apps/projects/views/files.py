@@ -12,7 +12,7 @@ from apps.base.errors import ConflictError
 from apps.base.views.listing import Listing, page_of
 from apps.base.views.requests import PageRequest, confirmation_page, posted
 from apps.projects import actions
-from apps.projects.forms import FileForm
+from apps.projects.forms.files import FileForm
 from apps.projects.models import Project
 from apps.projects.views.lookups import find_project
 from apps.projects.views.projects import project_context
@@ -56,6 +56,8 @@ def edit_file(request: PageRequest, name: str, path: str) -> HttpResponse:
     context = {"parent": project, "title": path, "path": path, "size": len(content), "submit": "Save file"}
     if text is None:
         return render(request, "projects/file_not_editable.html", context)
+    if project.follows_a_source:
+        return render(request, "projects/file_followed.html", context | {"text": text})
 
     form = FileForm(**posted(request), initial={"content": text, "opened": digest})
     del form.fields["path"]

@@ -16,7 +16,7 @@ from apps.base.views.requests import PageRequest, confirmation_page, done, form_
 from apps.clusters.models import Cluster
 from apps.clusters.views.lookups import fleet
 from apps.projects import actions
-from apps.projects.forms import DescriptionForm, ProjectForm, UploadForm
+from apps.projects.forms.files import DescriptionForm, ProjectForm, UploadForm
 from apps.projects.models import Project, Revision
 from apps.projects.views.lookups import find_project
 from pilotage.project.problems import InvalidProjectError
@@ -50,6 +50,7 @@ def project_context(request: PageRequest, project: Project) -> dict[str, object]
         "title": project.name,
         "parent": PROJECTS,
         "project": project,
+        "follows": project.sources.filter(name="").select_related("in_use").first(),
         "may_view": may(request.user, Right.VIEW, project),
         "may_operate": may(request.user, Right.OPERATE, project),
         "may_administer": may(request.user, Right.ADMINISTER, project),

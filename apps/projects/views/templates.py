@@ -10,7 +10,7 @@ from apps.base.views.requests import PageRequest, confirmation_page, done, form_
 from apps.clusters.models import Instance
 from apps.clusters.views.lookups import visible_instances
 from apps.projects import actions
-from apps.projects.forms import TemplateForm
+from apps.projects.forms.files import TemplateForm
 from apps.projects.models import Project, Template
 from apps.projects.revisions import current_files
 from apps.projects.views.lookups import find_project, find_template, project_filter
@@ -40,7 +40,7 @@ def detail(request: PageRequest, project: str, name: str) -> HttpResponse:
         "kustomizations": declared.kustomizations,
         "variables": template_variables(declared),
         "instances": page_of(request, visible_instances(request).filter(template=template)),
-        "may_operate": may(request.user, Right.OPERATE, template),
+        "may_operate": may(request.user, Right.OPERATE, template) and not template.source,
     }
     return render(request, "projects/template.html", context)
 

@@ -17,6 +17,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import Truncator
 
 from apps.base.views.links import NAVIGATION, Linked, trail_to, url_of
+from apps.projects.models import source
 
 register = template.Library()
 register.filter("url", url_of)
@@ -65,7 +66,7 @@ def age(moment: datetime | None, otherwise: str = "never", near: str = "just now
     if moment is None:
         return otherwise
     seconds = (timezone.now() - moment).total_seconds()
-    words = f"{_span(seconds)} ago" if seconds > 0 else f"in {_span(-seconds)}"
+    words = f"{span(seconds)} ago" if seconds > 0 else f"in {span(-seconds)}"
     if abs(seconds) < 10:
         words = near
     exact = moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
@@ -74,10 +75,11 @@ def age(moment: datetime | None, otherwise: str = "never", near: str = "just now
 
 @register.simple_tag
 def duration(start: datetime, end: datetime) -> str:
-    return _span((end - start).total_seconds())
+    return span((end - start).total_seconds())
 
 
-def _span(seconds: float) -> str:
+@register.filter
+def span(seconds: float) -> str:
     return next((f"{int(seconds // size)} {unit}" for unit, size in _UNITS if seconds >= size), "<1 s")
 
 
@@ -93,6 +95,17 @@ def literal(value: object) -> SafeString:
     """A value as code, with its spaces kept. One that is empty or not a string is written as JSON."""
     text = value if value and isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return format_html('<code class="literal">{}</code>', Truncator(text).chars(LONGEST_LITERAL))
+
+
+@register.filter
+def short_version(origin: source.SourceRevision | Mapping[str, str]) -> str:
+    return source.short_version(origin) if isinstance(origin, Mapping) else str(origin)
+
+
+@register.filter
+def tag_of(version: str) -> str:
+    """A version without its digest."""
+    return version.partition("@")[0]
 
 
 @register.filter

@@ -34,6 +34,7 @@ LOOKS: dict[str, dict[object, Look]] = {
         "applied": Look("Applied", "good", "check"),
         "stale": Look("Stale", "warn", "alert"),
         "cancelled": Look("Cancelled", "quiet", "ban"),
+        "previewed": Look("Previewed", "other", "eye"),
         "superseded": Look("Superseded", "quiet", "arrow"),
     },
     "action": {
@@ -78,6 +79,23 @@ LOOKS: dict[str, dict[object, Look]] = {
         "rotated": Look("Changed, not applied", "info", "swap"),
         "unread": Look("Not read yet", "quiet", "clock"),
         "found": Look("Found", "good", "check"),
+    },
+    "source": {
+        "current": Look("Following", "good", "check"),
+        "fetching": Look("Fetching", "info", "spinner"),
+        "failing": Look("Failing", "bad", "cross"),
+    },
+    "preview": {
+        "queued": Look("Fetching", "info", "spinner"),
+        "planning": Look("Planning", "info", "spinner"),
+        "done": Look("Previewed", "other", "eye"),
+        "failed": _FAILED,
+    },
+    "version": {
+        "error": Look("Check failed", "bad", "cross"),
+        "outdated": Look("Update available", "warn", "tag"),
+        "unchecked": Look("Not checked yet", "quiet", "clock"),
+        "current": Look("Up to date", "good", "check"),
     },
     "certificate": {"expired": Look("Expired", "bad", "cross"), "expiring": Look("Expires soon", "warn", "alert")},
     "severity": {"error": Look("Error", "bad", "cross"), "warning": Look("Warning", "warn", "alert")},

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from pilotage.project.model import leaves_project, locate
+from pilotage.project.mounts import whole_of
 from pilotage.project.places import Place
 from pilotage.project.problems import Problem
 from pilotage.project.resolved import InvalidValueError, Value
@@ -20,6 +21,7 @@ class Catalogue(Generic[T]):
 
     found: dict[str, T] = field(default_factory=dict)
     unreadable: list[bytes] = field(default_factory=list)
+    lacks_a_source: bool = False
 
     def add_unreadable(self, tree: Tree, file: str) -> None:
         self.unreadable += [file.encode(), tree[file]]
@@ -27,7 +29,7 @@ class Catalogue(Generic[T]):
     def may_be_unreadable(self, name: str) -> bool:
         """Whether a name that is not found may be that of a broken file, whose fault is reported already."""
         word = rb"(?<![\w-])" + re.escape(name.encode()) + rb"(?![\w-])"
-        return any(re.search(word, text) for text in self.unreadable)
+        return self.lacks_a_source or any(re.search(word, text) for text in self.unreadable)
 
 
 def repeats(named: Iterable[tuple[str, Place]]) -> Iterator[tuple[str, Place, str]]:
@@ -47,7 +49,7 @@ def check_unique(what: str, named: Iterable[tuple[str, Place]]) -> Iterator[Prob
 def check_folder(tree: Tree, start: str, path: str, place: Place, what: str = "path") -> Iterator[Problem]:
     located = locate(start, path)
     if leaves_project(located):
-        yield place.error(f"The {what} '{path}' leaves the project. Point it at a folder inside the project.")
+        yield place.error(f"The {what} '{path}' leaves {whole_of(start)}. Point it at a folder inside it.")
     elif located in tree:
         yield place.error(f"The {what} '{path}' is a file. Point it at the folder that holds the manifests.")
     elif not tree.is_folder(located):

@@ -10,11 +10,10 @@ from pilotage.project.model import Cluster, Template, locate
 from pilotage.project.places import Place
 from pilotage.project.problems import Problem, suggest
 from pilotage.project.schema.cluster import Instance
-from pilotage.project.schema.project import TemplateSource
+from pilotage.project.schema.sources import TemplateSource
 from pilotage.project.schema.template import Kustomization
 from pilotage.sources.tree import Tree
-
-NO_SOURCES = "this version of Pilotage has no template sources"
+from pilotage.wording import listed
 
 
 def check_instances(
@@ -51,14 +50,9 @@ def check_requirements(cluster: Cluster, templates: Catalogue[Template]) -> Iter
 
 
 def _unknown_template(name: str, templates: Catalogue[Template], sources: Sequence[TemplateSource]) -> str:
-    if not sources:
-        advice = suggest(name, templates.found, f"Add it as templates/{name}/template.yaml, or remove the instance.")
-        return f"Unknown template '{name}'. {advice}"
-    names = " or ".join(f"'{source.name}'" for source in sources)
-    return (
-        f"The template '{name}' is not in the project, and the source {names} cannot be fetched, because "
-        f"{NO_SOURCES}. Copy the template into templates/. {suggest(name, templates.found, '')}"
-    ).rstrip()
+    elsewhere = f" It is not in the source {listed(repr(each.name) for each in sources)} either." if sources else ""
+    advice = suggest(name, templates.found, f"Add it as templates/{name}/template.yaml, or remove the instance.")
+    return f"Unknown template '{name}'.{elsewhere} {advice}"
 
 
 def _check_overrides(tree: Tree, instance: Instance, place: Place, template: Template) -> Iterator[Problem]:

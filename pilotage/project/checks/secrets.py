@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pilotage.project.checks.common import Catalogue, check_unique, is_in_doubt
 from pilotage.project.model import Cluster, Template, leaves_project, locate
+from pilotage.project.mounts import whole_of
 from pilotage.project.places import Place
 from pilotage.project.problems import Problem
 from pilotage.project.schema.cluster import Instance
@@ -44,7 +45,7 @@ def check_cluster_secrets(tree: Tree, cluster: Cluster, templates: Catalogue[Tem
 def _check_file(tree: Tree, start: str, path: str, place: Place) -> Iterator[Problem]:
     located = locate(start, path)
     if leaves_project(located):
-        yield place.error(f"The file '{path}' leaves the project. Point it at a file inside the project.")
+        yield place.error(f"The file '{path}' leaves {whole_of(start)}. Point it at a file inside it.")
     elif located not in tree:
         yield place.error(f"The file '{path}' is missing: there is no {located}. Add it, or correct the path.")
 

@@ -6,11 +6,12 @@ Whether the result is valid is for `load_project` to say, as for any other revis
 
 from pilotage.project.editing.clusters import put_cluster, put_instance, remove_cluster, remove_instance
 from pilotage.project.editing.errors import EditError
-from pilotage.project.editing.files import new_project, put_file, remove_file
+from pilotage.project.editing.files import file_path, new_project, put_file, remove_file
 from pilotage.project.editing.templates import put_template, remove_template
 
 __all__ = [
     "EditError",
+    "file_path",
     "new_project",
     "put_cluster",
     "put_file",

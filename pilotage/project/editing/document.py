@@ -13,7 +13,7 @@ from pilotage.objects import FieldPath, dig
 from pilotage.project.editing import spans
 from pilotage.project.editing.errors import EditError
 from pilotage.project.editing.spans import LINE_BREAK, Entry, Span
-from pilotage.project.editing.spelling import block, inline, is_block
+from pilotage.project.editing.spelling import block, in_place_of, inline, is_block
 from pilotage.project.scalars import typed
 from pilotage.sources.tree import Tree
 
@@ -115,7 +115,7 @@ class EditedDocument:
             lines = [f":{comment}", *block(value, self._column(entry.start) + 2), ""]
             self._splice(entry.key.end, line_end, self._newline.join(lines))
         elif old.kind == "scalar" and (old.text or old.style):
-            self._splice(old.start, old.end, inline(value, old.style) + ending)
+            self._splice(old.start, old.end, in_place_of(old, value) + ending)
         else:
             self._splice(entry.key.end, old.end, f": {inline(value)}{ending}")
 

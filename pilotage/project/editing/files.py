@@ -8,6 +8,7 @@ from typing import Any
 from pilotage.project.editing.errors import EditError, check_name, look_up
 from pilotage.project.editing.spelling import block
 from pilotage.project.model import Project
+from pilotage.project.mounts import own_files
 from pilotage.project.schema.base import API_VERSION
 from pilotage.sources.collecting import Collector, is_left_out, normalise
 from pilotage.sources.limits import SourceError
@@ -24,7 +25,7 @@ def put_file(project: Project, path: str, content: bytes) -> Tree:
 
 
 def remove_file(project: Project, path: str) -> Tree:
-    look_up("file", path, project.tree)
+    look_up("file", path, own_files(project.tree))
     return project.tree.edited({path: None})
 
 

@@ -73,6 +73,11 @@ def parse(text: str) -> Span:
     return next(span for span in _Parser(text).documents() if span.kind == "map")
 
 
+def parse_all(text: str) -> list[Span]:
+    """Return every document of a text that is known to be valid and within the limits."""
+    return list(_Parser(text).documents())
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self._text = text

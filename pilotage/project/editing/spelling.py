@@ -4,11 +4,15 @@ import json
 import re
 from typing import Any
 
+import yaml
+
 from pilotage import kyaml
 from pilotage.project.editing.errors import EditError
+from pilotage.project.editing.spans import Span
 from pilotage.project.scalars import Plain, typed
 
 _BARE = re.compile(r"(\./|[A-Za-z_])[A-Za-z0-9_./-]*")
+_WORD = re.compile(r"[A-Za-z0-9_]([A-Za-z0-9_./+@:-]*[A-Za-z0-9_./+@-])?")
 _UNWRITABLE = re.compile(r"[\x00\ud800-\udfff]")
 # JSON leaves these bare in a string, where YAML forbids them or takes them for line breaks.
 _NEEDS_ESCAPE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -31,6 +35,22 @@ def inline(value: Any, quote: str = "") -> str:
     if quote != '"' and _BARE.fullmatch(value) and isinstance(kyaml.plain(value), str):
         return value
     return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def in_place_of(old: Span, value: Any) -> str:
+    """Write a value as the scalar that it replaces is written, unless a reader would then take it for another."""
+    if isinstance(value, str) and not old.style and _WORD.fullmatch(value):
+        was_text = isinstance(kyaml.plain(old.text), str)
+        if all(each == value or (not was_text and json.dumps(each, default=str) == value) for each in _readings(value)):
+            return value
+    return inline(value, old.style)
+
+
+def _readings(word: str) -> tuple[object, ...]:
+    try:
+        return kyaml.plain(word), typed(Plain(word)), yaml.safe_load(word)
+    except ValueError:  # It looks like a date, and is none.
+        return (None,)
 
 
 def is_block(value: Any) -> bool:

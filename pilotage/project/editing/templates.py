@@ -67,6 +67,7 @@ def put_template(
 
 def remove_template(project: Project, name: str) -> Tree:
     template = look_up("template", name, project.templates)
+    _refuse_sourced(template)
     users = [
         f"{instance.name} on {cluster.name}"
         for cluster in project.clusters.values()
@@ -76,6 +77,11 @@ def remove_template(project: Project, name: str) -> Tree:
     if users:
         raise EditError(f"The template '{name}' is in use: {listed(users)}. Remove those instances first.")
     return without_folder(project.tree, template.folder)
+
+
+def _refuse_sourced(template: Template) -> None:
+    if template.source:
+        raise EditError(f"The template '{template.name}' comes from the source '{template.source}'. Change it there.")
 
 
 def _named(manifests: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -129,6 +135,7 @@ def _started(project: Project, name: str) -> tuple[Tree, str, Kustomization]:
 
 
 def _emptied(project: Project, template: Template) -> tuple[Tree, str, Kustomization]:
+    _refuse_sourced(template)
     own, *others = template.kustomizations
     folder = locate(template.folder, own.path)
     if others or not folder.startswith(template.folder + "/"):

@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
-from pilotage.project.scalars import DNS_LABEL, DNS_LABEL_RULE, DURATION, seconds, typed
+from pilotage.project.scalars import DNS_LABEL, DNS_LABEL_RULE, DURATION, PERIOD, seconds, typed
 
 API_VERSION = "kustodian.io/v1"
 MAX_NAME_LENGTH = 253
@@ -68,6 +68,7 @@ Namespace = Annotated[str, Matches(DNS_LABEL, f"a DNS label: {DNS_LABEL_RULE}")]
 Duration = Annotated[
     str, Matches(DURATION, "a duration with a unit, such as 30s, 5m or 1h30m"), AfterValidator(_within_reach)
 ]
+Period = Annotated[str, Matches(PERIOD, "a number of minutes, hours or days, such as 30m, 1h or 7d")]
 Flag = Annotated[StrictBool, BeforeValidator(typed)]
 Integer = Annotated[StrictInt, BeforeValidator(typed)]
 Positive = Annotated[StrictInt, Field(gt=0), BeforeValidator(typed)]

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from pilotage.project.scalars import typed
-from pilotage.project.schema.base import Flag, Matches, Model, Name
+from pilotage.project.schema.base import Flag, Matches, Model, Name, Period
 
 AsType = Literal["string", "number", "boolean", "yaml"]
 OnePasswordRef = Annotated[str, Matches(r"op://[^/]+(/[^/]+){2,3}", "op://vault/item[/section]/field")]
@@ -66,6 +66,12 @@ class Versioned(Declaration):
     """A regular expression that tags must match."""
     exclude_prerelease: Flag = True
     """Leave out versions such as `1.2.0-rc.1`."""
+    pin_digest: Flag = False
+    """Give an image's tag with its digest, and notice when the tag moves."""
+    minimum_age: Period | None = None
+    """How old a version must be before it is offered, such as `3d`."""
+    skip: tuple[str, ...] = ()
+    """Versions that are never offered."""
     registry: ImageRegistry | None = None
     """The image whose tags are followed."""
     helm: HelmChart | None = None
@@ -75,9 +81,18 @@ class Versioned(Declaration):
 class VersionEntry(Versioned):
     """A variable that follows an image or a chart. Every kustomization of the template receives it."""
 
+    file: str | None = None
+    """A YAML file that has the version as a literal, from the template's folder."""
+    path: str | None = None
+    """Where in `file` the tag or the whole image stands, such as `spec.template.spec.containers[name=app].image`."""
+
     @model_validator(mode="after")
     def _follows_something(self) -> Self:
-        if self.registry is None and self.helm is None:
+        if (self.file is None) != (self.path is None):
+            raise ValueError("needs both file and path, or neither")
+        if self.file and self.default is not None:
+            raise ValueError("takes its value from its file, so it cannot have a default")
+        if self.registry is None and self.helm is None and self.file is None:
             raise ValueError("needs registry or helm")
         return self
 

@@ -10,6 +10,7 @@ from apps.accounts.actions import create_first_admin
 from apps.accounts.models import User
 from apps.base import installation
 from apps.site.management.locking import alone
+from apps.versions.indexing import index_missing
 
 
 class Command(BaseCommand):
@@ -21,6 +22,7 @@ class Command(BaseCommand):
             installation.check_key()
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
             installation.load()
+            index_missing()
             if not User.objects.exists():
                 self._create_admin()
 

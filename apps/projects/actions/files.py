@@ -1,8 +1,6 @@
-"""Projects, their revisions, and edits of their templates and files."""
+"""A project's files: uploads, exports, and edits of templates and single files."""
 
 from collections.abc import Mapping
-
-from django.db import transaction
 
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
@@ -10,44 +8,14 @@ from apps.activity.actions import record
 from apps.base.errors import ConflictError
 from apps.base.names import require_name
 from apps.projects.contents import tree_of
+from apps.projects.fetching import gather
 from apps.projects.models import Project, Revision, Template
-from apps.projects.revisions import commit, commit_edit, current_files, locked
-from apps.projects.signals import project_deleting
+from apps.projects.revisions import commit, commit_edit, current_files, locked, require_editable
 from pilotage.project import editing
-from pilotage.project.loading import load_project
+from pilotage.project.mounts import own_files
 from pilotage.sources.archive import write_archive
+from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.sources.tree import Tree
-
-
-def create_project(user: User, name: str, description: str = "") -> Project:
-    require(user, Right.ADMINISTER)
-    require_name("project", name)
-    with transaction.atomic():
-        project, created = Project.objects.get_or_create(name=name, defaults={"description": description})
-        if not created:
-            raise ConflictError(f"There is already a project {name}. Choose another name.", code="name_taken")
-        record(user, "project.created", f"created the project {project}", project_id=project.pk)
-    return project
-
-
-def edit_project(user: User, project: Project, *, description: str) -> None:
-    require(user, Right.OPERATE, project)
-    with locked(project):
-        before, after = {"description": project.description}, {"description": description}
-        if before != after:
-            project.description = description
-            project.save(update_fields=["description"])
-            message = f"edited the project {project}"
-            record(user, "project.edited", message, project_id=project.pk, before=before, after=after)
-
-
-def delete_project(user: User, project: Project) -> None:
-    """Delete a project with its history and clusters, unless a cluster has credentials. No cluster is touched."""
-    require(user, Right.ADMINISTER, project)
-    with locked(project):
-        project_deleting.send(Project, project=project, actor=user)
-        Project.objects.filter(pk=project.pk).delete()
-        record(user, "project.deleted", f"deleted the project {project}")
 
 
 def upload_revision(
@@ -55,10 +23,13 @@ def upload_revision(
 ) -> Revision:
     """Make `tree` the project's files. `bind` gives clusters, by their names in the files, other names in Pilotage."""
     require(user, Right.OPERATE, project)
-    files = load_project(tree)
+    require_editable(project)
+    gathered = gather(project, tree)
+    files = gathered.load(tree)
     with locked(project):
+        require_editable(project)
         before = project.revision
-        revision = commit(user, project, files, message, bind or {})
+        revision = commit(user, project, files, message, bind or {}, gathered)
         if revision != before:
             record(
                 user,
@@ -74,7 +45,7 @@ def upload_revision(
 def read_files(user: User, revision: Revision) -> Tree:
     """Files hold Secrets and sensitive values unmasked, so only those who could replace them may read them."""
     require(user, Right.OPERATE, revision.project)
-    return tree_of(revision)
+    return own_files(tree_of(revision))
 
 
 def export_revision(user: User, revision: Revision) -> bytes:
@@ -121,8 +92,12 @@ def remove_template(user: User, template: Template) -> None:
 
 def put_file(user: User, project: Project, path: str, content: bytes) -> None:
     require(user, Right.OPERATE, project)
+    require_editable(project)
+    is_project_file = editing.file_path(path) in PROJECT_FILES
+    gathered = gather(project, Tree({PROJECT_FILES[0]: content})) if is_project_file else None
     with locked(project):
-        if commit_edit(user, project, editing.put_file(current_files(project), path, content), f"Save {path}"):
+        tree = editing.put_file(current_files(project), path, content)
+        if commit_edit(user, project, tree, f"Save {path}", gathered):
             record(user, "file.saved", f"saved {path} in {project}", project_id=project.pk)
 
 

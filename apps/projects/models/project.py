@@ -4,6 +4,7 @@ from django.db import models
 
 from apps.accounts.access import Place, Reach, ScopedQuerySet
 from apps.accounts.models import User
+from pilotage.project.mounts import source_of
 
 NAME_LENGTH = 253
 
@@ -17,6 +18,7 @@ class Project(models.Model):
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
     description = models.TextField(blank=True)
     revision = models.ForeignKey("Revision", models.SET_NULL, null=True, blank=True, related_name="+")
+    syncing_until = models.DateTimeField(null=True, help_text="A worker's claim on refreshing its sources.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = ProjectQuerySet.as_manager()
@@ -31,6 +33,15 @@ class Project(models.Model):
     def place(self) -> Place:
         return Place(project_id=self.pk)
 
+    @property
+    def follows_a_source(self) -> bool:
+        return self.sources.filter(name="").exists()
+
+
+def own_commit(origins: list[dict[str, str]]) -> str:
+    """Return the commit that a project's own files came from, if they came from one."""
+    return next((each["commit"] for each in origins if not each["source"]), "")
+
 
 class RevisionQuerySet(ScopedQuerySet["Revision"]):
     def _within(self, held: Reach) -> models.Q:
@@ -44,6 +55,7 @@ class Revision(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="revisions")
     number = models.PositiveIntegerField()
     digest = models.CharField(max_length=64, help_text="Names the content: the blob that lists the files.")
+    origins = models.JSONField(default=list, help_text="What was fetched for it, each under its source's name.")
     message = models.TextField(blank=True)
     warnings = models.JSONField(default=list)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -57,6 +69,10 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return self.digest[:10]
+
+    @property
+    def commit(self) -> str:
+        return own_commit(self.origins)
 
 
 class TemplateQuerySet(ScopedQuerySet["Template"]):
@@ -82,6 +98,11 @@ class Template(models.Model):
     @property
     def place(self) -> Place:
         return Place(project_id=self.project_id)
+
+    @property
+    def source(self) -> str:
+        """The template source that it comes from, if any."""
+        return source_of(self.folder)
 
 
 class VersionEntry(models.Model):

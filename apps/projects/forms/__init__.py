@@ -1,0 +1,1 @@
+"""What the pages of projects, sources and credentials ask for."""

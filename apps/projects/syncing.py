@@ -1,0 +1,143 @@
+"""Refreshing a project's sources, in a worker. A fetch that fails, or files that are not valid, change nothing."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from apps.activity.actions import record
+from apps.base import broker, failures
+from apps.base.timing import claim_expiry, from_now, heartbeat
+from apps.projects import sources
+from apps.projects.contents import stored_tree, tree_of
+from apps.projects.fetching import fetch, gather
+from apps.projects.models import Project, Source
+from apps.projects.revisions import commit, locked
+from pilotage.remote.rests import RestingError
+
+FIRST_RETRY_SECONDS = 30
+LONGEST_RETRY_SECONDS = 3600
+MOST_DOUBLINGS = 12
+
+
+class _OvertakenError(Exception):
+    """The project or a source changed under this refresh, which stays due."""
+
+
+def start_due(project: Project | None = None) -> None:
+    """Queue each project that has a source due. Each claim is a conditional update, so it is queued once."""
+    now = timezone.now()
+    free = Project.objects.filter(Q(syncing_until=None) | Q(syncing_until__lte=now))
+    due = free.filter(Exists(Source.objects.filter(project=OuterRef("pk"), due_at__lte=now)))
+    for pk in list((due.filter(pk=project.pk) if project else due).values_list("pk", flat=True)):
+        if free.filter(pk=pk).update(syncing_until=claim_expiry()):
+            broker.send("sync", pk)
+
+
+def sync(project_id: int) -> None:
+    claimed = Project.objects.filter(pk=project_id)
+    if (project := claimed.first()) is None:
+        return
+    with heartbeat(lambda: claimed.update(syncing_until=claim_expiry())):
+        due = list(project.sources.filter(due_at__lte=timezone.now()))
+        try:
+            errors = {source.pk: error for source in due if (error := _refresh(source))}
+            errors = _adopt_waiting(project) | errors if due else {}
+        except _OvertakenError:
+            pass
+        else:
+            for source in due:
+                _conclude(source, errors.get(source.pk))
+    with transaction.atomic():
+        claimed.update(syncing_until=None)
+        start_due(project)
+
+
+def _refresh(source: Source) -> Exception | None:
+    origin = source.origin
+    if source.latest_id and not origin.is_mutable:
+        return None
+    try:
+        copy = fetch(source.project, origin, source.mark if source.latest_id else "", is_own=not source.name)
+    except Exception as error:
+        return error
+    if copy:
+        with locked(source.project):
+            _require_unmoved(source)
+            sources.store_latest(source, copy)
+    return None
+
+
+def _adopt_waiting(project: Project) -> dict[int, Exception]:
+    """Take all that is new together, as one may need another. Failing that, none holds back the others."""
+    waiting = [source for source in project.sources.all() if source.is_waiting]
+    if not waiting or (error := _adopt(project, waiting)) is None:
+        return {}
+    if len(waiting) == 1:
+        return {waiting[0].pk: error}
+    return {source.pk: error for source in waiting if (error := _adopt(project, [source]))}
+
+
+def _adopt(project: Project, newer: list[Source]) -> Exception | None:
+    project.refresh_from_db(fields=["revision"])
+    before, own = project.revision, next((source for source in newer if not source.name), None)
+    try:
+        if own and own.latest:
+            tree, origins, message = stored_tree(own.latest.digest), [own.latest.described("")], own.latest.subject
+        else:
+            assert before  # Only a revision declares template sources.
+            tree, origins, message = tree_of(before), [each for each in before.origins if not each["source"]], ""
+        gathered = gather(project, tree, frozenset(source.name for source in newer))
+        files = gathered.load(tree)
+        message = message or ", ".join(f"{source.name or 'The source'} at {source.latest}" for source in newer)
+        with locked(project):
+            if project.revision != before:
+                raise _OvertakenError
+            for source in newer:
+                _require_unmoved(source)
+            if own and own.latest:
+                sources.put_in_use(own, own.latest)
+            bind = {name: alias for name, alias in (own.bind if own else {}).items() if name in files.clusters}
+            revision = commit(None, project, files, message, bind, gathered, origins)
+            if revision != before:
+                taken = " and ".join(f"{source.latest} from {source}" for source in newer)
+                record(None, "revision.fetched", f"took {taken} as revision {revision.number}", project_id=project.pk)
+    except _OvertakenError:
+        raise
+    except Exception as error:
+        return error
+    return None
+
+
+def _require_unmoved(source: Source) -> None:
+    current = Source.objects.filter(pk=source.pk).first()
+    if current is None or (current.settings, current.bind) != (source.settings, source.bind):
+        raise _OvertakenError
+    if current.latest_id != source.latest_id:
+        raise _OvertakenError
+
+
+def _conclude(source: Source, error: Exception | None) -> None:
+    """A refresh that was asked for since this one began is not put off, as this one may have come too early."""
+    now, row = timezone.now(), Source.objects.filter(pk=source.pk)
+    with transaction.atomic():
+        if error is None:
+            row.update(checked_at=now, succeeded_at=now, failures=0)
+            row.filter(due_at=source.due_at).update(due_at=sources.next_refresh(source.spec))
+            if source.failures:
+                record(None, "source.recovered", f"can follow {source} again", project_id=source.project_id)
+            return
+        message, problems = failures.describe(error, source)
+        row.update(checked_at=now, failed_at=now, failures=source.failures + 1, error=message, problems=problems)
+        row.filter(due_at=source.due_at).update(due_at=_next_try(source, error))
+        if not source.failures or message != source.error:
+            record(None, "source.failed", f"could not follow {source}: {message}", project_id=source.project_id)
+
+
+def _next_try(source: Source, error: Exception) -> datetime:
+    """Sooner than the TTL at first, and never before a host that is throttling has had its rest."""
+    retry = from_now(min(FIRST_RETRY_SECONDS * 2 ** min(source.failures, MOST_DOUBLINGS), LONGEST_RETRY_SECONDS))
+    regular = sources.next_refresh(source.spec)
+    due = min(retry, regular) if regular else retry
+    return max(due, error.until) if isinstance(error, RestingError) else due

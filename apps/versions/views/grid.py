@@ -1,0 +1,98 @@
+"""The grid of entry by cluster, and bumping a cell, a row or a selection."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Case, F, Min, Q, When
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import Right, reach
+from apps.base.errors import ConflictError
+from apps.base.views.links import VERSIONS, url_of
+from apps.base.views.listing import Filter, Listing, Option, narrowed, page_of
+from apps.base.views.requests import PageRequest, refusal_as_message
+from apps.clusters.models import Cluster
+from apps.clusters.views.lookups import environment_filter
+from apps.plans.actions import plan_edit
+from apps.projects.views.lookups import project_filter
+from apps.versions import actions
+from apps.versions.models import Cell, CellQuerySet
+from apps.versions.views.layout import ROW_KEY, arrange, read_tickets
+from pilotage.wording import listed
+
+_URGENCY = Case(*(When(status=status, then=rank) for rank, status in enumerate(Cell.Status)))
+
+
+def visible_cells(request: PageRequest) -> CellQuerySet:
+    return Cell.objects.live().visible_to(request.user).select_related("instance__cluster__project")
+
+
+def grid(request: PageRequest) -> HttpResponse:
+    clusters = Cluster.objects.visible_to(request.user).values_list("name", flat=True)
+    states = {each.value: Option(str(each.label), Q(status=each)) for each in Cell.Status}
+    filters = [
+        Filter("state", states | {"pending": Option("Not applied yet", ~Q(running=F("wanted")))}),
+        Filter.on("step", "step", ["major", "minor", "patch", "digest"]),
+        Filter.on("cluster", "instance__cluster__name", clusters),
+        environment_filter(request, "instance__cluster__environment"),
+        project_filter(request, "instance__cluster__project"),
+    ]
+    search = ["name", "follows", "instance__name", "template"]
+    cells, typed, choices = narrowed(request, visible_cells(request), search=search, filters=filters)
+    page = page_of(request, cells.values_list(*ROW_KEY).annotate(urgency=Min(_URGENCY)).order_by("urgency", *ROW_KEY))
+    keys = [row[:-1] for row in page]
+    on_page = cells.filter(instance__name__in={key[1] for key in keys}, name__in={key[2] for key in keys})
+    operated = reach(request.user, Right.OPERATE)
+    columns, rows = arrange(keys, on_page.order_by("instance__cluster__name"), operated)
+    context = {
+        "title": "Versions",
+        "listing": Listing(page, typed, choices),
+        "columns": columns,
+        "rows": rows,
+        "may_bump": any(row.ticket for row in rows),
+        "may_check": operated.anywhere,
+        "unwritten": _projects_with_bumps(request),
+    }
+    return render(request, "versions/grid.html", context)
+
+
+@require_POST
+def bump(request: PageRequest) -> HttpResponse:
+    """A button that names its own cells beats whatever is ticked."""
+    wanted = read_tickets(request.POST.getlist("only") or request.POST.getlist("ticked"))
+    with refusal_as_message(request), transaction.atomic():
+        cells = visible_cells(request).in_bulk(wanted)
+        if len(cells) < len(wanted):
+            raise ConflictError("Some of these versions are no longer in their projects. Choose again.")
+        clusters = actions.bump(request.user, {cell: wanted[pk] for pk, cell in cells.items()})
+        plans = [plan_edit(request.user, cluster) for cluster in clusters if cluster.connected]
+        if unconnected := [cluster.name for cluster in clusters if not cluster.connected]:
+            messages.info(request, f"Bumped on {listed(unconnected)}, which must be connected to get a plan.")
+        if len(plans) > 1:
+            messages.success(request, f"Bumped on {len(plans)} clusters. Each has a plan to review.")
+        if plans:
+            return redirect(url_of(plans[0]) if len(plans) == 1 else reverse("plans:list"))
+    return _back(request)
+
+
+@require_POST
+def check(request: PageRequest) -> HttpResponse:
+    cells, only = visible_cells(request), read_tickets(request.POST.getlist("only"))
+    actions.request_check(request.user, cells.filter(pk__in=only) if only else cells)
+    messages.info(request, "Asked for a check. This page shows the result as it comes.")
+    return _back(request)
+
+
+def _back(request: PageRequest) -> HttpResponse:
+    page = request.POST.get("next", "")
+    return redirect(page if page.startswith("/") and url_has_allowed_host_and_scheme(page, None) else url_of(VERSIONS))
+
+
+def _projects_with_bumps(request: PageRequest) -> list[str]:
+    held = reach(request.user, Right.OPERATE)
+    bumped = visible_cells(request).filter(overridden=True)
+    bumped = bumped if held.everything else bumped.filter(instance__cluster__project__in=held.projects)
+    return list(bumped.order_by(ROW_KEY[0]).values_list(ROW_KEY[0], flat=True).distinct())
