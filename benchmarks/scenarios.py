@@ -132,7 +132,7 @@ def _deployed(pilotage: Pilotage) -> Pilotage:
     return pilotage
 
 
-SCENARIOS: dict[str, Callable[[Options], str]] = {
+DEPLOYING: dict[str, Callable[[Options], str]] = {
     "loopback": partial(against_kubectl, 0, LOOPBACK_TARGETS),
     "20ms": partial(against_kubectl, 0.02, DISTANT_TARGETS),
     "scale": scale,

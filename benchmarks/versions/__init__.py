@@ -1,0 +1,1 @@
+"""Looking versions up, beside crane and helm."""
