@@ -43,6 +43,8 @@ PROGRAMS = {
     "kustomize": Program(Package("kustomize", "5.8.1"), (5, 4), ("version",)),
     "redis-server": Program(Package("redis-server", "8.8.0"), (6, 2)),
     "git": Program(Package("git", "2.56.0"), (2, 37)),
+    # It tells its version in a way of its own, and any will do.
+    "ssh": Program(Package("openssh", "10.5p1"), (0, 0), ("-V",)),
     "crane": Program(Package("crane", "0.21.6"), (0, 20), ("version",)),
     "etcd": Program(Package("etcd", "3.4.16"), (3, 4)),
     "kube-apiserver": Program(_KUBERNETES_SERVER, (1, 32)),

@@ -15,7 +15,21 @@ pytest_plugins = [
     "tests.support.stores",
     "tests.support.registry",
     "tests.support.git",
+    "tests.support.following",
 ]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database-only", action="store_true", help="Leave out the tests that use no database.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        items[:] = filter(uses_database, items)
+
+
+def uses_database(test):
+    return bool({"db", "transactional_db"} & {*test.fixturenames} or test.get_closest_marker("django_db"))
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from apps.activity.actions import record
@@ -41,6 +41,7 @@ def sync(project_id: int) -> None:
         return
     with heartbeat(lambda: claimed.update(syncing_until=claim_expiry())):
         due = list(project.sources.filter(due_at__lte=timezone.now()))
+        waited = [source.pk for source in project.sources.all() if source.is_waiting and source not in due]
         try:
             errors = {source.pk: error for source in due if (error := _refresh(source))}
             errors = _adopt_waiting(project) | errors if due else {}
@@ -49,6 +50,8 @@ def sync(project_id: int) -> None:
         else:
             for source in due:
                 _conclude(source, errors.get(source.pk))
+            # One that was refused may just have been taken along with another, and is then failing no longer.
+            project.sources.filter(pk__in=waited, latest=F("in_use")).update(due_at=timezone.now())
     with transaction.atomic():
         claimed.update(syncing_until=None)
         start_due(project)

@@ -149,6 +149,8 @@ SPECTACULAR_SETTINGS = {
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
     "ENUM_NAME_OVERRIDES": {
         "InstanceStateEnum": "apps.clusters.models.Instance.State",
+        "StatusEnum": "apps.plans.models.Plan.Status",
+        "VersionStatusEnum": "apps.versions.models.Cell.Status",
         "SecretStateEnum": "apps.secrets.models.Use.State",
     },
 }

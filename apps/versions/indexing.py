@@ -98,7 +98,7 @@ def _declared(cluster: Cluster, inputs: Inputs) -> list[Cell]:
             template=instance.template,
             settings=Cell.settings_of(rule),
             wanted=value.text or "",
-            overridden=value.origin == "override",
+            overridden=value.text != value.project_text,
         )
         lookups.attach(cell, entry)
         cells.append(cell)

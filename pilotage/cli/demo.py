@@ -17,17 +17,27 @@ from pilotage.errors import PilotageError
 from pilotage.local.children import Children, scratch_folder, supervise, until_stopped
 from pilotage.local.lab import LAB_PROGRAMS, Lab
 from pilotage.local.ports import LOOPBACK, free_ports, require_free
+from pilotage.local.registry import LocalRegistry
 from pilotage.local.server import Server, running_server
+from pilotage.outbound import HOSTS_SETTING
+from pilotage.project.editing.scalars import with_scalars
+from pilotage.project.resolved import ScalarEdit
 from pilotage.sources.folder import read_folder
+from pilotage.sources.tree import Tree
 
 PROJECT = "demo"
 STORE = "built-in"
 CLUSTERS = ("staging", "production")
+TAGS = {
+    "web": ("1.27.3", "1.27.4", "1.27.5", "1.27.5-alpine", "latest"),
+    "api": ("2.4.1", "2.5.0", "2.5.1", "2.6.0-rc.1", "3.0.0"),
+    "database": ("17.2", "18.1"),
+}
 POD_DELAY = 2  # Seconds before a pod is reported ready: long enough to watch an apply wait for it.
 
 # Whatever could point the demo at a real installation or cluster, and the few settings that cannot.
 _IGNORED = ("PILOTAGE_", "DATABASE_URL", "REDIS_URL", "CELERY_", "KUBECONFIG", "KUBERNETES_SERVICE_")
-_HONOURED = ("PILOTAGE_BOOTSTRAP_PASSWORD", "PILOTAGE_BOOTSTRAP_TOKEN", "PILOTAGE_OUTBOUND_HOSTS")
+_HONOURED = ("PILOTAGE_BOOTSTRAP_PASSWORD", "PILOTAGE_BOOTSTRAP_TOKEN", HOSTS_SETTING)
 
 
 @click.command()
@@ -38,14 +48,16 @@ def demo(port: int | None) -> None:
         require_free(LOOPBACK, port)
     environment = _environment()
     with until_stopped(), contextlib.ExitStack() as stack:
-        _step(1, "Finding kustomize, Redis and Kubernetes")
-        for name in ("kustomize", "redis-server", *LAB_PROGRAMS):
+        _step(1, "Finding kustomize, Redis, crane and Kubernetes")
+        for name in ("kustomize", "redis-server", "crane", *LAB_PROGRAMS):
             programs.locate(name)
         folder = stack.enter_context(scratch_folder("pilotage-demo-"))
 
-        _step(2, "Starting two Kubernetes control planes")
+        _step(2, "Starting two Kubernetes control planes and a registry")
         processes = {name: stack.enter_context(Children(folder / name)) for name in CLUSTERS}
         labs = {name: Lab(children) for name, children in processes.items()}
+        processes["registry"] = stack.enter_context(Children(folder / "registry"))
+        registry = LocalRegistry(processes["registry"])
 
         _step(3, "Starting Pilotage")
         server = stack.enter_context(running_server(folder, LOOPBACK, port or _any_port(), environment, quiet=True))
@@ -55,13 +67,13 @@ def demo(port: int | None) -> None:
 
         _step(4, "Loading the example project and planning both clusters")
         with Api(server.url, environment["PILOTAGE_BOOTSTRAP_TOKEN"]) as api:
-            api.upload(PROJECT, read_folder(assets.folder("examples") / PROJECT), message="The example project")
+            api.upload(PROJECT, _example(registry), message="The example project")
             _map_a_secret(api)
             plans = [_request_plan(api, name, lab) for name, lab in labs.items()]
             for plan in plans:
                 _wait_until_ready(api, plan, server)
 
-        click.echo(_welcome(server, environment, labs))
+        click.echo(_welcome(server, environment, labs, registry))
         supervise(server.broker, server.services, *processes.values())
 
 
@@ -76,6 +88,7 @@ def _environment() -> dict[str, str]:
         "PILOTAGE_BOOTSTRAP_TOKEN": secrets.token_hex(20),
         **inherited,
         "PILOTAGE_PROGRAMS": str(programs.programs_folder()),
+        HOSTS_SETTING: f"{LOOPBACK},{inherited.get(HOSTS_SETTING, '')}",
     }
 
 
@@ -89,6 +102,18 @@ def _any_port() -> int:
 
 def _step(number: int, text: str) -> None:
     click.echo(f"{click.style(f'[{number}/4]', dim=True)} {text}", err=True)
+
+
+def _example(registry: LocalRegistry) -> Tree:
+    """The example project, with each template's version entry following a repository of the demo's registry."""
+    edits = []
+    for template, tags in TAGS.items():
+        image = f"{registry.host}/{PROJECT}/{template}"
+        for tag in tags:
+            registry.push(image, tag)
+        file = f"templates/{template}/template.yaml"
+        edits.append(ScalarEdit(file=file, path="spec.versions[0].registry.image", text=image))
+    return with_scalars(read_folder(assets.folder("examples") / PROJECT), edits)
 
 
 def _map_a_secret(api: Api) -> None:
@@ -120,7 +145,7 @@ def _wait_until_ready(api: Api, path: str, server: Server) -> None:
         raise server.planner.failure(f"could not plan the example: {plan['error'].rstrip('.') or plan['status']}")
 
 
-def _welcome(server: Server, environment: Mapping[str, str], labs: Mapping[str, Lab]) -> str:
+def _welcome(server: Server, environment: Mapping[str, str], labs: Mapping[str, Lab], registry: LocalRegistry) -> str:
     kubeconfigs = "\n".join(f"  {name + ':':<12}{lab.kubeconfig_path}" for name, lab in labs.items())
     return f"""
 The demo is ready, with a plan waiting for each cluster.
@@ -131,6 +156,8 @@ The demo is ready, with a plan waiting for each cluster.
   API token:  {environment["PILOTAGE_BOOTSTRAP_TOKEN"]}
 
 To rotate a secret, give session-key a new value under Admin, Connectors, {STORE}.
+Under Versions, newer tags wait in the demo's own registry, {registry.host}. The demo reaches no other host, unless
+you list it in {HOSTS_SETTING}.
 
 The clusters are real Kubernetes control planes, but no containers run: pods are only reported ready.
 To look inside one, pass its file to kubectl --kubeconfig:

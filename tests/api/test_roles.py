@@ -11,7 +11,10 @@ from apps.clusters.models import Cluster, Environment
 from apps.plans import api as plans
 from apps.plans.models import Pause
 from apps.projects import api as projects
+from apps.projects.models import Credential
 from apps.secrets import api as secrets
+from apps.versions import api as versions
+from apps.versions.models import BumpRule, Cell
 from tests.support.people import PASSWORD, Client, make_user
 from tests.support.projects import CONFIG_MAP, SHOP, WEB, cluster_files, post_files
 
@@ -34,6 +37,8 @@ PROJECT, CLUSTER, INSTANCE = "projects/shop/", "clusters/staging/", "clusters/st
 CONNECTOR, MANAGER = "connectors/store/", "managers/staging/"
 MAPPING = {"name": "staging", "cluster": "staging", "providers": [{"name": "app", "secret_name": "app"}]}
 MAPPING_FILE = "{apiVersion: pilotage.dev/v1, kind: SecretManager, metadata: {name: staging, cluster: staging}}"
+ARCHIVE = {"http": {"url": "http://127.0.0.1:9/shop.zip"}}
+CELL = 1000
 LISTS = [
     "users",
     "grants",
@@ -51,6 +56,11 @@ LISTS = [
     "managers/export",
     "secrets",
     "secrets/grid",
+    "sources",
+    "credentials",
+    "versions",
+    "skips",
+    "bump-rules",
 ]
 ROUTES = [
     *(("get", f"{name}/", None, ANYONE) for name in ["me", "secret-types", *LISTS]),
@@ -142,6 +152,29 @@ ROUTES = [
     *(("delete", f"{MANAGER}{part}/", None, ADMIN_CLUSTER) for part in ("providers/app", "secrets/DB")),
     ("delete", MANAGER + "injections/{injection}/", None, ADMIN_CLUSTER),
     ("post", "secrets/refresh/", None, OPERATE_CLUSTER),
+    ("get", f"{PROJECT}source/", None, VIEW_PROJECT),
+    ("put", f"{PROJECT}source/", ARCHIVE, ADMIN_PROJECT),
+    ("delete", f"{PROJECT}source/", None, ADMIN_PROJECT),
+    ("post", f"{PROJECT}refresh/", None, OPERATE_PROJECT),
+    *(("get", f"sources/{{source}}/{part}", None, VIEW_PROJECT) for part in ("", "revisions/")),
+    ("post", "sources/{source}/refresh/", None, OPERATE_PROJECT),
+    *((method, "sources/{source}/webhook/", None, ADMIN_PROJECT) for method in ("post", "delete")),
+    ("post", "credentials/", {"name": "new", "address": "git.example", "password": "x"}, ADMIN_ALL),
+    *((method, "credentials/git/", None, ADMIN_ALL) for method in ("get", "patch", "delete")),
+    ("get", f"{PROJECT}previews/", None, VIEW_CLUSTER),
+    ("post", f"{PROJECT}previews/", {"branch": "next"}, OPERATE_PROJECT),
+    ("get", "previews/{preview}/", None, VIEW_PROJECT),
+    ("get", f"{PROJECT}overrides/", None, OPERATE_PROJECT),
+    *(("post", f"{PROJECT}overrides/{way}/", None, OPERATE_PROJECT) for way in ("patch", "push")),
+    ("get", "versions/{cell}/", None, VIEW_CLUSTER),
+    ("post", "versions/bump/", {"versions": [{"id": CELL}]}, OPERATE_CLUSTER),
+    ("post", "versions/check/", None, OPERATE_CLUSTER),
+    ("post", "versions/{cell}/skip/", {"version": "2"}, OPERATE_PROJECT),
+    ("delete", "skips/{skip}/", None, OPERATE_PROJECT),
+    ("post", "bump-rules/", {"up_to": "patch", "cluster": "staging"}, ADMIN_CLUSTER),
+    ("post", "bump-rules/", {"up_to": "patch", "project": "shop"}, ADMIN_PROJECT),
+    ("post", "bump-rules/", {"up_to": "patch"}, ADMIN_ALL),
+    ("delete", "bump-rules/{bump_rule}/", None, ADMIN_CLUSTER),
 ]
 
 
@@ -160,7 +193,14 @@ def routes(api, admin, shop):
     api(admin).post("connectors/", {"name": "store", "type": "builtin", "projects": ["shop"]})
     [injection] = api(admin).post("managers/", MAPPING | injected).json()["injections"]
     staging = Cluster.objects.get(name="staging")
+    web = staging.instances.get(name="web")
+    Credential.objects.create(name="git", address="git.example", secrets={"password": "x"}).projects.add(shop)
     rows = {
+        "source": shop.sources.create(settings=ARCHIVE),
+        "preview": shop.previews.create(),
+        "cell": Cell.objects.create(pk=CELL, instance=web, name="tag", settings={"skip": []}),
+        "skip": shop.skips.create(template="web", entry="tag", version="1"),
+        "bump_rule": BumpRule.objects.create(cluster=staging, up_to="patch"),
         "grant": admin.grants.get(),
         "token": admin.tokens.get(),
         "plan": staging.plans.create(status="ready"),
@@ -173,8 +213,9 @@ def routes(api, admin, shop):
 
 
 def test_every_route_is_listed_and_needs_a_token(routes):
-    apps = (accounts, activity, projects, clusters, secrets, plans)
-    views = [each.callback.cls for app in apps for each in app.urlpatterns]
+    apps = (accounts, activity, projects, clusters, secrets, versions, plans)
+    signed_instead = projects.sources.WebhookCall
+    views = {each.callback.cls for app in apps for each in app.urlpatterns} - {signed_instead}
     served = {
         (view, method)
         for view in views

@@ -30,7 +30,7 @@ class Page:
         """Press a button, sending its form as a browser would, with `changes` typed in."""
         (button,) = [each for each in self.html.select(f"{within} button") if each.get_text().strip() == label]
         form = self.html.find(id=button["form"]) if button.has_attr("form") else button.find_parent("form")
-        fields = {button["name"]: button["value"]} if button.has_attr("name") else {}
+        fields = {button["name"]: button.get("value", "")} if button.has_attr("name") else {}
         for field in form.select("input:not([type=file], [type=checkbox], [type=radio]), input[checked]"):
             fields[field["name"]] = field.get("value", "")
         for field in form.select("textarea"):

@@ -13,12 +13,14 @@ from apps.activity.models import Event
 from apps.clusters.models import Cluster, Environment
 from apps.plans.models import InventoryItem
 from apps.projects.actions import create_project
+from apps.projects.models import Credential
+from apps.versions.models import BumpRule, Cell
 from tests.support.people import make_user
 from tests.support.projects import SHOP, WEB, cluster_files, template_files
 
 INSTANCE = "/clusters/staging/instances/web"
 FOR_ANYONE = ["/", "/plans/", "/clusters/", "/instances/", "/projects/", "/templates/", "/activity/", "/accounts/"]
-FOR_ANYONE += ["/accounts/password/", "/accounts/tokens/new/", "/secrets/"]
+FOR_ANYONE += ["/accounts/password/", "/accounts/tokens/new/", "/secrets/", "/versions/", "/versions/rules/"]
 FOR_VIEWERS = [
     "/projects/shop/",
     "/projects/shop/revisions/",
@@ -26,11 +28,16 @@ FOR_VIEWERS = [
     *(f"/clusters/staging/{page}" for page in ("", "nodes/", "history/", "connection/", "drift/")),
     f"{INSTANCE}/",
     "/secrets/shop/password/",
+    *(f"/projects/shop/{page}/" for page in ("sources", "sources/{source}", "previews", "previews/{preview}")),
+    "/versions/{cell}/",
     "/plans/{plan}/",
     "/plans/{plan}/changes/{change}/",
 ]
 FOR_OPERATORS = [
-    *(f"/projects/shop/{page}/" for page in ("settings", "upload", "files", "new-file", "new-template")),
+    *(
+        f"/projects/shop/{page}/"
+        for page in ("settings", "upload", "files", "new-file", "new-template", "overrides", "previews/new")
+    ),
     "/projects/shop/files/kustodian.yaml",
     "/projects/shop/remove-file/kustodian.yaml",
     "/projects/shop/revisions/1/export/",
@@ -43,11 +50,16 @@ FOR_OPERATORS = [
     f"{INSTANCE}/remove/",
 ]
 FOR_ADMINS = [
-    "/projects/shop/delete/",
+    *(f"/projects/shop/{page}/" for page in ("delete", "follow", "sources/{source}/unfollow")),
     *(f"/clusters/staging/{page}/" for page in ("environment", "forget", "automation")),
     *(f"/clusters/staging/connection/{page}/" for page in ("context", "service-account", "remove")),
 ]
+FOR_ADMINS_OF_EVERYTHING = [
+    *(f"/projects/-/credentials/{page}" for page in ("", "-/new/", "git/", "git/delete/")),
+]
 BUTTONS = [
+    *(f"/projects/shop/sources/{{source}}/{verb}/" for verb in ("refresh", "webhook", "webhook/remove")),
+    *(f"/versions/{verb}/" for verb in ("{cell}/skip", "{cell}/skips/{skip}/remove", "rules/{bump_rule}/remove")),
     *(
         f"/plans/{{plan}}/{verb}/"
         for verb in ("approve", "apply", "cancel", "again", "undo", "roll-back", "roll-back/web")
@@ -67,6 +79,9 @@ TESTED_ELSEWHERE = {
     "clusters:create",
     "plans:pause_fleet",
     "secrets:refresh",
+    "versions:bump",
+    "versions:check",
+    "versions:create_rule",
 }
 
 
@@ -81,7 +96,14 @@ def use_secrets(cluster):
 def filled(stored_plan):
     plan = stored_plan({})
     use_secrets(plan.cluster)
+    project, web = plan.cluster.project, plan.cluster.instances.get(name="web")
+    Credential.objects.create(name="git", address="git.example", secrets={"password": "x"})
     ids = {
+        "source": project.sources.create(name="shared", settings={"http": {"url": "http://127.0.0.1:9/t.zip"}}).pk,
+        "preview": project.previews.create().pk,
+        "cell": Cell.objects.create(instance=web, name="tag", settings={"skip": []}).pk,
+        "skip": project.skips.create(template="web", entry="tag", version="1").pk,
+        "bump_rule": BumpRule.objects.create(cluster=plan.cluster, up_to="patch").pk,
         "plan": plan.pk,
         "change": plan.changes.get().pk,
         "item": plan.cluster.inventory.create(kind="ConfigMap", name="web", instance="web").pk,
@@ -103,7 +125,7 @@ def test_no_page_is_left_out_of_these_tests():
         for name in app.reverse_dict
         if isinstance(name, str)
     }
-    paths = FOR_ANYONE + FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS + BUTTONS
+    paths = FOR_ANYONE + FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS + FOR_ADMINS_OF_EVERYTHING + BUTTONS
     assert declared == {resolve(re.sub(r"\{\w+\}", "1", path)).view_name for path in paths} | TESTED_ELSEWHERE
 
 
@@ -113,20 +135,21 @@ def test_no_page_is_left_out_of_these_tests():
         ("viewer", []),
         ("approver", []),
         ("operator", FOR_OPERATORS),
-        ("admin", FOR_OPERATORS + FOR_ADMINS),
+        ("admin", FOR_OPERATORS + FOR_ADMINS + FOR_ADMINS_OF_EVERYTHING),
     ],
 )
 def test_a_role_opens_its_pages_and_no_others(client, filled, role, allowed):
     client.force_login(make_user(f"some-{role}", role))
     open_to_it = filled(FOR_ANYONE + FOR_VIEWERS + allowed)
-    paths = filled(FOR_ANYONE + FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS)
+    paths = filled(FOR_ANYONE + FOR_VIEWERS + FOR_OPERATORS + FOR_ADMINS + FOR_ADMINS_OF_EVERYTHING)
     assert statuses(client, paths) == {path: 200 if path in open_to_it else 403 for path in paths}
 
 
 def test_a_viewer_changes_nothing(client, filled, viewer):
     client.force_login(viewer)
     paths = filled([*BUTTONS, *FOR_OPERATORS, *FOR_ADMINS, "/projects/-/new/", "/clusters/-/new/", "/pauses/new/"])
-    paths += ["/clusters/staging/connection/", "/secrets/refresh/"]
+    paths += ["/clusters/staging/connection/", "/secrets/refresh/", "/versions/check/", "/versions/rules/new/"]
+    paths += FOR_ADMINS_OF_EVERYTHING
     events = Event.objects.count()
     assert statuses(client, paths, "post") == dict.fromkeys(paths, 403)
     assert Event.objects.count() == events
@@ -185,13 +208,17 @@ def test_an_address_of_nothing_is_not_found(visit, admin, path):
 
 
 def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, admin):
-    paths = filled(FOR_ANYONE + FOR_VIEWERS)
+    paths = filled([path for path in FOR_ANYONE + FOR_VIEWERS if "{source}" not in path and "{cell}" not in path])
     client.force_login(admin)
+
+    entry = {"name": "tag", "default": "1.0", "registry": {"image": "127.0.0.1:9/app"}}
 
     def grow(numbers):
         files, names = dict(SHOP), [f"app-{number}" for number in numbers]
         for name in names:
-            files |= template_files(name, {"name": "greeting", "default": "hi"}) | cluster_files(name, "web", name)
+            files |= template_files(name, {"name": "greeting", "default": "hi"}, versions=[entry]) | cluster_files(
+                name, "web", name
+            )
         upload(files | cluster_files("staging", "web", *names, environment="test"))
         staging = Cluster.objects.get(name="staging")
         use_secrets(staging)

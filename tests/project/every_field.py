@@ -26,6 +26,8 @@ EVERY_FIELD = {
         requirements: [{type: nodeLabel, key: gpu, value: true, atLeast: 1}]
         versions:
           - {name: tag, default: 1.10, constraint: ^1, exclude_prerelease: false, registry: {image: web, type: ghcr}}
+          - {name: own, file: app/settings.yaml, path: metadata.name, registry: {image: web},
+             pin_digest: true, minimum_age: 3d, skip: [1.2]}
           - {name: chart, default: 2, tag_pattern: ^v, helm: {chart: web, oci: "oci://r.example/charts"}}
         kustomizations:
           - name: app

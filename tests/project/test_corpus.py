@@ -31,7 +31,7 @@ INVALID = {
     "probe-bad-project-file": "flux_reconciliation_interval must be a duration",
     "probe-cycle": "cycle",
     "probe-missing-value": "missing a value for 'domain'",
-    "probe-template-sources": "the source 'shared' cannot be fetched",
+    "probe-template-sources": "The source 'shared' cannot be fetched",
 }
 
 

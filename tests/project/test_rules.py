@@ -6,6 +6,7 @@ from tests.project.every_field import EVERY_FIELD
 SOURCE = {"kustodian.yaml": document("Project", "shop", "template_sources: [{name: shared, http: {url: u}}]")}
 CONTROLLER = node("n1", "{role: controller, address: n1}")
 N1, N2 = "clusters/prod/nodes/n1.yaml", "clusters/prod/nodes/n2.yaml"
+MOUNTED = {f".kustodian/sources/shared/{path}": text for path, text in template("other").items()}
 
 
 def kustomizations(listed):
@@ -18,8 +19,8 @@ def instance(fields):
 
 def test_every_field_loads():
     project = load(EVERY_FIELD)
-    assert {warning.message.split(":")[0] for warning in project.warnings} == {
-        f"The source '{name}' is not fetched" for name in "abc"
+    assert {warning.message.split(". ")[0] for warning in project.warnings} == {
+        f"The source '{name}' holds no template.yaml" for name in "abc"
     }
     own = project.templates["web"].kustomizations[0]
     assert own.substitutions[-1].model_extra == {"path": "a/b"}
@@ -63,7 +64,7 @@ def test_templates_lie_at_any_depth_but_not_inside_another():
         ([instance("kustomizations: {app: {path: gone}}")], CLUSTER, "path 'gone' is missing"),
         ([instance("kustomizations: {app: {components: [gone]}}")], CLUSTER, "templates/web/app/gone"),
         ([instance("template: wbe")], CLUSTER, "Unknown template 'wbe'. Did you mean 'web'?"),
-        ([SOURCE, instance("template: remote")], CLUSTER, "the source 'shared' cannot be fetched"),
+        ([SOURCE, MOUNTED, instance("template: remote")], CLUSTER, "It is not in the source 'shared' either"),
         ([cluster("templates: [{name: web}, {name: web}]")], CLUSTER, "instance name 'web' is repeated"),
         ([cluster("plugins: [{name: a}, {name: a}]")], CLUSTER, "plugin 'a' is repeated"),
         ([cluster("oci: {registry: r, repository: r, tag_strategy: cluster}")], CLUSTER, "Add metadata.code"),
@@ -110,7 +111,7 @@ def test_errors(parts, file, cause):
         ([cluster("templates: [{name: web}]\nvalues: {v: a}")], "No template on this cluster declares"),
         ([cluster("nodes: [gone]")], "There is no clusters/prod/gone"),
         ([{"clusters/staging.yaml": ""}], "This file is not read"),
-        ([SOURCE], "The source 'shared' is not fetched"),
+        ([SOURCE], "The source 'shared' holds no template.yaml"),
         ([template("web", "substitutions: [{name: v, default: a}, {name: v, default: b}]")], "only the last counts"),
         ([template("web", "substitutions: [{name: a-b, default: a}]")], "cannot use 'a-b'"),
         ([template("web", "substitutions: [{name: v, type: verison}]")], "Did you mean 'version'?"),

@@ -17,14 +17,6 @@ def test_a_name_must_fit_in_a_url(api, admin, name):
     assert not Project.objects.exists()
 
 
-def test_a_source_is_refused_by_name(api, admin):
-    response = api(admin).post("projects/", {"name": "shop", "source": {"git": "https://127.0.0.1/shop.git"}})
-
-    assert (response.status_code, response.json()["code"]) == (400, "not_available")
-    assert "`source`" in response.json()["message"]
-    assert not Project.objects.exists()
-
-
 def test_the_description_can_change(api, operator, shop):
     api(operator).patch("projects/shop/", {"description": "Café"})
 

@@ -62,6 +62,20 @@ def test_one_plan_waits_for_each_cluster_and_nothing_is_applied(demo):
     assert demo.kubectl("staging", "get", "deployments", "--all-namespaces", "--output=name") == ""
 
 
+def test_its_registry_has_newer_versions(demo):
+    with demo.api() as api:
+        cells = eventually(
+            lambda: api.call("GET", "versions/?project=demo&cluster=production")["results"],
+            lambda cells: all(cell["checked_at"] for cell in cells),
+        )
+
+    assert {cell["instance"]: (cell["latest"], cell["step"], cell["beyond"]) for cell in cells} == {
+        "api": ("2.5.1", "minor", "3.0.0"),
+        "database": ("17.2", "", "18.1"),
+        "web": ("1.27.5", "patch", ""),
+    }
+
+
 def test_upload_creates_a_project_and_binds_its_clusters_under_other_names(demo, upload):
     example = assets.folder("examples") / "demo"
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from pilotage import programs
 from pilotage.local.children import Children, scratch_folder
 from pilotage.local.ports import LOOPBACK, free_ports
-from pilotage.sources.git.over_ssh import SSH
 
 _SETTINGS = """\
 ListenAddress {host}:{port}
@@ -52,7 +51,7 @@ class Sshd:
 
 
 def _program(name):
-    return programs.install(SSH.package, programs.programs_folder()) / "bin" / name
+    return programs.install(programs.PROGRAMS["ssh"].package, programs.programs_folder()) / "bin" / name
 
 
 @contextlib.contextmanager

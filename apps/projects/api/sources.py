@@ -157,6 +157,8 @@ class OwnSource(Endpoint):
 
 
 class RefreshProject(Endpoint):
+    filter_backends = ()
+
     @extend_schema(request=None, responses={202: SourceSerializer(many=True)})
     def post(self, request: Request, name: str) -> Response:
         """Refresh all of a project's sources now. Poll each until its `checked_at` changes."""

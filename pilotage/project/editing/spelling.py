@@ -41,7 +41,10 @@ def in_place_of(old: Span, value: Any) -> str:
     """Write a value as the scalar that it replaces is written, unless a reader would then take it for another."""
     if isinstance(value, str) and not old.style and _WORD.fullmatch(value):
         was_text = isinstance(kyaml.plain(old.text), str)
-        if all(each == value or (not was_text and json.dumps(each, default=str) == value) for each in _readings(value)):
+        spelt = (
+            each if was_text or not isinstance(each, int | float) else json.dumps(each) for each in _readings(value)
+        )
+        if all(each == value for each in spelt):
             return value
     return inline(value, old.style)
 

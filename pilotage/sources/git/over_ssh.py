@@ -1,20 +1,15 @@
 """git over SSH, with one key and the known hosts beside it. Nothing of this machine's own SSH set-up is used."""
 
-import functools
 import re
 import shlex
-from pathlib import Path
 
 from pilotage import outbound
 from pilotage.errors import PilotageError
-from pilotage.programs import Package, Program, provide
+from pilotage.programs import locate
 from pilotage.remote.credentials import Credential
 from pilotage.remote.web import RemoteError
 from pilotage.sources.git.refs import Refs
 from pilotage.sources.git.transport import Transport
-
-# Any version on PATH will do.
-SSH = Program(Package("openssh", "10.5p1"), (0, 0), ("-V",))
 
 _OPTIONS = f"""\
 BatchMode yes
@@ -36,11 +31,6 @@ _DENIED = re.compile(
     r"|read.only|permission|write access",
     re.I,
 )
-
-
-@functools.cache
-def _program() -> Path:
-    return provide("ssh", SSH)
 
 
 class OverSsh(Transport):
@@ -78,7 +68,7 @@ class OverSsh(Transport):
         self.git.write("known_hosts", credential.known_hosts)
         where = f"HostName {ip.replace('%', '%%')}\nPort {address.port}\nHostKeyAlias {self._known_as}\nUser {user}\n"
         self.git.write("ssh_config", where + _OPTIONS)
-        command = shlex.join([str(_program()), "-F", "ssh_config"])
+        command = shlex.join([str(locate("ssh")), "-F", "ssh_config"])
         self.git.environment |= {"GIT_ALLOW_PROTOCOL": "ssh", "GIT_SSH_COMMAND": command, "GIT_SSH_VARIANT": "ssh"}
         self.remote = f"{address.bracketed_host}:{re.sub('^/~', '~', address.path)}"
 
