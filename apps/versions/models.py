@@ -96,6 +96,7 @@ class Cell(models.Model):
     waiting = models.TextField(blank=True, help_text="A newer version that has not reached the minimum age.")
     message = models.TextField(blank=True)
     checked_at = models.DateTimeField(null=True)
+    bumped = models.TextField(blank=True, help_text="The last value that a bump set, as against a hand-set override.")
     by_rule = models.TextField(blank=True, help_text="The last value that a rule set, which none sets again.")
 
     objects = CellQuerySet.as_manager()
@@ -115,6 +116,11 @@ class Cell(models.Model):
     @property
     def place(self) -> Place:
         return self.instance.place
+
+    @property
+    def standing(self) -> str:
+        """Its status, but that it is not up to date until it runs what is wanted."""
+        return "pending" if self.status == self.Status.CURRENT and self.running != self.wanted else self.status
 
     @property
     def want(self) -> Want:

@@ -16,7 +16,7 @@ from tests.support.gitea import running_gitea
 from tests.support.stores.fake import Request
 
 ENVIRONMENT = {"PATH": os.defpath, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
-AUTHOR = "Ada Lovelace"
+AUTHOR = "The Tests"
 
 
 class Repo:

@@ -29,6 +29,10 @@ class Body(serializers.Serializer[Any]):
         return name in self.fields
 
 
+def optional_text(help_text: str | None = None) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True, help_text=help_text)
+
+
 class ValueField(serializers.CharField):
     """A value is text, kept to the last space. A JSON number or boolean is taken as it was written."""
 

@@ -9,15 +9,11 @@ from rest_framework.response import Response
 
 from apps.accounts.access import Right, require
 from apps.base.api.endpoints import Endpoint, ListEndpoint
-from apps.base.api.serializers import Body, MapField
+from apps.base.api.serializers import Body, MapField, optional_text
 from apps.projects import actions
 from apps.projects.models import Credential, Project
 
 CREDENTIALS = Credential.objects.prefetch_related("projects")
-
-
-def _optional(help_text: str | None = None) -> serializers.CharField:
-    return serializers.CharField(required=False, allow_blank=True, help_text=help_text)
 
 
 class CredentialSerializer(serializers.ModelSerializer[Credential]):
@@ -35,13 +31,13 @@ class CredentialSerializer(serializers.ModelSerializer[Credential]):
 class CredentialEdit(Body):
     address = serializers.CharField(required=False, help_text="A host, with a port and a path if need be.")
     projects = serializers.ListField(child=serializers.CharField(), required=False, help_text="Those that may use it.")
-    username = _optional()
-    password = _optional("A password or a token.")
+    username = optional_text()
+    password = optional_text("A password or a token.")
     headers = MapField(required=False, help_text="For archives and chart repositories.")
-    ssh_key = _optional("A private key with no passphrase.")
-    known_hosts = _optional("The SSH server's keys, as `ssh-keyscan` prints them.")
-    authority = _optional("The PEM of a private certificate authority.")
-    token_host = _optional("Where a registry hands out its tokens, if on another host.")
+    ssh_key = optional_text("A private key with no passphrase.")
+    known_hosts = optional_text("The SSH server's keys, as `ssh-keyscan` prints them.")
+    authority = optional_text("The PEM of a private certificate authority.")
+    token_host = optional_text("Where a registry hands out its tokens, if on another host.")
 
 
 class NewCredential(CredentialEdit):

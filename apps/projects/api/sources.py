@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from apps.accounts.access import Right, require
 from apps.base.api.endpoints import Endpoint, ListEndpoint
 from apps.base.api.errors import NotFoundError
-from apps.base.api.serializers import Body, MapField, ProblemSerializer
+from apps.base.api.serializers import Body, MapField, ProblemSerializer, optional_text
 from apps.projects import actions
 from apps.projects.models import Project, Source, SourceRevision
 from pilotage.sources.limits import MIB
@@ -28,34 +28,30 @@ def webhook_url(request: HttpRequest, source: Source) -> str:
     return request.build_absolute_uri(f"{settings.PILOTAGE_URL}/api/v1/webhooks/{source.webhook_id}/")
 
 
-def _optional(help_text: str | None = None) -> serializers.CharField:
-    return serializers.CharField(required=False, allow_blank=True, help_text=help_text)
-
-
 class GitRef(Body):
-    branch = _optional()
-    tag = _optional()
-    commit = _optional()
+    branch = optional_text()
+    tag = optional_text()
+    commit = optional_text()
 
 
 class GitSource(Body):
     url = serializers.CharField()
     ref = GitRef(help_text="Exactly one of its fields.")
-    path = _optional("The folder that holds kustodian.yaml, if not the root.")
+    path = optional_text("The folder that holds kustodian.yaml, if not the root.")
 
 
 class HttpSource(Body):
     url = serializers.CharField()
-    checksum = _optional("`algorithm:hex`, or a bare SHA-256.")
+    checksum = optional_text("`algorithm:hex`, or a bare SHA-256.")
     headers = MapField(required=False, help_text="Stored encrypted, and never shown.")
 
 
 class OciSource(Body):
     registry = serializers.CharField()
     repository = serializers.CharField()
-    tag = _optional()
-    digest = _optional()
-    public_key = _optional("A cosign public key, as PEM.")
+    tag = optional_text()
+    digest = optional_text()
+    public_key = optional_text("A cosign public key, as PEM.")
 
 
 class SourceSettings(Body):

@@ -95,6 +95,7 @@ LOOKS: dict[str, dict[object, Look]] = {
         "error": Look("Check failed", "bad", "cross"),
         "outdated": Look("Update available", "warn", "tag"),
         "unchecked": Look("Not checked yet", "quiet", "clock"),
+        "pending": Look("Newest, once applied", "info", "dot"),
         "current": Look("Up to date", "good", "check"),
     },
     "certificate": {"expired": Look("Expired", "bad", "cross"), "expiring": Look("Expires soon", "warn", "alert")},

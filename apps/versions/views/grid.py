@@ -52,6 +52,7 @@ def grid(request: PageRequest) -> HttpResponse:
         "listing": Listing(page, typed, choices),
         "columns": columns,
         "rows": rows,
+        "several_projects": len({key[0] for key in keys}) > 1,
         "may_bump": any(row.ticket for row in rows),
         "may_check": operated.anywhere,
         "unwritten": _projects_with_bumps(request),

@@ -24,6 +24,16 @@ def test_a_bump_is_an_override_on_its_own_cluster(fleet, track, image):
     assert fleet.bump(bumped, status=409)["code"] == "nothing_to_bump"
 
 
+def test_a_bump_that_the_project_moves_past_is_dropped_and_a_value_set_by_hand_is_not(fleet, track, image):
+    fleet.bump(track(image), to="1.2.2")
+    fleet.call("put", "clusters/production/instances/web/overrides/tag/", {"value": "1.2.2"})
+
+    assert track(image, default="1.2.1")["wanted"] == "1.2.2"
+    assert track(image, default="1.3.0")["wanted"] == "1.3.0"
+
+    assert (fleet.value("tag"), fleet.value("tag", "production")) == (("1.3.0", "version"), ("1.2.2", "override"))
+
+
 def test_only_a_newer_version_that_the_entry_allows_can_be_chosen(fleet, track, image):
     cell = track(image, constraint="^1")
     assert fleet.call("get", f"versions/{cell['id']}/")["offered"] == ["1.3.0", "1.2.2", "1.2.1"]
