@@ -1,15 +1,11 @@
 """What a person is told when work in a worker fails."""
 
-import logging
-import traceback
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
 
-from pilotage.errors import PilotageError
+from pilotage.errors import PilotageError, unexpected
 from pilotage.project.problems import InvalidProjectError
-
-log = logging.getLogger(__name__)
 
 MOST_PROBLEMS = 100
 
@@ -18,12 +14,7 @@ def explain(error: Exception, work: object) -> str:
     """Return the message for a failure. Losing the database is raised again, for the sweep to resume the work."""
     if isinstance(error, OperationalError | InterfaceError):
         raise error
-    if isinstance(error, PilotageError):
-        return str(error)
-    # An unexpected error's text may quote whatever was being handled, so only its type and place are logged.
-    name = type(error).__name__
-    log.error("%s failed with %s\n%s", work, name, "".join(traceback.format_tb(error.__traceback__)))
-    return f"Pilotage met an unexpected error ({name}). The worker's log says where; please report it."
+    return str(error) if isinstance(error, PilotageError) else unexpected(error, work)
 
 
 def describe(error: Exception, work: object) -> tuple[str, list[dict[str, Any]]]:

@@ -47,11 +47,17 @@ def inputs_of(cluster: Cluster) -> Inputs:
 
 
 def previewed_inputs(cluster: Cluster, revision: Revision) -> Inputs:
-    """What is secret today stays so. Otherwise a branch could read an override, by calling its variable plain."""
-    today = () if cluster.orphaned else inputs_of(cluster).cluster.instances
-    secret = {each.name: {name for name, value in each.variables.items() if value.is_secret} for each in today}
+    """What is not plain today stays masked. Otherwise a branch could read an override, by calling it plain."""
+    secret: dict[str, set[str]] = defaultdict(set)
+    for instance, variable in Override.objects.filter(instance__cluster=cluster).values_list(
+        "instance__name", "variable"
+    ):
+        secret[instance].add(variable)
+    for each in () if cluster.orphaned else inputs_of(cluster).cluster.instances:
+        secret[each.name] -= each.variables.keys()
+        secret[each.name] |= {name for name, value in each.variables.items() if value.is_secret}
     resolved = _inputs_at(cluster, revision).cluster
-    instances = tuple(each.with_sensitive(secret.get(each.name, ())) for each in resolved.instances)
+    instances = tuple(each.with_sensitive(secret[each.name]) for each in resolved.instances)
     return Inputs(revision, resolved.model_copy(update={"instances": instances}))
 
 

@@ -1,12 +1,12 @@
 """Fetching for a project, with the credentials granted to it. Nothing is stored, and no lock may be held."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from apps.projects.contents import stored_tree
 from apps.projects.models import Credential, Project, Source, SourceRevision
-from pilotage.errors import PilotageError
 from pilotage.project import model
+from pilotage.project.gathering import gather_trees
 from pilotage.project.loading import declared_sources, load_project
 from pilotage.project.mounts import mounted
 from pilotage.project.schema.sources import TemplateSource
@@ -70,8 +70,8 @@ class Gathered:
     """The template sources that one kustodian.yaml declares, by name: the content of each, or why there is none."""
 
     declared: dict[str, TemplateSource]
-    copies: dict[str, Copy] = field(default_factory=dict)
-    unfetched: dict[str, str] = field(default_factory=dict)
+    copies: dict[str, Copy]
+    unfetched: dict[str, str]
 
     def load(self, tree: Tree) -> model.Project:
         return load_project(mounted(tree, {name: each.tree for name, each in self.copies.items()}), self.unfetched)
@@ -83,15 +83,15 @@ class Gathered:
 
 def gather(project: Project, tree: Tree, newest_of: frozenset[str] = frozenset()) -> Gathered:
     """Only a source that is new to the project is fetched. Any other is as it is in use, or as it was last fetched."""
-    gathered = Gathered(declared_sources(tree))
     rows = {row.name: row for row in Source.objects.filter(project=project).select_related("in_use", "latest")}
-    for name, spec in gathered.declared.items():
-        row = rows.get(name)
-        known = row and row.origin == spec.origin and (row.latest if name in newest_of else row.in_use)
-        try:
-            gathered.copies[name] = (
-                Copy(known, stored_tree(known.digest)) if known else fetch_anew(project, spec.origin, is_own=False)
-            )
-        except PilotageError as error:
-            gathered.unfetched[name] = str(error)
-    return gathered
+    declared, copies = declared_sources(tree), {}
+
+    def get(spec: TemplateSource) -> Tree:
+        row = rows.get(spec.name)
+        known = row and row.origin == spec.origin and (row.latest if spec.name in newest_of else row.in_use)
+        copy = Copy(known, stored_tree(known.digest)) if known else fetch_anew(project, spec.origin, is_own=False)
+        copies[spec.name] = copy
+        return copy.tree
+
+    trees, unfetched = gather_trees(declared, get)
+    return Gathered(declared, {name: copies[name] for name in trees}, unfetched)

@@ -1,14 +1,15 @@
 """Refreshing a project's sources, in a worker. A fetch that fails, or files that are not valid, change nothing."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from apps.activity.actions import record
-from apps.base import broker, failures
-from apps.base.timing import claim_expiry, from_now, heartbeat
+from apps.base import claims, failures
+from apps.base.timing import from_now
 from apps.projects import sources
 from apps.projects.contents import stored_tree, tree_of
 from apps.projects.fetching import fetch, gather
@@ -26,35 +27,32 @@ class _OvertakenError(Exception):
 
 
 def start_due(project: Project | None = None) -> None:
-    """Queue each project that has a source due. Each claim is a conditional update, so it is queued once."""
-    now = timezone.now()
-    free = Project.objects.filter(Q(syncing_until=None) | Q(syncing_until__lte=now))
-    due = free.filter(Exists(Source.objects.filter(project=OuterRef("pk"), due_at__lte=now)))
-    for pk in list((due.filter(pk=project.pk) if project else due).values_list("pk", flat=True)):
-        if free.filter(pk=pk).update(syncing_until=claim_expiry()):
-            broker.send("sync", pk)
+    due = Project.objects.filter(Exists(Source.objects.filter(project=OuterRef("pk"), due_at__lte=timezone.now())))
+    claims.queue_each(due.filter(pk=project.pk) if project else due, "sync")
 
 
 def sync(project_id: int) -> None:
-    claimed = Project.objects.filter(pk=project_id)
-    if (project := claimed.first()) is None:
+    with claims.holding(Project.objects.filter(pk=project_id)) as project:
+        if project is None:
+            return
+        with suppress(_OvertakenError):
+            _sync(project)
+    start_due(project)
+
+
+def _sync(project: Project) -> None:
+    due = list(project.sources.filter(due_at__lte=timezone.now()))
+    if not due:
         return
-    with heartbeat(lambda: claimed.update(syncing_until=claim_expiry())):
-        due = list(project.sources.filter(due_at__lte=timezone.now()))
-        waited = [source.pk for source in project.sources.all() if source.is_waiting and source not in due]
-        try:
-            errors = {source.pk: error for source in due if (error := _refresh(source))}
-            errors = _adopt_waiting(project) | errors if due else {}
-        except _OvertakenError:
-            pass
-        else:
-            for source in due:
-                _conclude(source, errors.get(source.pk))
-            # One that was refused may just have been taken along with another, and is then failing no longer.
-            project.sources.filter(pk__in=waited, latest=F("in_use")).update(due_at=timezone.now())
-    with transaction.atomic():
-        claimed.update(syncing_until=None)
-        start_due(project)
+    waited = [source.pk for source in project.sources.all() if source.is_waiting and source not in due]
+    errors = {source.pk: error for source in due if (error := _refresh(source))}
+    errors = _adopt_waiting(project) | errors
+    origins = {source.pk: source.origin for source in project.sources.all()}
+    for source in due:
+        if origins.get(source.pk) == source.origin:
+            _conclude(source, errors.get(source.pk))
+    # One that was refused may just have been taken along with another, and is then failing no longer.
+    project.sources.filter(pk__in=waited, latest=F("in_use")).update(due_at=timezone.now())
 
 
 def _refresh(source: Source) -> Exception | None:

@@ -1,20 +1,18 @@
 """Bumping by rule. A rule only sets an override: whether its plan waits for review is the cluster's own setting."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
 from django.utils import timezone
 
+from apps.base.errors import ConflictError
 from apps.versions.bumping import Bump, bump_cells
 from apps.versions.models import BumpRule, Cell
 from pilotage.errors import PilotageError
 from pilotage.versions.choosing import is_leap, step
 from pilotage.versions.listings import Listing, Want
 from pilotage.versions.verdicts import contenders, judge
-
-log = logging.getLogger(__name__)
 
 _STEPS: list[str] = BumpRule.Step.values
 
@@ -38,15 +36,19 @@ class Bumper:
         for cell, want in wants.items():
             verdict = verdicts[want]
             if verdict.value not in ("", cell.by_rule) and not verdict.needs_lookup and cell.wanted:
-                self._bumps.append(Bump(cell, verdict.value, f"by the rule for {self._rule_for(cell)}"))
+                self._bumps.append(Bump(cell, verdict.value, self._rule_for(cell)))
         return set(verdicts)
 
-    def bump(self) -> None:
+    def bump(self) -> set[int | None]:
+        """Return the lookups to try again, as a cell or a rule changed after they were judged."""
+        again: set[int | None] = set()
         for cluster in {each.cell.cluster for each in self._bumps}:
+            bumps = [each for each in self._bumps if each.cell.cluster == cluster]
             try:
-                bump_cells(None, [each for each in self._bumps if each.cell.cluster == cluster])
-            except PilotageError as error:
-                log.warning("A rule could not bump on %s: %s", cluster, error)
+                bump_cells(None, bumps)
+            except ConflictError:
+                again |= {each.cell.lookup_id for each in bumps}
+        return again
 
     def _rule_for(self, cell: Cell) -> BumpRule | None:
         covering = (rule for rule in self._rules if rule.covers(cell))

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from apps.accounts.access import Place, Reach, ScopedQuerySet
 from apps.accounts.models import User
+from apps.base.claims import Claimable
 from apps.clusters.models import Cluster, Environment, Instance
 from apps.projects.models import NAME_LENGTH, Project
 from pilotage.versions.listings import Listing, Want
@@ -15,11 +16,10 @@ from pilotage.versions.rules import Rule
 from pilotage.versions.subjects import Subject
 
 
-class Host(models.Model):
+class Host(Claimable):
     """A registry or a chart server. One worker at a time asks it for all that is due."""
 
     name = models.CharField(max_length=300, unique=True)
-    claimed_until = models.DateTimeField(null=True)
     rests_until = models.DateTimeField(null=True)
     failures = models.PositiveIntegerField(default=0, help_text="How many rests it has had in a row.")
     cause = models.TextField(blank=True, help_text="Why it rests.")

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
-from pilotage.errors import PilotageError
+from pilotage.project.gathering import gather_trees
 from pilotage.project.loading import declared_sources, load_project
 from pilotage.project.model import Project
 from pilotage.project.mounts import mounted
+from pilotage.project.schema.sources import TemplateSource
 from pilotage.sources.folder import read_folder
+from pilotage.sources.tree import Tree
 
 refresh_option = click.option(
     "--refresh", is_flag=True, help="Fetch template sources that can change, whatever their TTL."
@@ -23,13 +25,13 @@ def open_project(folder: Path, *, refresh: bool = False) -> Project:
     from pilotage.local import source_cache
     from pilotage.local.credentials import local_access
 
-    access, trees, unfetched = local_access(), {}, {}
-    for name, source in sources.items():
-        try:
-            trees[name], failure = source_cache.tree_of(source, access, refresh=refresh)
-        except PilotageError as error:
-            unfetched[name] = str(error)
-        else:
-            if failure:
-                click.echo(f"warning: The last copy of the source '{name}' is used. {failure}", err=True)
+    access = local_access()
+
+    def get(source: TemplateSource) -> Tree:
+        files, failure = source_cache.tree_of(source, access, refresh=refresh)
+        if failure:
+            click.echo(f"warning: The last copy of the source '{source.name}' is used. {failure}", err=True)
+        return files
+
+    trees, unfetched = gather_trees(sources, get)
     return load_project(mounted(tree, trees), unfetched)

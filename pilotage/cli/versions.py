@@ -31,6 +31,11 @@ class _Row(NamedTuple):
     current: str
     verdict: Verdict
 
+    @property
+    def is_safe(self) -> bool:
+        """Whether it may be written with nobody looking."""
+        return bool(self.verdict.value) and not (self.verdict.leap or self.verdict.failed)
+
     def as_dict(self) -> dict[str, object]:
         found = self.verdict
         return {
@@ -39,7 +44,7 @@ class _Row(NamedTuple):
             "current": self.current.partition("@")[0],
             "latest": None if found.status == "error" else found.latest,
             "status": found.status,
-            **{field: getattr(found, field) for field in ("step", "value", "beyond", "waiting", "message")},
+            **{field: getattr(found, field) for field in ("step", "value", "leap", "beyond", "waiting", "message")},
         }
 
 
@@ -62,7 +67,7 @@ def versions(folder: Path, cluster_name: str, as_json: bool, write: bool, refres
         click.echo(f"No instance on {cluster} has a version entry that follows an image or a chart.", err=True)
     if write:
         _write(find_root(folder), project, cluster, rows)
-    if any(row.verdict.status == "error" for row in rows):
+    if any(row.verdict.failed for row in rows):
         raise SystemExit(1)
 
 
@@ -96,8 +101,13 @@ def _print_table(rows: list[_Row]) -> None:
     lines = [("INSTANCE", "NAME", "CURRENT", "LATEST", "STATUS")]
     for row in rows:
         found, shown = row.verdict, row.as_dict()
-        remarks = [found.step, found.beyond and f"{found.beyond} is outside the constraint", found.message]
-        remarks.insert(2, found.waiting and f"{found.waiting} is too new")
+        remarks = [
+            found.step,
+            "a leap, which may be a stray tag" if found.leap else "",
+            found.beyond and f"{found.beyond} is outside the constraint",
+            found.waiting and f"{found.waiting} is too new",
+            found.message,
+        ]
         status = f"{found.status} ({'; '.join(filter(None, remarks))})" if any(remarks) else found.status
         lines.append((row.instance, row.name, str(shown["current"]), str(shown["latest"] or "-"), status))
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -106,10 +116,12 @@ def _print_table(rows: list[_Row]) -> None:
 
 
 def _write(root: Path, project: Project, cluster: str, rows: list[_Row]) -> None:
-    settings = [Setting(cluster, row.instance, row.name, row.verdict.value) for row in rows if row.verdict.value]
+    settings = [Setting(cluster, row.instance, row.name, row.verdict.value) for row in rows if row.is_safe]
     written = write_values(project, settings)
     for path, content in written.files.items():
         replace_file(root / path, content)
     click.echo(f"Wrote {listed(written.files)}." if written.files else "There was nothing to write.", err=True)
+    if left := [f"{row.name} of {row.instance}" for row in rows if row.verdict.value and not row.is_safe]:
+        click.echo(f"Left as they are, after a leap or an incomplete lookup: {listed(left)}.", err=True)
     if others := [f"{each.instance} on {each.cluster}" for each in written.side_effects]:
         click.echo(f"That also moves {listed(others)}, which read the same line.", err=True)

@@ -52,15 +52,21 @@ class _Declared:
 
 @dataclass(frozen=True)
 class Literal:
-    """A version that stands in a file: `value` alone or, where the scalar is a whole image, after `image:`."""
+    """A version that stands in a file: `value` alone or, where the scalar is a whole image, after `image:`.
+
+    With `digest_apart`, the value's digest has a key of its own, as in a kustomization's `images`.
+    """
 
     file: str
     path: str
     image: str
     value: str
+    digest_apart: bool = False
 
     def edit(self, value: str) -> ScalarEdit:
-        return ScalarEdit(file=self.file, path=self.path, text=f"{self.image}:{value}" if self.image else value)
+        text, digest = value.partition("@")[::2] if self.digest_apart else (value, None)
+        text = f"{self.image}:{text}" if self.image else text
+        return ScalarEdit(file=self.file, path=self.path, text=text, digest=digest)
 
 
 @dataclass(frozen=True)

@@ -94,17 +94,18 @@ class KustomizationRef(_Frozen):
 
 
 class ScalarEdit(_Frozen):
-    """The text that one scalar of a file has for a build, in place of its own."""
+    """The text that one scalar of a file has for a build, in place of its own, and that of a `digest` beside it."""
 
     file: str
     path: str
     text: str
+    digest: str | None = None
 
 
 class ResolvedKustomization(_Frozen):
     """`path` and `components` start at the tree's root, which is `.`. Times are in seconds.
 
-    One with a `secret` has no files: it renders as that Secret.
+    One with a `secret` has no files: it renders as that Secret. `scalar_edits` are by variable.
     """
 
     name: str
@@ -118,7 +119,7 @@ class ResolvedKustomization(_Frozen):
     components: tuple[str, ...] = ()
     patches: tuple[Patch, ...] = ()
     images: tuple[Image, ...] = ()
-    scalar_edits: tuple[ScalarEdit, ...] = ()
+    scalar_edits: dict[str, ScalarEdit] = {}
     common_metadata: CommonMetadata | None = None
     scheduling: Scheduling | None = None
     depends_on: tuple[KustomizationRef, ...] = ()
@@ -169,7 +170,8 @@ class ResolvedInstance(_Frozen):
         def masked(each: ResolvedKustomization) -> ResolvedKustomization:
             bare = [name for name in names if name in each.values and not each.values[name].is_secret]
             values = {name: each.values[name].model_copy(update={"sensitive": True}) for name in bare}
-            return each.model_copy(update={"values": each.values | values, "scalar_edits": ()}) if bare else each
+            edits = {name: edit for name, edit in each.scalar_edits.items() if name not in bare}
+            return each.model_copy(update={"values": each.values | values, "scalar_edits": edits})
 
         return self.model_copy(update={"kustomizations": tuple(map(masked, self.kustomizations))})
 

@@ -92,11 +92,11 @@ class _Resolver:
             components=tuple(locate(path, component) for component in overlay.components or ()),
             patches=overlay.patches or (),
             images=overlay.images or (),
-            scalar_edits=tuple(
-                literal.edit(text)
+            scalar_edits={
+                name: literal.edit(text)
                 for name, literal in template.literals.items()
                 if (text := values[name].text) is not None and text != literal.value
-            ),
+            },
             common_metadata=overlay.common_metadata,
             scheduling=merge_scheduling(self._spec.scheduling, instance.scheduling, override.scheduling),
             depends_on=self._depends_on(instance, own),

@@ -15,6 +15,7 @@ from pilotage.project.schema.substitutions import Versioned, VersionEntry
 from pilotage.project.schema.template import TemplateDocument
 from pilotage.remote.images import split_image
 from pilotage.sources.tree import Tree
+from pilotage.versions.choosing import is_above
 from pilotage.versions.rules import Rule, check_constraint, check_pattern
 from pilotage.versions.subjects import Subject
 
@@ -49,6 +50,14 @@ class Entry:
             minimum_age=period_seconds(own.minimum_age or "0m"),
             pin_digest=own.pin_digest,
         )
+
+    def is_later(self, value: str, than: str) -> bool:
+        """Values that cannot be compared are not."""
+        try:
+            tags = (than.partition("@")[0], value.partition("@")[0])
+            return is_above(*tags, self.rule, semver=not self.image)
+        except PilotageError:
+            return False
 
     def subject(self) -> Subject:
         """Raise PilotageError if what it follows is misspelt."""
@@ -119,7 +128,7 @@ def _literal(tree: Tree, entry: VersionEntry, file: str, path: str, whole: str) 
         raise PilotageError(f"The file '{entry.file}' leaves {whole}. Point it at a file inside it.")
     if file not in tree:
         raise PilotageError(f"The file '{entry.file}' is missing: there is no {file}. Correct the path.")
-    text = read_scalar(tree, file, path)
+    text, digest = read_scalar(tree, file, path)
     name, tag, _ = split_image(text)
     if "${" in text:
         raise PilotageError(f"{file} has a variable at '{path}'. Leave out `file` and `path`, and name the variable.")
@@ -127,4 +136,7 @@ def _literal(tree: Tree, entry: VersionEntry, file: str, path: str, whole: str) 
         raise PilotageError(f"The image that {file} has at '{path}' has no tag to follow. Give it one.")
     if not (tag or entry.registry or entry.helm):
         raise PilotageError(f"{file} has only a tag at '{path}'. Say what it follows, with `registry` or `helm`.")
-    return Literal(file, path, name, text.removeprefix(f"{name}:")) if tag else Literal(file, path, "", text)
+    image, value = (name, text.removeprefix(f"{name}:")) if tag else ("", text)
+    if digest is None or "@" in value:
+        return Literal(file, path, image, value)
+    return Literal(file, path, image, f"{value}@{digest}" if digest else value, digest_apart=True)

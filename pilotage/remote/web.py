@@ -77,6 +77,11 @@ class Answer:
         """Whether it is meant for a browser, as a login page is."""
         return self.headers.get("Content-Type", "").startswith("text/html")
 
+    @property
+    def next_link(self) -> httpx.URL | None:
+        links = (each for each in self._response.links.values() if "next" in each.get("rel", "").lower().split())
+        return next((parse_url(each["url"], self.url) for each in links), None)
+
     def file(self, limit: int) -> "Body":
         """Return the body as a stream, which raises past `limit` bytes."""
         raw: IO[bytes] = io.BufferedReader(_Chunks(self._response.iter_raw(), self.host))

@@ -18,7 +18,14 @@ FORCED_NAMESPACE = "pilotage-forced-namespace"
 
 def build_settings(spec: ResolvedKustomization) -> tuple[object, ...]:
     """Return all that decides a build's input. Kustomizations that agree on it share one."""
-    return spec.path, spec.components, spec.patches, spec.images, spec.scalar_edits, spec.force_namespace
+    return (
+        spec.path,
+        spec.components,
+        spec.patches,
+        spec.images,
+        tuple(spec.scalar_edits.values()),
+        spec.force_namespace,
+    )
 
 
 def amend(kustomization: dict[str, Any], spec: ResolvedKustomization) -> None:

@@ -89,7 +89,7 @@ class Renderer:
         settings = overlay.build_settings(spec)
         if settings not in self._inputs:
             try:
-                tree = with_scalars(self._tree, spec.scalar_edits)
+                tree = with_scalars(self._tree, spec.scalar_edits.values())
             except EditError as error:
                 raise RenderError(str(error)) from None
             self._inputs[settings] = collect(tree, spec.path, partial(overlay.amend, spec=spec))

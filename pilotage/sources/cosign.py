@@ -8,13 +8,13 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import httpx
+from Crypto.Hash import SHA512
+from Crypto.Signature import eddsa
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
 
 from pilotage.remote.registry import MAX_MANIFEST_BYTES, NotInRegistryError, Registry, json_object
-from pilotage.remote.web import parse_url
-from pilotage.sources import ed25519ph
 from pilotage.sources.layers import objects_at, text_at
 from pilotage.sources.limits import SourceError
 
@@ -25,7 +25,6 @@ _BUNDLE = "application/vnd.dev.sigstore.bundle"
 _NO_TYPE = ("", "application/vnd.oci.empty.v1+json")
 _IN_TOTO = "application/vnd.in-toto+json"
 _SIGNING = "https://sigstore.dev/cosign/sign/v1"
-_RAW = (serialization.Encoding.Raw, serialization.PublicFormat.Raw)
 
 PublicKey = ec.EllipticCurvePublicKey | rsa.RSAPublicKey | ed25519.Ed25519PublicKey
 
@@ -112,10 +111,9 @@ def _referrers(registry: Registry, digest: str) -> list[dict[str, Any]]:
         if answer.status != 200:
             raise answer.refusal()
         found += objects_at(json_object(content, f"The list of signatures in {registry.repository}"), "manifests")
-        link = httpx.Response(200, headers=answer.headers).links.get("next")
-        if link is None:
+        if (following := answer.next_link) is None:
             break
-        page = parse_url(link["url"], answer.url)
+        page = following
     return found + objects_at(_manifest(registry, digest.replace(":", "-")), "manifests")
 
 
@@ -132,8 +130,13 @@ def _was_made_by(key: PublicKey, signature: _Signature) -> bool:
         with suppress(InvalidSignature, ValueError):
             key.verify(signature.value, signature.message, *way)
             return True
-    is_edwards = isinstance(key, ed25519.Ed25519PublicKey)
-    return is_edwards and ed25519ph.is_valid(key.public_bytes(*_RAW), signature.value, signature.message)
+    if isinstance(key, ed25519.Ed25519PublicKey):
+        # cosign 3 signs with the prehashed variant, which `cryptography` lacks.
+        with suppress(ValueError):
+            verifier = eddsa.new(eddsa.import_public_key(key.public_bytes_raw()), "rfc8032")
+            verifier.verify(SHA512.new(signature.message), signature.value)
+            return True
+    return False
 
 
 def _manifest(registry: Registry, reference: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Picking a few charts out of a Helm index, which may be far too large to load."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from pilotage.errors import PilotageError
 
 MAX_VERSIONS = 100_000
 
+_VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]*")
 _CHUNK_BYTES = 2**16
 _LONGEST_FIELD = 256
 _DEPTH = {yaml.MappingStartEvent: 1, yaml.SequenceStartEvent: 1, yaml.MappingEndEvent: -1, yaml.SequenceEndEvent: -1}
@@ -77,7 +79,7 @@ class _Walk:
                 if key in ("version", "created", "removed") and len(text := _text(value)) <= _LONGEST_FIELD:
                     fields[key] = text
                 self._skip(value)
-            if fields.get("version") and fields.get("removed") != "true":
+            if _VERSION.fullmatch(fields.get("version", "")) and fields.get("removed") != "true":
                 versions.setdefault(fields["version"], fields.get("created", ""))
             if len(versions) > MAX_VERSIONS:
                 raise NotAnIndexError(f"a chart has over {MAX_VERSIONS:,} versions")

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import logging
 import queue
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
@@ -10,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from pilotage.errors import PilotageError
+from pilotage.errors import PilotageError, unexpected
 from pilotage.remote.access import Access
 from pilotage.remote.images import Repository
 from pilotage.remote.registry import Registry
@@ -27,8 +26,6 @@ __all__ = ["Listing", "Query", "Want", "look_up"]
 
 MOST_FOR_HOST = 8
 MOST_IN_ALL = 32
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -94,9 +91,8 @@ def _listings(web: Web, job: _Job) -> list[Listing]:
         return (_from_index if subject.kind == "chart" else _from_registry)(web, job, previous)
     except PilotageError as error:
         cause = str(error)
-    except Exception:
-        logger.exception("Looking up %s failed", subject)
-        cause = f"Looking up {subject} failed through a fault in Pilotage. Report it, with the log."
+    except Exception as error:
+        cause = unexpected(error, f"Looking up {subject}")
     return [each.failed(cause) for each in previous]
 
 

@@ -1,7 +1,6 @@
 """Listing the tags of a repository in a registry, page by page."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,7 +9,7 @@ import httpx
 from pilotage.errors import PilotageError
 from pilotage.remote.images import DOCKER_HUB, TAG
 from pilotage.remote.registry import Registry, json_object
-from pilotage.remote.web import Answer, RemoteError, parse_url
+from pilotage.remote.web import Answer, RemoteError
 from pilotage.versions.conditions import conditions, validators
 from pilotage.versions.listings import Listing, Page
 from pilotage.versions.patience import patiently
@@ -21,8 +20,6 @@ MAX_TAGS = 500_000
 MAX_PAGE_BYTES = 32 * 2**20
 
 _ALL = "tags/list"
-_LINK = re.compile(r"<([^<>]*)>([^<]*)")
-_IS_NEXT = re.compile(r';\s*rel\s*=\s*(?:"(?:[^"]* )?)?next\b', re.IGNORECASE)
 
 _Read = tuple[Page, tuple[str, ...]]
 
@@ -93,13 +90,11 @@ def _page(registry: Registry, place: str | httpx.URL, before: _Read | None, is_c
         return before
     names = _names(registry, answer, content)
     tags = [name for name in names if TAG.fullmatch(name) and not name.startswith("sha256-")]
-    links = (url for url, rest in _LINK.findall(answer.headers.get("Link", "")) if _IS_NEXT.search(rest))
-    link = next(links, None)
     found = {
         "count": len(tags),
         "size": len(names),
         "last": names[-1] if names and TAG.fullmatch(names[-1]) else "",
-        "next": "" if link is None else str(parse_url(link, answer.url)),
+        "next": str(answer.next_link or ""),
     }
     page = validators(answer.headers).model_copy(update=found)
     return page, tuple(tag.replace("_", "+") for tag in tags) if is_chart else tuple(tags)

@@ -8,6 +8,7 @@ from pilotage.errors import PilotageError
 from pilotage.remote.images import TAG
 from pilotage.versions.choosing import Candidates, NotAVersionError, candidates, is_leap, step
 from pilotage.versions.listings import MOST_DATED, Listing, Want
+from pilotage.versions.patterns import compile_pattern
 
 __all__ = ["Listing", "Verdict", "Want", "contenders", "judge", "value_for"]
 
@@ -26,6 +27,11 @@ class Verdict:
     waiting: str = ""
     message: str = ""
     needs_lookup: bool = False
+
+    @property
+    def failed(self) -> bool:
+        """A lookup that failed may know of a newer version all the same."""
+        return self.status != "current" and bool(self.message)
 
 
 def value_for(want: Want, tag: str, listing: Listing) -> str | None:
@@ -87,6 +93,12 @@ def judge(want: Want, listing: Listing, now: datetime) -> Verdict:
         return replace(verdict, status="error", message="The repository has no versions. Check its name.")
     if not (fault or want.tag or held):
         return replace(verdict, status="error", message="No tag is a version that the entry allows. Check its rules.")
+    if (
+        not fault
+        and want.rule.tag_pattern
+        and not any(map(compile_pattern(want.rule.tag_pattern).search, listing.tags))
+    ):
+        return replace(verdict, status="error", message="The tag_pattern matches no tag. Correct it.")
     return replace(verdict, message=fault or _caveat(want, listing, found))
 
 

@@ -7,7 +7,7 @@ import pytest
 from pilotage import programs
 from tests.support.following import git, project_file
 from tests.support.people import make_user
-from tests.support.projects import WEB
+from tests.support.projects import PRODUCTION, STAGING, WEB, template_files
 
 FILE = "clusters/staging/cluster.yaml"
 CLUSTER = """\
@@ -91,4 +91,22 @@ def test_an_uploaded_project_gets_a_patch_and_no_push(fleet, shop):
     fleet.call("put", "clusters/staging/instances/web/overrides/replicas/", {"value": "3"})
 
     assert fleet.call("post", PUSH, status=409)["code"] == "no_git"
-    assert fleet.call("post", PATCH).startswith(f"--- a/{FILE}\n+++ b/{FILE}\n".encode())
+    assert f"\n--- a/{FILE}\n+++ b/{FILE}\n".encode() in fleet.call("post", PATCH)
+
+
+def test_a_shared_literal_names_who_else_moves_and_is_never_moved_back(fleet, repo):
+    def at(version):
+        entry = {"name": "tag", "file": "app/objects.yaml", "path": "image"}
+        return template_files("web", versions=[entry], manifest=f"image: 127.0.0.1:9/app:{version}\n")
+
+    repo.commit(project_file() | at("1.2.0") | STAGING | PRODUCTION)
+    fleet.follow(git(repo))
+    fleet.client.put("clusters/staging/instances/web/overrides/tag/", {"value": "1.3.0"})
+
+    pushed = fleet.call("post", PUSH)
+    assert pushed["also_moves"] == fleet.listed("projects/shop/overrides/")[0]["also_moves"] == ["web on production"]
+    assert "This also moves web on production" in repo.git("log", "-1", pushed["commit"])
+    assert b"This also moves web on production" in fleet.call("post", PATCH)
+
+    repo.commit(at("1.4.0"))
+    assert "past 1.3.0 already" in fleet.call("post", PUSH, {"branch": "pilotage/again"}, 409)["message"]

@@ -129,6 +129,17 @@ def test_it_reads_only_granted_secrets_and_shows_none(site, vault):
     assert site.listed("secrets/") == []
 
 
+def test_an_override_whose_variable_has_gone_stays_masked(site):
+    site.deploy(web=App(secret(a="${password}"), variables={"password": {"sensitive": True, "default": "none"}}))
+    site.override("web", "password", "hunter2")
+    site.publish(web=[config()])
+
+    plan = plan_of(site, preview(site, files(site, config(a="${password}"), variables={"password": "plain"})))
+
+    assert "+ a: '********'" in plan.edits("ConfigMap settings")
+    assert "hunter2" not in f"{plan} {plan.changes}"
+
+
 def test_a_preview_whose_message_was_lost_is_taken_up_again(site):
     site.deploy(web=[config()])
     project = apps.get_model("projects.Project").objects.get()

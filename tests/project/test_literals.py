@@ -61,6 +61,19 @@ def test_only_the_scalar_changes(path, old, value, before, after, saved):
     assert written(project, ("prod", "web", "v", value)) == {FILE: saved(MANIFESTS.replace(before, after))}
 
 
+@pytest.mark.parametrize("old", [DIGEST, '""'])
+def test_a_digest_beside_the_tag_moves_with_it(old):
+    text = f"images:\n- digest: {old}\n  name: app\n  newTag: 1.0.0\n"
+    project = load(pointing("images[name=app].newTag", text=text))
+    quote = '"' if old == '""' else ""
+
+    assert project.templates["web"].variables["v"].text == ("1.0.0" if quote else f"1.0.0@{DIGEST}")
+    assert written(project, ("prod", "web", "v", f"1.1.0@{OTHER_DIGEST}")) == {
+        FILE: text.replace(old, f"{quote}{OTHER_DIGEST}{quote}").replace("1.0.0", "1.1.0")
+    }
+    assert written(project, ("prod", "web", "v", "1.1.0")) == {FILE: text.replace(old, '""').replace("1.0.0", "1.1.0")}
+
+
 def test_a_whole_image_says_what_it_follows():
     (entry,) = entries_of(load(pointing(IMAGE, "")).templates["web"])
     assert str(entry.subject()) == "localhost:5000/app"

@@ -113,3 +113,19 @@ def test_a_failed_lookup_is_an_error_and_dockers_login_mends_it(run, tmp_path_fa
 
     assert (refused.exit_code, json.loads(refused.stdout)[0]["status"]) == (1, "error")
     assert [json.loads(allowed.stdout)[0][key] for key in ("current", "latest")] == ["v1.0.0", "v1.0.1"]
+
+
+def test_a_leap_is_shown_and_not_written(run, registry):
+    result = run(following(registry.new_image("v1.0.0", "v2021.12.16")) | STAGING, "versions", "--write")
+    assert "a leap" in result.stdout
+    assert "nothing to write" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("entry", "status", "said"),
+    [({"tag_pattern": "^release-"}, "error", "matches no tag"), ({"skip": ["1.1.0"]}, "current", "")],
+)
+def test_a_pattern_or_a_skip_that_is_spelt_otherwise_than_the_tags(run, registry, entry, status, said):
+    files = following(registry.new_image("v1.0.0", "v1.1.0"), **entry) | STAGING
+    (row,) = json.loads(run(files, "versions", "--json").stdout)
+    assert (row["status"], said in row["message"]) == (status, True)

@@ -3,6 +3,7 @@
 import hashlib
 
 import pytest
+from django.db import connection
 
 from apps.projects import syncing
 from apps.projects.models import Project
@@ -114,6 +115,18 @@ def test_a_refresh_that_is_asked_for_during_another_is_not_lost(followed, repo):
     assert len(repo.requests) == 2
 
 
+def test_a_message_that_comes_twice_does_not_start_a_second_refresh(followed, repo):
+    def deliver_again(request):
+        repo.instead = None
+        syncing.sync(Project.objects.get().pk)
+        connection.close()
+
+    repo.instead, repo.requests[:] = deliver_again, []
+    followed.refresh()
+
+    assert len(repo.requests) == 1
+
+
 def test_a_dead_workers_refresh_is_taken_up_again(followed, repo):
     repo.commit(GREETED)
     followed.client.post("projects/shop/refresh/")
@@ -121,7 +134,7 @@ def test_a_dead_workers_refresh_is_taken_up_again(followed, repo):
     followed.sweep()
     assert followed.revision["number"] == 1
 
-    Project.objects.update(syncing_until="2020-01-01T00:00Z")
+    Project.objects.update(holder="dead", claimed_until="2020-01-01T00:00Z")
     followed.sweep()
     syncing.sync(Project.objects.get().pk)
 

@@ -1,9 +1,11 @@
 """Templates that a project takes from elsewhere."""
 
 import io
+from types import SimpleNamespace
 
 import pytest
 
+from pilotage.sources import limits
 from pilotage.sources.archive import read_archive
 from tests.support.following import git, project_file
 from tests.support.projects import STAGING, cluster_files, post_files, template_files
@@ -123,3 +125,26 @@ def test_changes_that_need_each_other_are_taken_together(fleet, repo, library, d
     fleet.refresh()
 
     assert (fleet.value("greeting"), fleet.source("shared")["state"]) == (("new", "default"), "current")
+
+
+def test_sources_have_one_limit_between_them(fleet, upload, library, monkeypatch):
+    upload(cluster_files("staging"))
+    monkeypatch.setattr("pilotage.project.gathering.limits", SimpleNamespace(**vars(limits) | {"MAX_FILES": 3}))
+    files = project_file(*({"name": name, **git(library)} for name in "abc")) | STAGING
+
+    problems = post_files(fleet.client, "shop", files).json()["problems"]
+
+    assert ["Together, the template sources" in each["message"] for each in problems] == [True, True]
+
+
+def test_one_that_is_pointed_elsewhere_as_it_fails_is_not_left_failing(fleet, repo, library):
+    library.commit({}, branch="old")
+    library.tag("v1")
+    repo.commit(project_file({"name": "shared", **git(library, branch="old")}) | STAGING)
+    fleet.follow(git(repo))
+    library.git("branch", "-D", "old")
+    repo.commit(project_file({"name": "shared", **git(library, tag="v1")}))
+
+    fleet.call("post", "projects/shop/refresh/")
+
+    assert (fleet.source("shared")["state"], fleet.source("shared")["ref"]) == ("current", "tag v1")

@@ -7,7 +7,6 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from pilotage.outbound import UnreachableError
 from pilotage.remote.access import Access
-from pilotage.sources import ed25519ph
 from pilotage.sources.cosign import SignatureError
 from pilotage.sources.oci import OciOrigin
 from tests.support.artifacts import Signer, call, push_layers, push_manifest
@@ -104,18 +103,6 @@ def test_a_bundle_is_found_by_the_referrers_api(signed, signer, registry):
         front.is_down = True
         with pytest.raises(UnreachableError):
             fetch(image, digest, signer.public_key)
-
-
-def test_ed25519ph_agrees_with_its_standard():
-    key = bytes.fromhex("ec172b93ad5e563bf4932c70e1245034c35467ef2efd4d64ebf819683467e2bf")
-    signature = bytes.fromhex(
-        "98a70222f0b8121aa9d30f813d683f809e462b469c7ff87639499bb94e6dae41"
-        "31f85042463c2a355a2003d062adf5aaa10b8c61e636062aaad11c2a26083406"
-    )
-    assert ed25519ph.is_valid(key, signature, b"abc")
-    assert not ed25519ph.is_valid(key, signature, b"abd")
-    for other in (b"", signature + b"\0", signature[:32] + bytes(32), b"\xff" * 64, bytes(64)):
-        assert not ed25519ph.is_valid(key, other, b"abc")
 
 
 @pytest.mark.slow

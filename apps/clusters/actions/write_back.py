@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -18,11 +19,12 @@ from apps.projects.models import Project
 from apps.projects.revisions import current_files
 from pilotage.objects import canonical
 from pilotage.project import model
-from pilotage.project.editing.values import Setting, Written, as_patch, write_values
+from pilotage.project.editing.values import Setting, as_patch, sharers, write_values
 from pilotage.project.loading import load_project
 from pilotage.project.mounts import with_mounts_of
 from pilotage.project.resolving import resolve_cluster
-from pilotage.sources.git import Pushed, push_change
+from pilotage.project.version_entries import entries_of
+from pilotage.sources.git import push_change
 from pilotage.sources.tree import Tree
 from pilotage.wording import listed
 
@@ -31,13 +33,16 @@ BRANCH_PREFIX = "pilotage/"
 
 @dataclass(frozen=True)
 class Unwritten:
-    """An override that the files lack. `before` is the project's own value. A secret's values are left empty."""
+    """An override that the files lack. `before` is the project's own value. A secret's values are left empty.
+
+    `also_moves` names the instances that read the same literal, and so get the value too unless they are given another.
+    """
 
     override: Override
     before: str
     after: str
     obstacle: str = ""
-    is_literal: bool = False
+    also_moves: tuple[str, ...] = ()
 
     @property
     def cluster(self) -> Cluster:
@@ -49,6 +54,13 @@ class Unwritten:
 
     def __str__(self) -> str:
         return f"{self.override.variable} to {' '.join(self.after.partition('@')[0].split())[:40]}"
+
+
+class Push(NamedTuple):
+    branch: str
+    commit: str
+    pull_request_url: str
+    also_moves: list[str]
 
 
 def unwritten(user: User, project: Project) -> list[Unwritten]:
@@ -69,25 +81,22 @@ def unwritten(user: User, project: Project) -> list[Unwritten]:
         elif value.is_secret:
             found.append(Unwritten(row, "", "", "A secret's value is never written to the files."))
         else:
-            is_literal = any(row.variable in template.literals for template in files.templates.values())
-            found.append(Unwritten(row, value.project_text or "", row.value, is_literal=is_literal))
+            each = Unwritten(row, value.project_text or "", row.value)
+            found.append(replace(each, also_moves=tuple(map(_where, sharers(files, each.setting)))))
     return found
-
-
-def written(project: Project, chosen: Collection[Unwritten]) -> Written:
-    return write_values(current_files(project), [each.setting for each in chosen])
 
 
 def make_patch(user: User, project: Project, overrides: Collection[int] | None = None) -> bytes:
     """Return a patch of the current revision. Its paths start at the root of the repository, if there is one."""
     chosen = _chosen(user, project, overrides)
-    origin = git_origin(project)
-    patch = as_patch(current_files(project).tree, written(project, chosen).files, origin.path if origin else "")
+    files, origin = current_files(project), git_origin(project)
+    written = write_values(files, [each.setting for each in chosen])
+    changes = as_patch(files.tree, written.files, origin.path if origin else "")
     record(user, "overrides.exported", f"made a patch that sets {listed(map(str, chosen))}", project_id=project.pk)
-    return patch
+    return f"{_message(chosen, written.side_effects)}\n\n".encode() + changes
 
 
-def push_overrides(user: User, project: Project, overrides: Collection[int] | None = None, branch: str = "") -> Pushed:
+def push_overrides(user: User, project: Project, overrides: Collection[int] | None = None, branch: str = "") -> Push:
     """Commit overrides to a branch. They stay in force, and are dropped when the project follows that commit."""
     chosen = _chosen(user, project, overrides)
     if (origin := git_origin(project)) is None:
@@ -95,30 +104,32 @@ def push_overrides(user: User, project: Project, overrides: Collection[int] | No
     branch = branch or _branch_for(chosen)
     if not branch.startswith(BRANCH_PREFIX) and not may(user, Right.ADMINISTER, project):
         raise NotAllowedError(f"Only an admin pushes to any branch. Choose one that starts with {BRANCH_PREFIX}.")
-    sources, wanted = current_files(project).tree, [each.setting for each in chosen]
+    current, wanted = current_files(project), [each.setting for each in chosen]
+    side_effects = write_values(current, wanted).side_effects
 
     def change(tree: Tree) -> dict[str, bytes]:
-        files = load_project(with_mounts_of(tree, sources))
-        _refuse_secrets(files, wanted)
+        files = load_project(with_mounts_of(tree, current.tree))
+        for each in chosen:
+            _check_on_branch(files, each)
         return write_values(files, wanted).files
 
     email = user.email or f"{slugify(user.username)}@{urlsplit(settings.PILOTAGE_URL).hostname or 'pilotage.invalid'}"
-    pushed = push_change(
-        origin, access_of(project, origin), branch, change, message=_message(chosen), author=user.username, email=email
-    )
+    access, message = access_of(project, origin), _message(chosen, side_effects)
+    pushed = push_change(origin, access, branch, change, message=message, author=user.username, email=email)
     if pushed is None:
         raise ConflictError(
             f"There is nothing to push: {branch}, or the branch that the project follows, has these values already.",
             code="nothing_to_push",
         )
+    moved = list(map(_where, side_effects))
     record(
         user,
         "overrides.pushed",
         f"pushed a commit to {branch} that sets {listed(map(str, chosen))}",
         project_id=project.pk,
-        after={"branch": branch, "commit": pushed.commit, "url": pushed.pull_request_url},
+        after={"branch": branch, "commit": pushed.commit, "url": pushed.pull_request_url, "also_moves": moved},
     )
-    return pushed
+    return Push(pushed.branch, pushed.commit, pushed.pull_request_url, moved)
 
 
 def _chosen(user: User, project: Project, ids: Collection[int] | None) -> list[Unwritten]:
@@ -136,13 +147,21 @@ def _chosen(user: User, project: Project, ids: Collection[int] | None) -> list[U
     return chosen
 
 
-def _refuse_secrets(files: model.Project, wanted: Collection[Setting]) -> None:
-    """The branch may have made a variable sensitive since the project's revision."""
-    for each in wanted:
-        instances = files.clusters[each.cluster].instances if each.cluster in files.clusters else ()
-        for template in (files.templates[one.template_name] for one in instances if one.name == each.instance):
-            if (value := template.variables.get(each.variable)) and value.is_secret:
-                raise ConflictError(f"On that branch, {each.variable} is sensitive. Leave its override out.")
+def _check_on_branch(files: model.Project, each: Unwritten) -> None:
+    """Since the project's revision, the branch may have made the variable sensitive, or moved it to a later version."""
+    cluster, name, variable, value = each.setting
+    instances = resolve_cluster(files, cluster).instances if cluster in files.clusters else ()
+    for instance in (one for one in instances if one.name == name and variable in one.variables):
+        there = instance.variables[variable]
+        if there.is_secret:
+            raise ConflictError(f"On that branch, {variable} is sensitive. Leave its override out.")
+        entries = (entry for entry in entries_of(files.templates[instance.template]) if entry.name == variable)
+        if there.text != each.before and any(entry.is_later(there.text or "", value) for entry in entries):
+            raise ConflictError(f"On that branch, {variable} is past {value} already. Refresh the project's source.")
+
+
+def _where(setting: Setting) -> str:
+    return f"{setting.instance} on {setting.cluster}"
 
 
 def _branch_for(chosen: Collection[Unwritten]) -> str:
@@ -152,7 +171,8 @@ def _branch_for(chosen: Collection[Unwritten]) -> str:
     return f"{BRANCH_PREFIX}{words}-{mark}"
 
 
-def _message(chosen: Collection[Unwritten]) -> str:
+def _message(chosen: Collection[Unwritten], side_effects: Collection[Setting]) -> str:
     subject = f"Set {listed(map(str, chosen), most=2)} on {listed((each.cluster.name for each in chosen), most=2)}"
     lines = (f"- {each.cluster}/{each.override.instance}: {each}" for each in chosen)
-    return "\n".join([subject, "", *lines])
+    others = f"This also moves {listed(map(_where, side_effects), most=20)}, which read the same line."
+    return "\n".join([subject, "", *lines, *(("", others) if side_effects else ())])

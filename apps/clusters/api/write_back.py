@@ -25,6 +25,7 @@ class UnwrittenSerializer(serializers.Serializer[Any]):
     before = serializers.CharField(help_text="The project's own value.")
     after = serializers.CharField()
     obstacle = serializers.CharField(help_text="Why it cannot be written, if it cannot.")
+    also_moves = serializers.ListField(child=serializers.CharField(), help_text="Who else reads the same literal.")
     set_by = serializers.CharField(source="override.set_by.username", allow_null=True)
     set_at = serializers.DateTimeField(source="override.set_at")
 
@@ -45,6 +46,7 @@ class PushedSerializer(serializers.Serializer[Any]):
     branch = serializers.CharField()
     commit = serializers.CharField()
     pull_request_url = serializers.CharField(help_text="The page that opens a pull request, if it is known.")
+    also_moves = serializers.ListField(child=serializers.CharField(), help_text="Who else gets a value, by a literal.")
 
 
 class Overrides(Endpoint):

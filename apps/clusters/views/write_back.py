@@ -10,14 +10,10 @@ from apps.accounts.access import Right
 from apps.activity.models import Event
 from apps.base.views.requests import PageRequest, posted
 from apps.clusters import actions
-from apps.clusters.actions.write_back import Unwritten, written
 from apps.clusters.forms.write_back import WriteBackForm
 from apps.projects.fetching import git_origin
-from apps.projects.models import Project
 from apps.projects.views.lookups import find_project
 from apps.projects.views.projects import project_context
-from pilotage.errors import PilotageError
-from pilotage.wording import listed
 
 RECENT_PUSHES = 5
 
@@ -41,15 +37,5 @@ def overrides(request: PageRequest, name: str) -> HttpResponseBase:
         "rows": [(each, each.override.pk in ticked) for each in rows],
         "origin": git_origin(project),
         "pushes": Event.objects.filter(project=project, verb="overrides.pushed")[:RECENT_PUSHES],
-        "side_effects": _side_effects(project, [each for each in rows if not each.obstacle]),
     }
     return render(request, "clusters/overrides.html", project_context(request, project) | context, status=form.status)
-
-
-def _side_effects(project: Project, rows: list[Unwritten]) -> str:
-    """Trying the edit is worth its time only where a version stands in a file that others may share."""
-    try:
-        others = written(project, [each for each in rows if each.is_literal]).side_effects
-    except PilotageError:
-        return ""  # Writing them says why.
-    return listed(f"{each.variable} of {each.instance} on {each.cluster}" for each in others)

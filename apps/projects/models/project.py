@@ -4,6 +4,7 @@ from django.db import models
 
 from apps.accounts.access import Place, Reach, ScopedQuerySet
 from apps.accounts.models import User
+from apps.base.claims import Claimable
 from pilotage.project.mounts import source_of
 
 NAME_LENGTH = 253
@@ -14,11 +15,12 @@ class ProjectQuerySet(ScopedQuerySet["Project"]):
     environment_lookup = "clusters__environment"
 
 
-class Project(models.Model):
+class Project(Claimable):
+    """A worker claims it to refresh its sources."""
+
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
     description = models.TextField(blank=True)
     revision = models.ForeignKey("Revision", models.SET_NULL, null=True, blank=True, related_name="+")
-    syncing_until = models.DateTimeField(null=True, help_text="A worker's claim on refreshing its sources.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = ProjectQuerySet.as_manager()

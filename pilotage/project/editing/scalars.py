@@ -25,19 +25,23 @@ _STEP = re.compile(
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
 
 
-def read_scalar(tree: Tree, file: str, path: str) -> str:
-    return _find(_decoded(tree, file), file, path).text
+def read_scalar(tree: Tree, file: str, path: str) -> tuple[str, str | None]:
+    """Return its text, and that of a key `digest` beside it, which is None if there is none."""
+    scalar, digest = _find(_decoded(tree, file), file, path)
+    return scalar.text, digest and digest.text
 
 
 def with_scalars(tree: Tree, edits: Iterable[ScalarEdit]) -> Tree:
     """A scalar that is an alias changes at its anchor, and so wherever that is used."""
     for edit in edits:
         text = _decoded(tree, edit.file)
-        old = _find(text, edit.file, edit.path)
-        prefix = _ANCHOR_AND_TAG.match(text, old.start, old.end)
-        edited = text[: prefix.end() if prefix else old.start] + in_place_of(old, edit.text) + text[old.end :]
+        pairs = zip(_find(text, edit.file, edit.path), (edit.text, edit.digest), strict=True)
+        changes = [(old, new) for old, new in pairs if old and new not in (None, old.text)]
+        for old, new in sorted(changes, key=lambda each: -each[0].start):
+            prefix = _ANCHOR_AND_TAG.match(text, old.start, old.end)
+            text = text[: prefix.end() if prefix else old.start] + in_place_of(old, new) + text[old.end :]
         mark = codecs.BOM_UTF8 if tree[edit.file].startswith(codecs.BOM_UTF8) else b""
-        tree = tree.edited({edit.file: mark + edited.encode()})
+        tree = tree.edited({edit.file: mark + text.encode()})
     return tree
 
 
@@ -51,13 +55,15 @@ def _decoded(tree: Tree, file: str) -> str:
         raise EditError(f"{file} is not UTF-8, so a version in it cannot be followed. Save it as UTF-8.") from None
 
 
-def _find(text: str, file: str, path: str) -> Span:
+def _find(text: str, file: str, path: str) -> tuple[Span, Span | None]:
     found, position = spans.parse_all(text), 0
+    parents: list[Span] = []
     path = path.removeprefix("$")
     while position < len(path):
         if (step := _STEP.match(path, position)) is None:
             raise EditError(f"The path '{path}' cannot be read. Write it like spec.containers[name=app].image.")
-        found, position = [each.target or each for span in found for each in _follow(span, step)], step.end()
+        pairs = [(span, each.target or each) for span in found for each in _follow(span, step)]
+        parents, found, position = [each[0] for each in pairs], [each[1] for each in pairs], step.end()
         if not found:
             raise EditError(f"{file} has nothing at '{path[:position]}'. Correct the path.")
     if len(set(found)) > 1:
@@ -67,7 +73,10 @@ def _find(text: str, file: str, path: str) -> Span:
         )
     if not found or found[0].kind != "scalar" or found[0].style in ("|", ">") or not found[0].data:
         raise EditError(f"What {file} has at '{path}' is not a single line of text. Point the path at the tag.")
-    return found[0]
+    beside = parents[0].entry("digest") if parents else None
+    digest = beside and (beside.value.target or beside.value)
+    is_usable = digest and digest is not found[0] and isinstance(digest.data, str) and digest.style not in ("|", ">")
+    return found[0], digest if is_usable else None
 
 
 def _follow(span: Span, step: re.Match[str]) -> Iterator[Span]:

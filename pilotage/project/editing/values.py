@@ -55,6 +55,16 @@ def write_values(project: Project, settings: Collection[Setting]) -> Written:
     return Written(files, list(dict.fromkeys(side_effects)))
 
 
+def sharers(project: Project, setting: Setting) -> list[Setting]:
+    """Return what others would get if this value alone were written, as they read the same literal."""
+    cluster = project.clusters[setting.cluster]
+    instance = next(each for each in cluster.instances if each.name == setting.instance)
+    literal = _literal_in_force(project, cluster, instance, setting.variable)
+    return [
+        Setting(*key, setting.value) for key in (_sharing(project, literal) if literal else ()) if key != setting[:3]
+    ]
+
+
 def as_patch(before: Mapping[str, bytes], files: Mapping[str, bytes], folder: str = "") -> bytes:
     """Return what `git apply` takes at the root of a repository that has the project in `folder`."""
     patch = []

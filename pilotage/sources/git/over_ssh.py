@@ -3,6 +3,9 @@
 import re
 import shlex
 
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+
 from pilotage import outbound
 from pilotage.errors import PilotageError
 from pilotage.programs import locate
@@ -98,6 +101,9 @@ class OverSsh(Transport):
 
 
 def _has_passphrase(key: str) -> bool:
-    """An OpenSSH key starts by naming its cipher. This is `openssh-key-v1` and the cipher `none`, in base64."""
-    is_locked_openssh = "BEGIN OPENSSH" in key and "\nb3BlbnNzaC1rZXktdjEA" in key and "AAAABG5vbmUA" not in key[:80]
-    return is_locked_openssh or "ENCRYPTED" in key
+    load = serialization.load_ssh_private_key if "BEGIN OPENSSH" in key else serialization.load_pem_private_key
+    try:
+        load(key.encode(), None)
+    except (TypeError, ValueError, UnsupportedAlgorithm) as error:
+        return isinstance(error, TypeError)
+    return False

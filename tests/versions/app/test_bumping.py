@@ -2,7 +2,8 @@
 
 import pytest
 
-from apps.versions.models import Cell
+from apps.versions.automation import Bumper
+from apps.versions.models import BumpRule, Cell
 from pilotage import kyaml
 from tests.support.access import eventually
 from tests.support.plans import PlanView, deployment
@@ -84,6 +85,25 @@ def test_a_rule_does_not_redo_a_bump_that_a_person_took_back(fleet, track, image
     fleet.call("delete", "clusters/staging/instances/web/overrides/tag/")
 
     assert fleet.check()["wanted"] == "1.2.0"
+
+
+@pytest.mark.parametrize("meanwhile", ["skip", "removal"])
+def test_a_rule_does_not_act_on_what_changed_while_it_looked(fleet, track, image, monkeypatch, meanwhile):
+    cell, bump = track(image, clusters=["staging"]), Bumper.bump
+
+    def bump_late(bumper):
+        monkeypatch.setattr(Bumper, "bump", bump)
+        if meanwhile == "skip":
+            fleet.client.post(f"versions/{cell['id']}/skip/", {"version": "1.2.2"})
+        else:
+            BumpRule.objects.all().delete()
+        return bump(bumper)
+
+    monkeypatch.setattr(Bumper, "bump", bump_late)
+    fleet.call("post", "bump-rules/", {"up_to": "patch"})
+    assert fleet.cell()["wanted"] == "1.2.0"
+    fleet.sweep(seconds=3)
+    assert fleet.cell()["wanted"] == ("1.2.1" if meanwhile == "skip" else "1.2.0")
 
 
 def test_a_rule_pins_the_digest_of_the_tag_that_it_takes(fleet, track, registry, image):

@@ -89,7 +89,7 @@ def test_private_tags_show_only_to_a_project_with_the_credential(fleet, track):
 
 def test_a_chart_in_an_index(fleet, track):
     with Site() as site:
-        site.pages["/index.yaml"] = (200, b"entries:\n  web:\n  - {version: 1.10.0}\n  - {version: 1.9.0}\n", {})
+        site.pages["/index.yaml"] = (200, b'entries: {web: [version: 1.10.0, version: 1.9.0, version: "2.0.0\\0"]}', {})
         cell = track(None, "1.9.0", registry=None, helm={"repository": site.url, "chart": "web"})
     assert verdict(cell) == ("outdated", "1.10.0", "minor")
 

@@ -154,5 +154,5 @@ def test_an_outage_keeps_the_last_listing(hosted):
 def test_a_bug_fails_one_lookup_and_is_not_quoted(hosted, monkeypatch):
     monkeypatch.setattr(lookups, "list_tags", lambda *_: {}["hunter2"])
     ((_, listing),) = look_up(queries(hosted, 1), Rests())
-    assert "fault in Pilotage" in listing.error
+    assert "unexpected error" in listing.error
     assert "hunter2" not in listing.error
