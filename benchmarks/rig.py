@@ -17,10 +17,11 @@ from pilotage.cli.api import Api
 from pilotage.errors import PilotageError
 from pilotage.kube.client import KubeClient
 from pilotage.kube.credentials import read_kubeconfig
-from pilotage.local.children import TAIL_LINES, Children, python_module, scratch_folder
+from pilotage.local.children import TAIL_LINES, Children, python_module
 from pilotage.local.lab import Lab
 from pilotage.local.ports import LOOPBACK, free_ports
 from pilotage.local.server import STOP_GRACE
+from pilotage.scratch import scratch_folder
 
 # Whatever could point the server at a real installation or cluster.
 _IGNORED = ("PILOTAGE_", "DATABASE_URL", "REDIS_URL", "CELERY_", "KUBECONFIG", "KUBERNETES_SERVICE_")

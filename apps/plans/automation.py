@@ -33,11 +33,16 @@ def unpaused(cluster: Cluster, instances: Iterable[str]) -> list[str]:
 def plan_pending(cluster: Cluster) -> Plan | None:
     """Plan the instances whose inputs have changed, and not the rest, so that their drift is not repaired unasked."""
     answer_inputs(cluster)
-    if not (names := unpaused(cluster, cluster.instances.pending().values_list("name", flat=True))):
+    if not (names := pending_and(cluster)):
         return None
-    return queue_plan(
-        cluster, automatic=True, unattended=cluster.applies_by_itself, instances=_with_readers(cluster, names)
-    )
+    return queue_plan(cluster, automatic=True, unattended=cluster.applies_by_itself, instances=names)
+
+
+def pending_and(cluster: Cluster, others: Iterable[str] = ()) -> list[str]:
+    """Return the pending instances that are not paused, some others, and those that read their configuration."""
+    pending = unpaused(cluster, cluster.instances.pending().values_list("name", flat=True))
+    names = list(dict.fromkeys([*pending, *others]))
+    return names and _with_readers(cluster, names)
 
 
 def plan_repair(cluster: Cluster) -> None:

@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
             return "queued"
         if any(plan.status in Plan.WORKING for plan in self.plans):
             return "planning"
-        return "failed" if self.preview.error or any(plan.error for plan in self.plans) else "done"
+        return "failed" if self.preview.error or any(plan.error or plan.skipped for plan in self.plans) else "done"
 
 
 def outcomes(previews: Iterable[Preview]) -> list[Outcome]:

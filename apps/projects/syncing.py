@@ -124,7 +124,7 @@ def _conclude(source: Source, error: Exception | None) -> None:
     now, row = timezone.now(), Source.objects.filter(pk=source.pk)
     with transaction.atomic():
         if error is None:
-            row.update(checked_at=now, succeeded_at=now, failures=0)
+            row.update(checked_at=now, succeeded_at=now, failures=0, problems=[])
             row.filter(due_at=source.due_at).update(due_at=sources.next_refresh(source.spec))
             if source.failures:
                 record(None, "source.recovered", f"can follow {source} again", project_id=source.project_id)

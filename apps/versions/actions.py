@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 from django.db import transaction
+from django.forms import model_to_dict
 
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
@@ -21,8 +22,8 @@ from pilotage.versions.listings import Listing
 from pilotage.versions.verdicts import contenders, value_for
 
 
-def bump(user: User, targets: Mapping[Cell, str]) -> list[Cluster]:
-    """Move each cell to a version or, given none, to its latest. Return the clusters, which now need plans."""
+def bump(user: User, targets: Mapping[Cell, str]) -> dict[Cluster, list[str]]:
+    """Move each cell to a version or, given none, to its latest. Return the instances that now need plans."""
     if not targets:
         raise ActionError("Choose at least one version to bump.")
     for cell in targets:
@@ -78,6 +79,8 @@ def add_rule(
         raise ActionError("Give either a cluster, or a project and an environment.")
     rule = BumpRule(up_to=up_to, entries=entries or "*", project=project, environment=environment, cluster=cluster)
     require(user, Right.ADMINISTER, rule)
+    if BumpRule.objects.filter(**model_to_dict(rule, exclude=["id", "created_by"])).exists():
+        raise ConflictError(f"There is already a rule that bumps {rule}.")
     rule.created_by = user
     rule.save()
     _record_rule(user, rule, "added")

@@ -35,7 +35,7 @@ class Bumper:
         verdicts = {want: judge(want, listing, now) for want in set(wants.values())}
         for cell, want in wants.items():
             verdict = verdicts[want]
-            if verdict.value not in ("", cell.by_rule) and not verdict.needs_lookup and cell.wanted:
+            if verdict.value not in ("", cell.by_rule, cell.bumped) and not verdict.needs_lookup and cell.wanted:
                 self._bumps.append(Bump(cell, verdict.value, self._rule_for(cell)))
         return set(verdicts)
 

@@ -26,8 +26,8 @@ class Bump(NamedTuple):
 
 
 @transaction.atomic
-def bump_cells(actor: User | None, bumps: Iterable[Bump]) -> list[Cluster]:
-    """Make all of them or none, and return their clusters. With no actor, they are a rule's."""
+def bump_cells(actor: User | None, bumps: Iterable[Bump]) -> dict[Cluster, list[str]]:
+    """Make all of them or none, and return their instances by cluster. With no actor, they are a rule's."""
     by_cluster: dict[Cluster, list[Bump]] = defaultdict(list)
     for each in bumps:
         by_cluster[each.cell.cluster].append(each)
@@ -37,7 +37,7 @@ def bump_cells(actor: User | None, bumps: Iterable[Bump]) -> list[Cluster]:
             for each in by_cluster[cluster]:
                 _set(actor, cluster, each)
             index_instances(cluster)
-    return clusters
+    return {cluster: [each.cell.instance.name for each in by_cluster[cluster]] for cluster in clusters}
 
 
 def drop_overtaken(cluster: Cluster, inputs: Inputs) -> bool:

@@ -73,6 +73,7 @@ class Cell(models.Model):
         UNCHECKED = "unchecked", "Not checked yet"
         CURRENT = "current", "Up to date"
 
+    FAILED = ~Q(status=Status.CURRENT) & ~Q(message="")
     VERDICT = ("status", "latest", "value", "step", "moved", "leap", "beyond", "waiting", "message", "checked_at")
 
     instance = models.ForeignKey(Instance, models.CASCADE, related_name="cells")
@@ -116,6 +117,11 @@ class Cell(models.Model):
     @property
     def place(self) -> Place:
         return self.instance.place
+
+    @property
+    def failed(self) -> bool:
+        """Whether its last lookup failed or was incomplete, even if a newer version is known all the same."""
+        return self.status != self.Status.CURRENT and bool(self.message)
 
     @property
     def standing(self) -> str:

@@ -20,9 +20,10 @@ from benchmarks.versions.index import VERSIONS, write_index
 from pilotage import programs
 from pilotage.errors import PilotageError
 from pilotage.local.certificates import write_certificates
-from pilotage.local.children import Children, python_module, scratch_folder
+from pilotage.local.children import Children, python_module
 from pilotage.local.ports import LOOPBACK, free_ports
 from pilotage.outbound import HOSTS_SETTING
+from pilotage.scratch import scratch_folder
 
 REPOSITORIES = 200
 TAGS = 2000

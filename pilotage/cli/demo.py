@@ -14,7 +14,7 @@ from pilotage import assets, programs
 from pilotage.cli.api import Api
 from pilotage.cli.server import DEFAULT_PORT, PORT
 from pilotage.errors import PilotageError
-from pilotage.local.children import Children, scratch_folder, supervise, until_stopped
+from pilotage.local.children import Children, supervise, until_stopped
 from pilotage.local.lab import LAB_PROGRAMS, Lab
 from pilotage.local.ports import LOOPBACK, free_ports, require_free
 from pilotage.local.registry import LocalRegistry
@@ -22,6 +22,7 @@ from pilotage.local.server import Server, running_server
 from pilotage.outbound import HOSTS_SETTING
 from pilotage.project.editing.scalars import with_scalars
 from pilotage.project.resolved import ScalarEdit
+from pilotage.scratch import scratch_folder
 from pilotage.sources.folder import read_folder
 from pilotage.sources.tree import Tree
 

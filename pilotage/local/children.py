@@ -5,12 +5,10 @@ its descendants be stopped with it. A reaper covers the exits that the parent ca
 """
 
 import contextlib
-import json
 import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,7 +17,7 @@ from pathlib import Path
 from typing import NoReturn, Self
 
 from pilotage.errors import PilotageError
-from pilotage.local import reaper
+from pilotage.scratch import Reaper
 
 START_TIMEOUT = 180
 MAX_RESTARTS = 3
@@ -87,7 +85,7 @@ class Children:
         self.folder = folder
         self._grace = grace
         self._children: list[Child] = []
-        self._reaper = _Reaper()
+        self._reaper = Reaper()
 
     def __enter__(self) -> Self:
         return self
@@ -171,31 +169,3 @@ def until_stopped() -> Iterator[None]:
 def python_module(name: str, *arguments: str) -> list[str]:
     """Return the command that runs a module with this Python, whatever files lie in the working folder."""
     return [sys.executable, "-P", "-m", name, *arguments]
-
-
-@contextlib.contextmanager
-def scratch_folder(prefix: str) -> Iterator[Path]:
-    """Make a private folder that is removed however this process ends."""
-    watcher = _Reaper()
-    with tempfile.TemporaryDirectory(prefix=prefix) as folder:
-        watcher.watch(folder=folder)
-        try:
-            yield Path(folder)
-        finally:
-            watcher.dismiss()
-
-
-class _Reaper:
-    def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", reaper.__file__], stdin=subprocess.PIPE, bufsize=0, start_new_session=True
-        )
-
-    def watch(self, *, groups: Sequence[int] = (), folder: str | None = None) -> None:
-        assert self._process.stdin is not None
-        with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(json.dumps([groups, folder]).encode() + b"\n")
-
-    def dismiss(self) -> None:
-        self._process.kill()
-        self._process.communicate()

@@ -1,5 +1,6 @@
 """From a tree of files to a valid project, or to all of its problems."""
 
+import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 
@@ -20,6 +21,7 @@ from pilotage.project.schema.project import ProjectDocument
 from pilotage.project.schema.sources import TemplateSource
 from pilotage.project.schema.template import TemplateDocument
 from pilotage.project.version_entries import check_entries, read_literals
+from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.sources.tree import Tree
 
 
@@ -47,7 +49,7 @@ def load_project(tree: Tree, unfetched: Mapping[str, str] = MappingProxyType({})
     templates = _read_templates(
         tree, [file for top in tops for file in layout.template_files(tree, report, top)], report
     )
-    templates.lacks_a_source = bool(unfetched) or place.at("spec", "template_sources").lost_items
+    templates.lacks_a_source = bool(unfetched) or _may_have_lost_a_source(tree, place)
     files = layout.cluster_files(tree, report)
     clusters = _read_clusters(tree, files, templates, report)
 
@@ -69,12 +71,22 @@ def load_project(tree: Tree, unfetched: Mapping[str, str] = MappingProxyType({})
 def _read_project_file(tree: Tree, report: Report) -> tuple[ProjectDocument, Place] | None:
     if file := layout.find(tree, "kustodian", report):
         return read_one(tree, file, "Project", ProjectDocument, report)
+    if deeper := next((path for path in tree if posixpath.basename(path) in PROJECT_FILES), None):
+        advice = f"There is one in {posixpath.dirname(deeper)}: make that the source's `path`."
+        report.add(Place("kustodian.yaml").error(f"There is no kustodian.yaml at the project's root. {advice}"))
+        return None
     message = (
         "There is no kustodian.yaml at the project's root. Add one with "
         "`apiVersion: kustodian.io/v1`, `kind: Project` and `metadata: {name: NAME}`, each on its own line."
     )
     report.add(Place("kustodian.yaml").error(message))
     return None
+
+
+def _may_have_lost_a_source(tree: Tree, place: Place) -> bool:
+    if place.data is None:
+        return any(b"template_sources" in tree.get(name, b"") for name in PROJECT_FILES)
+    return place.at("spec", "template_sources").lost_items
 
 
 def _read_templates(tree: Tree, files: list[str], report: Report) -> Catalogue[Template]:

@@ -34,17 +34,18 @@ class Candidates:
 def candidates(current: str, tags: Iterable[str], rule: Rule, *, semver: bool = False) -> Candidates:
     start = reader(rule.tag_pattern, semver=semver)(current) if current else None
     if current and start is None:
-        raise _not_a_version(current, rule)
+        raise _not_a_version(current, rule, is_chart=semver)
     if start and rule.exclude_prerelease and not (semver or start.prerelease or has_groups(rule.tag_pattern)):
         # Most tags are other variants, and counting dashes is far quicker than reading them.
         dashes = current.partition("+")[0].count("-")
         tags = [tag for tag in tags if tag.count("-") == dashes or "+" in tag]
+    skipped = {each.removeprefix("v") for each in rule.skip}
     offered = [
         each
         for each in read_all(tuple(tags), rule.tag_pattern, semver=semver)
         if (start is None or each.order > start.order)
         and not (each.prerelease and rule.exclude_prerelease)
-        and each.tag not in rule.skip
+        and each.tag.removeprefix("v") not in skipped
     ]
     if start is None:
         return _within(rule, _first_choices(offered, is_any_shape=semver or bool(rule.tag_pattern)))
@@ -126,7 +127,9 @@ def _outline(tag: str) -> str:
     return _DIGITS.sub("0", tag)
 
 
-def _not_a_version(current: str, rule: Rule) -> NotAVersionError:
+def _not_a_version(current: str, rule: Rule, *, is_chart: bool) -> NotAVersionError:
+    if is_chart and not has_groups(rule.tag_pattern):
+        return NotAVersionError(f"'{current[:128]}' is not a version. Set one, and put any range in `constraint`.")
     if has_groups(rule.tag_pattern):
         return NotAVersionError(f"The tag_pattern finds no numbers in '{current[:128]}'. Correct one of the two.")
     return NotAVersionError(

@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.plans import previewing
-from apps.plans.models import Preview
-from apps.projects.models import Credential, Project, Source
+from apps.plans.models import Plan, Preview
+from apps.projects.models import Credential, Project, Revision, Source
 from pilotage.sources.archive import write_archive
 from tests.support.following import project_file
 from tests.support.projects import SHOP, cluster_files, tree_of
@@ -105,3 +105,21 @@ def test_a_preview_shows_what_is_wrong_with_its_files(followed, visit, admin):
 
     assert "Unknown template 'wbe'" in visit(admin, page.path).text("#problems")
     assert "Failed Uploaded files" in visit(admin, "/projects/shop/previews/").text()
+
+
+def test_a_plan_names_the_commit_that_is_new_to_its_cluster(stored_plan, shop, visit, admin):
+    def origin(source, commit, subject):
+        return {"source": source, "commit": commit, "version": commit, "subject": subject, "author": "", "url": ""}
+
+    own = origin("", "a" * 40, "Start the shop")
+    Revision.objects.update(origins=[own, origin("shared", "b" * 40, "Add web")])
+    applied = stored_plan(status="applied")
+    applied.cluster.history.create(instance="web", plan=applied)
+    newer = shop.revisions.create(number=2, origins=[own, origin("shared", "c" * 40, "Harden web")])
+    plan = stored_plan({})
+    Plan.objects.filter(pk=plan.pk).update(revision=newer)
+
+    page = visit(admin, f"/plans/{plan.pk}/")
+
+    assert page.text("#commit") == "From templates of shared at cccccccccc · Harden web"
+    assert "commit aaaaaaaaaa" in page.text("#timeline")

@@ -98,3 +98,15 @@ def test_overrides_are_pushed_or_downloaded(followed, visit, admin, repo):
     assert "no override to write" in page.submit("Push to a branch", overrides=[]).text("[role=alert]")
     assert "pilotage/mine" in page.submit("Push to a branch", branch="pilotage/mine").text("#pushes")
     assert b'replicas: "3"' in repo.read("pilotage/mine", "clusters/staging/cluster.yaml")
+
+
+def test_a_bump_that_was_rolled_back_is_marked_and_can_be_undone(fleet, track, visit, admin, image):
+    cell = track(image)
+    fleet.bump(cell)
+    fleet.call("post", "pauses/", {"cluster": "staging", "instance": "web", "reason": "Rolled back."})
+
+    assert "Paused Rolled back." in visit(admin, "/versions/").text("#grid")
+    assert visit(admin, "/projects/shop/overrides/").html.select("[name=overrides][checked]") == []
+    visit(admin, f"/versions/{cell['id']}/").submit("Undo the bump")
+
+    assert fleet.cell()["wanted"] == "1.2.0"

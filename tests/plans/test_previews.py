@@ -108,6 +108,16 @@ def test_files_that_are_not_valid_and_a_missing_branch_get_their_causes(deployed
     }
 
 
+def test_one_instance_that_cannot_be_planned_fails_the_preview(site):
+    site.deploy(web=[config()])
+    broken = App(config("other", a="${unset}")).files("blog", site.namespace) | cluster_files("lab", "web", "blog")
+
+    found = preview(site, files(site, config(a="2")) | broken)
+
+    (plan,) = found["plans"]
+    assert (found["status"], plan["summary"]["update"], plan["skipped"][0]["instance"]) == ("failed", 1, "blog")
+
+
 def test_it_reads_only_granted_secrets_and_shows_none(site, vault):
     site.deploy(web=App(secret(a="${password}"), variables={"password": {"sensitive": True, "default": "none"}}))
     site.override("web", "password", "hunter2")

@@ -129,3 +129,11 @@ def test_a_pattern_or_a_skip_that_is_spelt_otherwise_than_the_tags(run, registry
     files = following(registry.new_image("v1.0.0", "v1.1.0"), **entry) | STAGING
     (row,) = json.loads(run(files, "versions", "--json").stdout)
     assert (row["status"], said in row["message"]) == (status, True)
+
+
+def test_a_broken_project_file_does_not_make_its_sources_templates_unknown(run, repo):
+    files = sourced(repo)
+    files["kustodian.yaml"] = files["kustodian.yaml"].replace("  name: shop", "\tname: shop")
+    assert [each["file"] for each in json.loads(run(files, "validate", "--json").stdout)["problems"]] == [
+        "kustodian.yaml"
+    ]

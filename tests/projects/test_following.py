@@ -49,16 +49,25 @@ def test_an_unchanged_source_costs_one_request_and_makes_no_revision(followed, r
     assert followed.revision["number"] == 1
 
 
-def test_a_tag_is_fetched_once(fleet, repo):
+def test_a_tag_is_fetched_once_and_again_only_when_it_is_saved(fleet, repo):
     repo.commit(project_file() | SHOP)
     repo.tag("v1")
     assert fleet.follow(git(repo, tag="v1"))["due_at"] is None
     repo.requests.clear()
 
     fleet.sweep(days=30)
-    fleet.refresh()
-
+    assert fleet.call("post", "projects/shop/refresh/", status=409)["code"] == "nothing_to_refresh"
     assert repo.requests == []
+
+    moved = repo.commit(GREETED)
+    repo.tag("v1")
+    fleet.call("put", "projects/shop/source/", fleet.source()["settings"])
+    assert fleet.revision["commit"] == moved
+
+
+def test_a_project_in_a_folder_that_was_not_named_is_pointed_out(fleet, repo):
+    repo.commit({f"deploy/{path}": text for path, text in (project_file() | SHOP).items()})
+    assert "There is one in deploy" in fleet.follow(git(repo))["error"]
 
 
 def test_a_commit_that_is_not_valid_changes_nothing_and_is_not_fetched_again(followed, repo):

@@ -11,7 +11,8 @@ from tests.support.server import Command
 # The child ignores polite signals and has a child of its own.
 PARENT = """
 import os, signal
-from pilotage.local.children import Children, scratch_folder, supervise, until_stopped
+from pilotage.local.children import Children, supervise, until_stopped
+from pilotage.scratch import scratch_folder
 
 signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests themselves may run under nohup.
 with until_stopped(), scratch_folder("scratch-") as folder, Children(folder, grace=0.1) as children:

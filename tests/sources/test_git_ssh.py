@@ -1,4 +1,7 @@
+import os
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -7,6 +10,7 @@ from pilotage.outbound import HOSTS_SETTING, UnreachableError
 from pilotage.remote.access import Access
 from pilotage.remote.credentials import Credential
 from pilotage.sources.git import GitOrigin, push_change
+from tests.support.access import eventually
 from tests.support.sshd import running_sshd
 
 
@@ -80,3 +84,22 @@ def test_a_project_cannot_name_this_machine(sshd, repo, monkeypatch):
     monkeypatch.delenv(HOSTS_SETTING)
     with pytest.raises(PilotageError, match="own machine"):
         GitOrigin(sshd.url(repo), "branch", "main").fetch(holding(sshd))
+
+
+def test_a_process_that_is_killed_leaves_no_key_behind(tmp_path):
+    script = """
+import sys
+from pilotage.remote.access import Access
+from pilotage.remote.credentials import Credential
+from pilotage.sources.git import GitOrigin
+key = Credential(address=sys.argv[1], ssh_key="-----BEGIN PRIVATE KEY-----", known_hosts="none")
+GitOrigin(sys.argv[1], "branch", "main").fetch(Access((key,)))
+"""
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"ssh://127.0.0.1:{silent.getsockname()[1]}/a.git"
+        with subprocess.Popen(
+            [sys.executable, "-c", script, url], env={**os.environ, "TMPDIR": str(tmp_path)}
+        ) as child:
+            eventually(lambda: list(tmp_path.glob("*/key")))
+            child.kill()
+    eventually(lambda: not list(tmp_path.iterdir()), patience=30)

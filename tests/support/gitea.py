@@ -12,9 +12,10 @@ from dataclasses import dataclass
 import httpx
 
 from pilotage import programs
-from pilotage.local.children import Children, scratch_folder
+from pilotage.local.children import Children
 from pilotage.local.ports import LOOPBACK, free_ports
 from pilotage.programs import Package, Program, provide
+from pilotage.scratch import scratch_folder
 
 GITEA = Program(Package("gitea", "1.25.5"), (1, 25))
 

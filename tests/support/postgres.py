@@ -9,9 +9,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pilotage.local.children import Children, scratch_folder
+from pilotage.local.children import Children
 from pilotage.local.ports import LOOPBACK, free_ports
 from pilotage.programs import Package, install
+from pilotage.scratch import scratch_folder
 
 POSTGRESQL = Package("postgresql", "18.6")
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pilotage import programs
-from pilotage.local.children import Children, scratch_folder
+from pilotage.local.children import Children
 from pilotage.local.ports import LOOPBACK, free_ports
+from pilotage.scratch import scratch_folder
 
 _SETTINGS = """\
 ListenAddress {host}:{port}

@@ -12,6 +12,7 @@ from django.utils.text import slugify
 from apps.accounts.access import Right, may, require
 from apps.accounts.models import User
 from apps.activity.actions import record
+from apps.activity.models import Event
 from apps.base.errors import ActionError, ConflictError, NotAllowedError
 from apps.clusters.models import Cluster, Override
 from apps.projects.fetching import access_of, git_origin
@@ -117,9 +118,11 @@ def push_overrides(user: User, project: Project, overrides: Collection[int] | No
     access, message = access_of(project, origin), _message(chosen, side_effects)
     pushed = push_change(origin, access, branch, change, message=message, author=user.username, email=email)
     if pushed is None:
+        earlier = Event.objects.filter(project=project, verb="overrides.pushed", after__branch=branch)
         raise ConflictError(
             f"There is nothing to push: {branch}, or the branch that the project follows, has these values already.",
             code="nothing_to_push",
+            details={"branch": branch, "pull_request_url": earlier.values_list("after__url", flat=True).first() or ""},
         )
     moved = list(map(_where, side_effects))
     record(

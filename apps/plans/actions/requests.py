@@ -28,11 +28,20 @@ def request_plan(user: User, cluster: Cluster, instances: Iterable[str] = (), *,
 
 
 @transaction.atomic
-def plan_edit(user: User, cluster: Cluster) -> Plan:
-    """Return the plan that follows an edit of the inputs: the automatic one, where that is applied by itself."""
+def plan_edit(user: User, cluster: Cluster, instances: Collection[str] = ()) -> Plan:
+    """Return the plan that follows an edit of the inputs: the automatic one, where that is applied by itself.
+
+    Given the `instances` that were edited, it takes in only what else is pending, and nothing else that is paused.
+    """
     require(user, Right.OPERATE, cluster)
-    plan = automation.plan_pending(cluster) if cluster.applies_by_itself and not is_busy(cluster) else None
-    return plan or request_plan(user, cluster)
+    is_paused = len(automation.unpaused(cluster, instances)) < len(instances)
+    is_automatic = cluster.applies_by_itself and not (is_busy(cluster) or is_paused)
+    if is_automatic and (plan := automation.plan_pending(cluster)):
+        return plan
+    if instances and replaces_automatic(cluster, ()):
+        answer_inputs(cluster)
+        instances = automation.pending_and(cluster, instances)
+    return request_plan(user, cluster, instances)
 
 
 @transaction.atomic

@@ -15,6 +15,7 @@ from apps.base.api.parsing import JSONParser
 from apps.base.api.serializers import Body, ProblemSerializer
 from apps.base.uploads import MAX_UPLOAD_BYTES
 from apps.plans import actions
+from apps.plans.api.serializers import SkippedSerializer
 from apps.plans.models import Plan, Preview
 from apps.plans.previewing import Outcome, outcomes
 from apps.projects.api.revisions import tree_in
@@ -28,10 +29,11 @@ _CHOICES = ("branch", "tag", "commit", "archive")
 class PreviewedPlanSerializer(serializers.ModelSerializer[Plan]):
     cluster = serializers.CharField(source="cluster.name")
     summary = serializers.DictField(child=serializers.IntegerField())
+    skipped = SkippedSerializer(many=True)
 
     class Meta:
         model = Plan
-        fields = ["id", "cluster", "status", "headline", "summary", "error"]
+        fields = ["id", "cluster", "status", "headline", "summary", "skipped", "error"]
 
 
 class PreviewSerializer(serializers.Serializer[Outcome]):

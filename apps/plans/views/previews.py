@@ -43,7 +43,7 @@ def detail(request: PageRequest, name: str, pk: int) -> HttpResponse:
     project = find_project(request, name)
     preview = get_object_or_404(project.previews.visible_to(request.user).select_related("created_by"), pk=pk)
     (outcome,) = outcomes([preview])
-    plans = sorted(outcome.plans, key=lambda plan: (not plan.error, not plan.change_count))
+    plans = sorted(outcome.plans, key=lambda plan: (not (plan.error or plan.skipped), not plan.change_count))
     context = {
         "title": f"Preview of {preview.subject}",
         "parent": project,

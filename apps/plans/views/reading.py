@@ -67,6 +67,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "title": f"Plan {plan.pk}",
         "parent": plan.cluster,
         "plan": plan,
+        "causes": _new_origins(plan),
         "listing": changes,
         "rows": _rows(request, changes),
         "counts": plan.changes.aggregate(
@@ -155,6 +156,17 @@ def _ways_out(plan: Plan) -> dict[str, object]:
         "failing_objects": plan.cluster.inventory.filter(instance__in=failed).exclude(failing_pod="")[:MOST_LOGS],
         "can_undo": plan_before(plan) is not None,
     }
+
+
+def _new_origins(plan: Plan) -> list[dict[str, str]]:
+    """Return the commits that are new since the cluster's last apply or, if none is, the project's own."""
+    if not plan.origins:
+        return []
+    states = plan.cluster.history.filter(at__lt=plan.created_at, plan__revision__isnull=False)
+    applied = states.values_list("plan__revision__origins", flat=True).first() or []
+    return [each for each in plan.origins if each not in applied] or [
+        each for each in plan.origins if not each["source"]
+    ]
 
 
 def _newer(plan: Plan) -> Plan | None:

@@ -38,7 +38,7 @@ def follow_source(user: User, project: Project, settings: Mapping[str, Any]) -> 
     with locked(project):
         source = project.sources.filter(name="").first()
         before = source and _described(source)
-        if source is None or source.origin != spec.origin:
+        if source is None or source.origin != spec.origin or not spec.origin.is_mutable:
             source = source or Source(project=project)
             source.latest, source.mark, source.failures = None, "", 0
         source.settings, source.bind, source.due_at = settings_of(spec), bind, timezone.now()
@@ -63,6 +63,12 @@ def stop_following(user: User, source: Source) -> None:
 
 def refresh_sources(user: User, project: Project, sources: Collection[Source]) -> None:
     require(user, Right.OPERATE, project)
+    if not any(source.can_refresh for source in sources):
+        raise ConflictError(
+            f"There is nothing to refresh in {project}: a tag, a commit, a digest or a checksum is fetched only once. "
+            "To take a tag that has moved, save the project's source again.",
+            code="nothing_to_refresh",
+        )
     _hurry(project, sources)
 
 
@@ -95,7 +101,7 @@ def receive_webhook(webhook_id: UUID, headers: Mapping[str, str], read_body: Cal
 
 
 def _hurry(project: Project, sources: Collection[Source], **fields: object) -> None:
-    now = timezone.now()
+    now, sources = timezone.now(), [source for source in sources if source.can_refresh]
     with locked(project):
         Source.objects.filter(pk__in=[source.pk for source in sources]).update(due_at=now, **fields)
         syncing.start_due(project)

@@ -91,6 +91,7 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
     mutable = serializers.BooleanField(source="origin.is_mutable")
     ttl = serializers.CharField(source="spec.ttl")
     bind = MapField()  # type: ignore[assignment]
+    settings = serializers.DictField(source="shown_settings", help_text="As PUT takes them, less headers and a query.")
     state = serializers.CharField(help_text="`current`, `fetching` or `failing`.")
     in_use = SourceRevisionSerializer(allow_null=True)
     problems = ProblemSerializer(many=True)
@@ -99,7 +100,20 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
     class Meta:
         model = Source
         fields = [
-            *["id", "project", "name", "type", "address", "ref", "mutable", "ttl", "bind", "state", "in_use"],
+            *[
+                "id",
+                "project",
+                "name",
+                "type",
+                "address",
+                "ref",
+                "mutable",
+                "ttl",
+                "bind",
+                "settings",
+                "state",
+                "in_use",
+            ],
             *["checked_at", "succeeded_at", "failed_at", "error", "problems", "due_at", "has_webhook", "webhook_at"],
         ]
 

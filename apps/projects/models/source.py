@@ -1,6 +1,6 @@
 import uuid
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
@@ -38,7 +38,7 @@ class Source(models.Model):
     checked_at = models.DateTimeField(null=True, help_text="When the last refresh ended, well or not.")
     succeeded_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True, help_text="The last, which is kept after a success.")
-    problems = models.JSONField(default=list, help_text="With the last error, if it lay in the files.")
+    problems = models.JSONField(default=list, help_text="While it is failing, if the cause lies in the files.")
     failed_at = models.DateTimeField(null=True)
     failures = models.PositiveIntegerField(default=0, help_text="How many refreshes in a row have failed.")
     due_at = models.DateTimeField(null=True, db_index=True)
@@ -71,6 +71,17 @@ class Source(models.Model):
     @property
     def has_webhook(self) -> bool:
         return self.webhook_secret is not None
+
+    @property
+    def can_refresh(self) -> bool:
+        return self.origin.is_mutable or self.state != "current"
+
+    @property
+    def shown_settings(self) -> dict[str, Any]:
+        """Without headers, and a URL without its query: either may be a secret."""
+        origin = self.origin
+        own = {name: value for name, value in self.settings[origin.type].items() if name != "headers"}
+        return {origin.type: own | ({"url": origin.address} if "?" in own.get("url", "") else {}), "ttl": self.spec.ttl}
 
     @property
     def is_waiting(self) -> bool:

@@ -2,6 +2,7 @@ from typing import Any
 
 import django_filters as filters
 from django.db import transaction
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -28,7 +29,7 @@ class VersionSerializer(serializers.ModelSerializer[Cell]):
         model = Cell
         fields = [
             *["id", "project", "cluster", "instance", "template", "name", "follows"],
-            *["running", "wanted", "overridden", *Cell.VERDICT],
+            *["running", "wanted", "overridden", "failed", *Cell.VERDICT],
         ]
 
 
@@ -51,6 +52,10 @@ class VersionFilter(filters.FilterSet):  # type: ignore[misc]
     name = filters.CharFilter()
     status = filters.MultipleChoiceFilter(choices=Cell.Status.choices, distinct=False)
     step = filters.CharFilter()
+    failed = filters.BooleanFilter(method="by_failure")
+
+    def by_failure(self, rows: QuerySet[Cell], _name: str, failed: bool) -> QuerySet[Cell]:
+        return rows.filter(Cell.FAILED if failed else ~Cell.FAILED)
 
 
 class VersionBump(Body):
@@ -100,7 +105,8 @@ class Bump(Endpoint):
         """Bump versions, all or none, and ask for a plan for each of their clusters."""
         targets = {self.find(CELLS, pk=each["id"]): each["to"] for each in self.read(Bumps)["versions"]}
         with transaction.atomic():
-            plans = [plan_edit(self.user, each) for each in actions.bump(self.user, targets) if each.connected]
+            bumped = actions.bump(self.user, targets)
+            plans = [plan_edit(self.user, cluster, names) for cluster, names in bumped.items() if cluster.connected]
         versions = CELLS.filter(pk__in=[cell.pk for cell in targets])
         return Response(BumpedSerializer({"versions": versions, "plans": plans}).data, 202)
 

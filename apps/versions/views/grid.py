@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Case, F, Min, Q, When
+from django.db.models import Case, F, Min, OuterRef, Q, Subquery, When
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,6 +17,7 @@ from apps.base.views.requests import PageRequest, refusal_as_message
 from apps.clusters.models import Cluster
 from apps.clusters.views.lookups import environment_filter
 from apps.plans.actions import plan_edit
+from apps.plans.models import Pause
 from apps.projects.views.lookups import project_filter
 from apps.versions import actions
 from apps.versions.models import Cell, CellQuerySet
@@ -27,12 +28,15 @@ _URGENCY = Case(*(When(status=status, then=rank) for rank, status in enumerate(C
 
 
 def visible_cells(request: PageRequest) -> CellQuerySet:
-    return Cell.objects.live().visible_to(request.user).select_related("instance__cluster__project")
+    pause = Pause.objects.in_force().filter(instance=OuterRef("instance")).values("reason")[:1]
+    cells: CellQuerySet = Cell.objects.live().visible_to(request.user).annotate(pause=Subquery(pause))
+    return cells.select_related("instance__cluster__project")
 
 
 def grid(request: PageRequest) -> HttpResponse:
     clusters = Cluster.objects.visible_to(request.user).values_list("name", flat=True)
     states = {each.value: Option(str(each.label), Q(status=each)) for each in Cell.Status}
+    states["error"] = Option(str(Cell.Status.ERROR.label), Cell.FAILED)
     filters = [
         Filter("state", states | {"pending": Option("Not applied yet", ~Q(running=F("wanted")))}),
         Filter.on("step", "step", ["major", "minor", "patch", "digest"]),
@@ -69,7 +73,7 @@ def bump(request: PageRequest) -> HttpResponse:
         if len(cells) < len(wanted):
             raise ConflictError("Some of these versions are no longer in their projects. Choose again.")
         clusters = actions.bump(request.user, {cell: wanted[pk] for pk, cell in cells.items()})
-        plans = [plan_edit(request.user, cluster) for cluster in clusters if cluster.connected]
+        plans = [plan_edit(request.user, cluster, names) for cluster, names in clusters.items() if cluster.connected]
         if unconnected := [cluster.name for cluster in clusters if not cluster.connected]:
             messages.info(request, f"Bumped on {listed(unconnected)}, which must be connected to get a plan.")
         if len(plans) > 1:

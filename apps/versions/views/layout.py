@@ -15,7 +15,7 @@ MOST_COLUMNS = 4
 ROW_KEY = ("instance__cluster__project__name", "instance__name", "name", "follows")
 
 _row_of = attrgetter("cluster.project.name", "instance.name", "name", "follows")
-_look_of = attrgetter("running", "wanted", "status", "value", "beyond", "waiting", "message")
+_look_of = attrgetter("running", "wanted", "status", "value", "beyond", "waiting", "message", "pause")
 
 
 @dataclass(frozen=True)

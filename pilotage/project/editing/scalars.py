@@ -28,7 +28,7 @@ _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
 def read_scalar(tree: Tree, file: str, path: str) -> tuple[str, str | None]:
     """Return its text, and that of a key `digest` beside it, which is None if there is none."""
     scalar, digest = _find(_decoded(tree, file), file, path)
-    return scalar.text, digest and digest.text
+    return scalar.text, digest.text if digest else None
 
 
 def with_scalars(tree: Tree, edits: Iterable[ScalarEdit]) -> Tree:

@@ -1,12 +1,11 @@
 """A bare, shallow copy of a repository that lasts for one fetch or push."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from pilotage.remote.access import Access
+from pilotage.scratch import scratch_folder
 from pilotage.sources.git.names import HASH, Address
 from pilotage.sources.git.over_http import OverHttp
 from pilotage.sources.git.over_ssh import OverSsh
@@ -25,8 +24,8 @@ _NOT_OFFERED = re.compile(r"not our ref|unadvertised object|couldn't find remote
 def cloning(address: Address, name: str, access: Access) -> Iterator["Clone"]:
     kind = OverSsh if address.scheme == "ssh" else OverHttp
     try:
-        with tempfile.TemporaryDirectory(prefix="pilotage-git-") as folder:
-            yield Clone(kind(Git(Path(folder).resolve(), name), address, access))
+        with scratch_folder("pilotage-git-") as folder:
+            yield Clone(kind(Git(folder.resolve(), name), address, access))
     except OSError as error:
         raise SourceError(f"git could not be run ({error.strerror}). Check the temporary folder's disk.") from None
 

@@ -9,9 +9,10 @@ from urllib.parse import quote
 
 import httpx
 
-from pilotage.local.children import Children, scratch_folder
+from pilotage.local.children import Children
 from pilotage.local.ports import LOOPBACK, free_ports
 from pilotage.programs import Package, Program, provide
+from pilotage.scratch import scratch_folder
 
 VAULT = Program(Package("vault", "2.0.1"), (1, 15), ("version",))
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from apps.clusters.models import Cluster, Connection
 from apps.versions.automation import Bumper
 from apps.versions.models import BumpRule, Cell
 from pilotage import kyaml
@@ -85,6 +86,29 @@ def test_a_rule_does_not_redo_a_bump_that_a_person_took_back(fleet, track, image
     fleet.call("delete", "clusters/staging/instances/web/overrides/tag/")
 
     assert fleet.check()["wanted"] == "1.2.0"
+    assert "already a rule" in fleet.call("post", "bump-rules/", {"up_to": "minor", "entries": "t*"}, 409)["message"]
+
+
+def test_a_rule_does_not_redo_a_persons_bump_that_was_reverted(fleet, track, image):
+    fleet.bump(track(image), to="1.2.2")
+    track(image, default="1.2.2")
+    fleet.call("post", "bump-rules/", {"up_to": "patch", "cluster": "staging"})
+    track(image)
+    assert fleet.check()["wanted"] == "1.2.0"
+
+
+def test_the_plan_of_a_bump_leaves_a_paused_instance_alone(fleet, upload, image):
+    entry = {"name": "tag", "default": "1.2.0", "registry": {"image": image}}
+    upload(
+        template_files("web", versions=[entry]) | cluster_files("staging", "web", {"name": "blog", "template": "web"})
+    )
+    Connection.objects.create(cluster=Cluster.objects.get(), credentials={})
+    fleet.call("post", "pauses/", {"cluster": "staging", "instance": "blog", "reason": "Rolled back."})
+    fleet.sweep()
+
+    (plan,) = fleet.bump(*fleet.listed("versions/?instance=web"))["plans"]
+
+    assert plan["instances"] == ["web"]
 
 
 @pytest.mark.parametrize("meanwhile", ["skip", "removal"])

@@ -70,6 +70,7 @@ def test_what_was_known_stays_through_an_outage(fleet, track, hosted):
     cell = fleet.check()
 
     assert (verdict(cell), "503" in cell["message"]) == (("outdated", "1.2.1", "patch"), True)
+    assert (len(fleet.listed("versions/?failed=true")), fleet.listed("versions/?failed=false")) == (2, [])
 
 
 def test_private_tags_show_only_to_a_project_with_the_credential(fleet, track):
