@@ -27,6 +27,9 @@ def main() -> None:
         expect(page.locator(".line.added")).to_be_visible()
         save(page, "plan.png", height=620)
 
+        page.goto("/versions/")
+        save(page, "versions.png", height=520)
+
         page.emulate_media(color_scheme="dark")
         page.goto("/clusters/production/")
         expect(page.locator("#states")).to_contain_text("Healthy")

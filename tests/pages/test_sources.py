@@ -117,7 +117,7 @@ def test_a_plan_names_the_commit_that_is_new_to_its_cluster(stored_plan, shop, v
     applied.cluster.history.create(instance="web", plan=applied)
     newer = shop.revisions.create(number=2, origins=[own, origin("shared", "c" * 40, "Harden web")])
     plan = stored_plan({})
-    Plan.objects.filter(pk=plan.pk).update(revision=newer)
+    Plan.objects.filter(pk=plan.pk).update(revision=newer, planned_at=plan.created_at)
 
     page = visit(admin, f"/plans/{plan.pk}/")
 
