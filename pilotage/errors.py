@@ -13,7 +13,7 @@ class PilotageError(Exception):
     """
 
 
-def unexpected(error: Exception, work: object) -> str:
+def unexpected(error: BaseException, work: object) -> str:
     """Log a bug, and return what to show. Its text may quote whatever was being handled, so that is left out."""
     name = type(error).__name__
     log.error("%s failed with %s\n%s", work, name, "".join(traceback.format_tb(error.__traceback__)))

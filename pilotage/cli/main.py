@@ -15,6 +15,7 @@ COMMANDS = {
     "render": "pilotage.cli.render:render",
     "versions": "pilotage.cli.versions:versions",
     "schema": "pilotage.cli.schema:schema",
+    "policy": "pilotage.cli.policy:policy",
     "web": "pilotage.cli.server:web",
     "worker": "pilotage.cli.server:worker",
     "beat": "pilotage.cli.server:beat",

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import urlencode
 
 from urllib3 import BaseHTTPResponse
+from urllib3.exceptions import HTTPError, ReadTimeoutError
 
 from pilotage.kube.credentials import Credentials
 from pilotage.kube.discovery import PODS, Discovery, Resource
-from pilotage.kube.errors import ApiError, KubeError, UnreachableError
+from pilotage.kube.errors import ApiError, KubeError, SilentWatchError, UnreachableError
 from pilotage.kube.transport import MAX_IN_FLIGHT, Transport
 from pilotage.objects import SECRET, Manifest
 from pilotage.secrets.sealing import is_sealed
@@ -81,12 +82,44 @@ class KubeClient:
     def list(
         self, resource: Resource, namespace: str = "", *, labels: str = "", fields: str = ""
     ) -> Iterator[Manifest]:
+        for page in self._pages(resource, namespace, labels, fields):
+            yield from page["items"] or ()
+
+    def snapshot(
+        self, resource: Resource, namespace: str = "", *, fields: str = ""
+    ) -> tuple[builtins.list[Manifest], str]:
+        """Return all the objects, and the version from which to watch for what comes after them."""
+        pages = builtins.list(self._pages(resource, namespace, "", fields))
+        return [item for page in pages for item in page["items"] or ()], pages[0]["metadata"]["resourceVersion"]
+
+    def watch(
+        self, resource: Resource, namespace: str, *, fields: str, since: str, seconds: float, idle_seconds: float
+    ) -> Iterator[tuple[str, Manifest]]:
+        """Yield each change with its phase, until the server ends the stream after about `seconds`."""
+        query = {"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": since, "fieldSelector": fields}
+        target = f"{resource.collection_path(namespace)}?{urlencode(query | {'timeoutSeconds': round(seconds)})}"
+        response = self._transport.send("GET", target, {"Accept": _JSON}, None, idle_seconds=idle_seconds)
+        try:
+            for event in map(json.loads, response):
+                if event["type"] == "ERROR":
+                    raise ApiError(event["object"].get("code", 500), event["object"])
+                if event["type"] != "BOOKMARK":
+                    yield event["type"], event["object"]
+        except ReadTimeoutError:
+            raise SilentWatchError(f"The watch of {resource.plural} was silent for {idle_seconds:g} seconds.") from None
+        except (HTTPError, ValueError):
+            raise UnreachableError(f"{self.credentials.server} broke off the watch of {resource.plural}.") from None
+        finally:
+            response.close()
+            response.release_conn()
+
+    def _pages(self, resource: Resource, namespace: str, labels: str, fields: str) -> Iterator[Manifest]:
         query: dict[str, str | int | None] = {"labelSelector": labels, "fieldSelector": fields, "limit": PAGE_SIZE}
         while True:
             page = self.request("GET", resource.collection_path(namespace), query=query)
             for item in page["items"] or ():
                 item["apiVersion"], item["kind"] = resource.api_version, resource.kind
-                yield item
+            yield page
             query["continue"] = page["metadata"].get("continue")
             if not query["continue"]:
                 return

@@ -35,6 +35,10 @@ class UnreachableError(KubeError):
     """No Kubernetes API answered."""
 
 
+class SilentWatchError(UnreachableError):
+    """A watch brought nothing, not even a bookmark, for longer than it may."""
+
+
 class UnauthorizedError(KubeError):
     """The cluster did not accept the credentials, or none could be had."""
 

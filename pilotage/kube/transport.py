@@ -80,19 +80,33 @@ class Transport:
             self._session = None
 
     def send(
-        self, method: str, target: str, headers: dict[str, str], body: bytes | None, *, confidential: bool = False
+        self,
+        method: str,
+        target: str,
+        headers: dict[str, str],
+        body: bytes | None,
+        *,
+        confidential: bool = False,
+        idle_seconds: float | None = None,
     ) -> BaseHTTPResponse:
         """Return a successful response, or raise.
 
         A write may be sent twice, when its first answer was lost. Preconditions then turn the second into a conflict.
+        With `idle_seconds`, the body is left to be read as a stream, which may be silent for that long.
         """
         session, path = self._current_session(), self._path_prefix + target
+        streaming: dict[str, Any] = {}
+        if idle_seconds:
+            streaming = {
+                "preload_content": False,
+                "timeout": urllib3.Timeout(connect=CONNECT_TIMEOUT, read=idle_seconds),
+            }
         pauses, throttled, renewed = iter(_PAUSES), 0, False
         while True:
             try:
                 with self._slots:
                     response = session.pool.urlopen(
-                        method, path, body, session.headers | headers, retries=False, redirect=False
+                        method, path, body, session.headers | headers, retries=False, redirect=False, **streaming
                     )
             except exceptions.HTTPError as error:
                 if not _was_dropped(error) or (pause := next(pauses, None)) is None:
@@ -101,6 +115,7 @@ class Transport:
                 continue
             if 200 <= response.status < 300:
                 return response
+            _ = response.data  # A stream's connection is free again once this has been read.
             if response.status == 401 and not renewed:
                 refused, session, renewed = session, self._current_session(refused=session), True
                 if session.login != refused.login:

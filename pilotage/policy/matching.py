@@ -1,0 +1,92 @@
+"""Which objects a binding is for, and why it passes one by. Filters read an object as it was received."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import re2
+
+from pilotage.objects import Manifest
+from pilotage.policy.kinds import Kind, PolicyError
+
+Operation = Literal["CREATE", "UPDATE", "DELETE"]
+# A value of None stands for any.
+Marks = tuple[tuple[str, str | None], ...]
+
+
+@functools.cache
+def pattern(text: str) -> Any:
+    """Patterns run on RE2, so that no name can make one take long."""
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(text, options)
+    except re2.error:
+        raise PolicyError(
+            f"'{text}' is not a regular expression that RE2 reads. It has no lookaround or backreferences: "
+            "to leave namespaces out, use `not_in_namespace`."
+        ) from None
+
+
+def metadata_of(manifest: Manifest) -> Manifest:
+    metadata = manifest.get("metadata")
+    return metadata if isinstance(metadata, dict) else {}
+
+
+def namespace_of(kind: Kind, metadata: Manifest) -> str:
+    """A Namespace counts as lying in itself."""
+    return str(metadata.get("name" if kind[:2] == ("", "Namespace") else "namespace") or "")
+
+
+def has_mark(marks: object, key: str, value: str | None) -> bool:
+    return isinstance(marks, Mapping) and key in marks and value in (None, marks[key])
+
+
+@dataclass(frozen=True)
+class Filters:
+    """All must hold. Within `names`, `namespaces` and their patterns, any one is enough."""
+
+    kind: Kind
+    operations: frozenset[Operation] = frozenset()
+    names: tuple[str, ...] = ()
+    name_patterns: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] = ()
+    namespace_patterns: tuple[str, ...] = ()
+    excluded_namespaces: tuple[str, ...] = ()
+    labels: Marks = ()
+    annotations: Marks = ()
+    deleting: bool = False
+
+    def miss(self, operation: Operation | None, manifest: Manifest) -> str:
+        """Return why an object of this kind is passed by, or nothing. With no operation, any will do."""
+        if operation and self.operations and operation not in self.operations:
+            return f"the operation is {operation}, not {' or '.join(sorted(self.operations))}"
+        return next(self._misses(metadata_of(manifest)), "")
+
+    def namespace_miss(self, namespace: str) -> str:
+        lies = f"it is in the namespace {namespace}" if namespace else "it is in no namespace"
+        if self.namespaces and namespace not in self.namespaces:
+            return f"{lies}, not in {' or '.join(self.namespaces)}"
+        if self.namespace_patterns and not any(pattern(each).search(namespace) for each in self.namespace_patterns):
+            return f"{lies}, which does not match {' or '.join(self.namespace_patterns)}"
+        return f"{lies}, which is left out" if namespace in self.excluded_namespaces else ""
+
+    def name_miss(self, name: str) -> str:
+        if self.names and name not in self.names:
+            return f"its name is '{name}', not {' or '.join(self.names)}"
+        if self.name_patterns and not any(pattern(each).search(name) for each in self.name_patterns):
+            return f"its name '{name}' does not match {' or '.join(self.name_patterns)}"
+        return ""
+
+    def _misses(self, metadata: Manifest) -> Iterator[str]:
+        if reason := self.name_miss(str(metadata.get("name") or "")):
+            yield reason
+        if reason := self.namespace_miss(namespace_of(self.kind, metadata)):
+            yield reason
+        for what, wanted in (("label", self.labels), ("annotation", self.annotations)):
+            for key, value in wanted:
+                if not has_mark(metadata.get(f"{what}s"), key, value):
+                    yield f"it lacks the {what} {key}" + ("" if value is None else f"={value}")
+        if self.deleting and not metadata.get("deletionTimestamp"):
+            yield "it is not being deleted"

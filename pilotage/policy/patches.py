@@ -1,0 +1,34 @@
+"""The JSON Patch from one object to another. Lists are compared by position, so no step depends on a guess."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+
+def json_patch(before: Any, after: Any, path: str = "") -> Iterator[dict[str, Any]]:
+    # In Python 1 equals True, so what seems equal is compared as JSON too.
+    if before == after and orjson.dumps(before) == orjson.dumps(after):
+        return
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before:
+            if key not in after:
+                yield {"op": "remove", "path": _below(path, key)}
+        for key, value in after.items():
+            if key in before:
+                yield from json_patch(before[key], value, _below(path, key))
+            else:
+                yield {"op": "add", "path": _below(path, key), "value": value}
+    elif isinstance(before, list) and isinstance(after, list):
+        for index, pair in enumerate(zip(before, after, strict=False)):
+            yield from json_patch(pair[0], pair[1], f"{path}/{index}")
+        for index in reversed(range(len(after), len(before))):
+            yield {"op": "remove", "path": f"{path}/{index}"}
+        for value in after[len(before) :]:
+            yield {"op": "add", "path": f"{path}/-", "value": value}
+    else:
+        yield {"op": "replace", "path": path, "value": after}
+
+
+def _below(path: str, key: str) -> str:
+    return f"{path}/{key.replace('~', '~0').replace('/', '~1')}"

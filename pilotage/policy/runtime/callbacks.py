@@ -1,0 +1,32 @@
+"""Calling a watcher's callback: counted, and logged without what it was handling."""
+
+import copy
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from pilotage.errors import unexpected
+from pilotage.policy.capability import Binding
+from pilotage.policy.events import Event, PermanentError
+from pilotage.policy.runtime import metrics
+
+Result = Literal["done", "unfinished", "failed", "given_up"]
+
+
+def call(capability: str, policy: str, action: str, callback: Callable[[], object]) -> Result:
+    started = time.perf_counter()
+    result: Result
+    try:
+        result = "unfinished" if callback() is False and action == "finalize" else "done"
+    except (Exception, SystemExit) as error:
+        unexpected(error, f"{capability}/{policy}")
+        result = "given_up" if isinstance(error, PermanentError) else "failed"
+    metrics.count_call(capability, policy, action, result, time.perf_counter() - started)
+    return result
+
+
+def call_binding(binding: Binding, event: Event) -> Result:
+    own = replace(event, object=copy.deepcopy(event.object))
+    return call(binding.capability.name, binding.name, binding.action, partial(binding.callback, own))

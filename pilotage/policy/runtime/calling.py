@@ -1,0 +1,80 @@
+"""Running users' code on threads, so that a callback that blocks holds up no other request."""
+
+import asyncio
+import ctypes
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, so that a callback's own `except` lets it through."""
+
+
+class _Call:
+    def __init__(self, function: Callable[[], Any], future: asyncio.Future[Any]) -> None:
+        self._function, self._future = function, future
+        self._lock = threading.Lock()
+        self._thread: int | None = None
+
+    def run(self) -> None:
+        with self._lock:
+            if self._future.done():
+                return
+            self._thread = threading.get_ident()
+        try:
+            settle, value = self._future.set_result, self._function()
+        except Exception as error:
+            settle, value = self._future.set_exception, error
+        finally:
+            with self._lock:
+                self._thread = None
+        with suppress(RuntimeError):  # The loop has closed.
+            self._future.get_loop().call_soon_threadsafe(lambda: self._future.done() or settle(value))
+
+    def expire(self) -> None:
+        """Python stops a thread between two of its steps, so one that waits on a socket goes on until that ends."""
+        with self._lock:
+            if not self._future.done():
+                self._future.set_exception(TimeoutError())
+                if self._thread:
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                        ctypes.c_ulong(self._thread), ctypes.py_object(_OutOfTime)
+                    )
+
+
+class Callers:
+    """A thread is added only when none is idle, up to `most`. None of them keeps the process from ending."""
+
+    def __init__(self, most: int) -> None:
+        self._calls: queue.SimpleQueue[_Call] = queue.SimpleQueue()
+        self._idle = threading.Semaphore(0)
+        self._spare = threading.Semaphore(most)
+
+    async def call(self, function: Callable[[], T], seconds: float) -> T:
+        """Raise TimeoutError after `seconds`, and stop the function."""
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[T] = loop.create_future()
+        call = _Call(function, future)
+        self._calls.put(call)
+        if not self._idle.acquire(blocking=False) and self._spare.acquire(blocking=False):
+            threading.Thread(target=self._work, name="callback", daemon=True).start()
+        timer = loop.call_later(seconds, call.expire)
+        try:
+            return await future
+        finally:
+            timer.cancel()
+
+    def _work(self) -> None:
+        """A thread that was stopped ends, as it cannot be known where that reached it."""
+        try:
+            with suppress(_OutOfTime):
+                while True:
+                    self._calls.get().run()
+                    self._idle.release()
+        finally:
+            self._spare.release()
