@@ -29,7 +29,7 @@ def read_kinds() -> dict[str, dict[str, Any]]:
         for call in CREATE.finditer(Path(inspect.getfile(getattr(client, name))).read_text()):
             if "{name}" not in call["rest"]:
                 kind = re.sub(r"^\w*?V\d+((alpha|beta)\d+)?", "", call["model"])
-                entry = {"namespaced": bool(call["scope"]), "versions": {}}
+                entry = {"namespaced": bool(call["scope"]), "plural": call["rest"].strip("/"), "versions": {}}
                 kinds.setdefault(f"{call['group'] or ''}/{kind}", entry)["versions"][call["version"]] = call["model"]
     return kinds
 

@@ -58,9 +58,9 @@ class Capability:
             raise PolicyError(f"{self.name} has no cluster here. Use it in a callback, under `pilotage policy serve`.")
         return self.connect()
 
-    def when(self, kind: str, *, group: str | None = None, version: str = "") -> "Selection":
-        """A custom kind needs its `group`. Without a `version`, any matches."""
-        return Selection(self, Filters(find_kind(kind, group, version)))
+    def when(self, kind: str, *, group: str | None = None, version: str = "", plural: str = "") -> "Selection":
+        """A custom kind needs its `group` and, to be built into assets, its `plural`. Without a `version`, any matches."""
+        return Selection(self, Filters(find_kind(kind, group, version, plural)))
 
     def schedule(
         self,

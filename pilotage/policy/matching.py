@@ -58,6 +58,22 @@ class Filters:
     annotations: Marks = ()
     deleting: bool = False
 
+    def __str__(self) -> str:
+        """Say in words which objects these are, such as `Pod, on CREATE, in shop`."""
+        listed = (
+            ("on", sorted(self.operations)),
+            ("named", self.names),
+            ("with a name like", self.name_patterns),
+            ("in", self.namespaces),
+            ("in a namespace like", self.namespace_patterns),
+            ("not in", self.excluded_namespaces),
+        )
+        marks = [("label", *each) for each in self.labels] + [("annotation", *each) for each in self.annotations]
+        parts = [f"{self.kind} {self.kind.version}".strip()]
+        parts += (f"{words} {' or '.join(values)}" for words, values in listed if values)
+        parts += (f"with the {what} {key}" + ("" if value is None else f"={value}") for what, key, value in marks)
+        return ", ".join(parts + ["being deleted"] * self.deleting)
+
     def miss(self, operation: Operation | None, manifest: Manifest) -> str:
         """Return why an object of this kind is passed by, or nothing. With no operation, any will do."""
         if operation and self.operations and operation not in self.operations:

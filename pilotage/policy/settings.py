@@ -1,6 +1,6 @@
 """What holds for a whole module."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -13,7 +13,10 @@ LogLevel = Literal["debug", "info", "warning", "error"]
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """`before` gets each review's request, and `after` that and its response. Neither can change them."""
+    """`before` gets each review's request, and `after` that and its response. Neither can change them.
+
+    `rbac` holds the rules of a ClusterRole, for what callbacks do with their client, and `env` the pods' environment.
+    """
 
     name: str = ""
     on_error: OnError = "reject"
@@ -25,6 +28,8 @@ class Settings:
     after: Callable[[dict[str, Any], dict[str, Any]], object] | None = None
     watch_idle_seconds: float = 300
     relist_seconds: float = 600
+    rbac: Sequence[Mapping[str, Any]] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.name:

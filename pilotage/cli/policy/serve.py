@@ -1,4 +1,4 @@
-"""`pilotage policy`: running a module of policies."""
+"""`pilotage policy serve`: a module as a webhook and a watcher."""
 
 import logging
 import os
@@ -13,12 +13,7 @@ TOKEN_SETTING = "PILOTAGE_POLICY_TOKEN"
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-@click.group()
-def policy() -> None:
-    """Run policies that are written in Python."""
-
-
-@policy.command()
+@click.command()
 @click.argument("path", metavar="MODULE.py", type=_FILE)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(1, 65535), default=8443, show_default=True, help="The port to listen on.")

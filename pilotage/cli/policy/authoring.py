@@ -1,0 +1,11 @@
+import click
+
+
+@click.command()
+def init() -> None:
+    raise NotImplementedError
+
+
+@click.command()
+def test() -> None:
+    raise NotImplementedError

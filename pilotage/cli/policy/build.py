@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def build() -> None:
+    raise NotImplementedError
