@@ -95,12 +95,7 @@ class Transport:
         With `idle_seconds`, the body is left to be read as a stream, which may be silent for that long.
         """
         session, path = self._current_session(), self._path_prefix + target
-        streaming: dict[str, Any] = {}
-        if idle_seconds:
-            streaming = {
-                "preload_content": False,
-                "timeout": urllib3.Timeout(connect=CONNECT_TIMEOUT, read=idle_seconds),
-            }
+        streaming = _streaming(idle_seconds)
         pauses, throttled, renewed = iter(_PAUSES), 0, False
         while True:
             try:
@@ -165,6 +160,12 @@ def _connect(credentials: Credentials, login: Login) -> HTTPConnectionPool:
         "block": True,
     }
     return manager.connection_from_url(credentials.server, options)
+
+
+def _streaming(idle_seconds: float | None) -> dict[str, Any]:
+    if not idle_seconds:
+        return {}
+    return {"preload_content": False, "timeout": urllib3.Timeout(connect=CONNECT_TIMEOUT, read=idle_seconds)}
 
 
 def _retry_after(response: BaseHTTPResponse, default: float) -> float | None:

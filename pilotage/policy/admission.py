@@ -1,8 +1,8 @@
 """Answering one admission request with a module's mutations or its validators."""
 
-import base64
 import logging
 import time
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import orjson
@@ -12,16 +12,17 @@ from pilotage.objects import Manifest
 from pilotage.policy import store
 from pilotage.policy.capability import Binding
 from pilotage.policy.matching import metadata_of
+from pilotage.policy.modes import Mode, Modes
 from pilotage.policy.module import Module
 from pilotage.policy.patches import json_patch
 from pilotage.policy.request import Denial, Request
+from pilotage.policy.verdict import Verdict
 
 log = logging.getLogger(__name__)
 
 Stage = Literal["mutate", "validate"]
 Result = Literal["allowed", "changed", "denied", "failed", "timed_out"]
 
-MAX_WARNING_CHARACTERS = 4096
 MAX_ERROR_CHARACTERS = 300
 
 # What the API server itself changes along with any update.
@@ -38,47 +39,71 @@ class Outcome(NamedTuple):
     seconds: float
 
 
+class _Step(NamedTuple):
+    outcome: Outcome
+    result: bytes
+    denials: list[Denial]
+    warnings: list[str]
+    failure: str
+
+
 class Review:
     """Making it only matches, and is quick. `run` calls the users' code."""
 
-    def __init__(self, module: Module, stage: Stage, request: Manifest) -> None:
-        self._module, self._stage, self._request = module, stage, request
+    def __init__(self, module: Module, stage: Stage, request: Manifest, modes: Modes | None = None) -> None:
+        self._module, self._stage, self._request, self._modes = module, stage, request, modes or Modes()
         self._received = _subject(request)
         try:
             self._json = orjson.dumps(self._received)
         except orjson.JSONEncodeError:
             raise MalformedError("its object is nested too deeply") from None
-        self._denials: list[Denial] = []
-        self._warnings: list[str] = []
-        self._audit: dict[str, str] = {}
-        self.outcomes: list[Outcome] = []
-        self.running: Binding | None = None
-        self.bindings = self._matching()
+        self._steps: list[_Step] = []
+        self._mode_of = {each: mode for each in self._matching() if (mode := self._mode(each)) is not Mode.OFF}
+        # What cannot decide goes last, so that it cannot use up the time of what can.
+        deciding = (Mode.ENFORCE,) if stage == "validate" else (Mode.ENFORCE, Mode.WARN)
+        self.bindings = sorted(self._mode_of, key=lambda each: self._mode_of[each] not in deciding)
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [step.outcome for step in self._steps]
 
     def run(self) -> Manifest:
         """Return the response."""
-        settings, result = self._module.settings, self._json
+        settings, steps, result = self._module.settings, self._steps, self._json
         reset = store.dry_run.set(bool(self._request.get("dryRun")))
         try:
             self._hook("before", settings.before)
             for binding in self.bindings:
-                if self._denials and self._stage == "mutate":
+                steps.append(step := self._call(binding, result))
+                result = step.result
+                if self._ends_early(step):
                     break
-                self.running = binding
-                result = self._call(binding, result)
-            self.running = None
-            response = self._response(result)
+            response = self._response(steps)
             self._hook("after", settings.after, response)
             return response
         finally:
             store.dry_run.reset(reset)
 
-    def timed_out(self) -> Manifest:
-        """Return the response for a run that has not ended. Its denials stand, and its edits are dropped."""
-        late = Review(self._module, self._stage, self._request)
-        late._denials, late._warnings, late._audit = [*self._denials], [*self._warnings], {**self._audit}
-        late._fail(str(self.running or "A hook"), f"ran out of time after {self._module.settings.timeout:g} s")
-        return late._response(self._json)
+    def timed_out(self, seconds: float) -> Manifest:
+        """Return the response for a run that has not ended. Each callback that has not returned has failed."""
+        self._steps = steps = [*self._steps]
+        result = steps[-1].result if steps else self._json
+        unfinished = [] if any(map(self._ends_early, steps)) else self.bindings[len(steps) :]
+        for index, binding in enumerate(unfinished):
+            failure = "was not reached in time" if index else f"ran out of time after {seconds:g} s"
+            steps.append(_Step(Outcome(binding, "timed_out", 0 if index else seconds), result, [], [], failure))
+        return self._response(steps)
+
+    def _mode(self, binding: Binding) -> Mode:
+        """A finalizer is added in any mode, as the watcher goes on in any mode."""
+        policy = binding.capability.name
+        mode = Mode.ENFORCE if binding.action == "finalize" else self._modes.of(policy)
+        if mode is not Mode.ENFORCE or not self._modes.waivers:
+            return mode
+        metadata = metadata_of(self._received)
+        name, namespace = metadata.get("name") or metadata.get("generateName"), metadata.get("namespace")
+        subject = self._request["kind"]["kind"], str(namespace or ""), str(name or "")
+        return Mode.WARN if self._modes.waiver(policy, *subject, datetime.now(UTC)) else mode
 
     def _matching(self) -> list[Binding]:
         request, kind, matching = self._request, self._request["kind"], []
@@ -104,27 +129,25 @@ class Review:
                 matching.append(binding)
         return matching
 
-    def _call(self, binding: Binding, before: bytes) -> bytes:
+    def _call(self, binding: Binding, before: bytes) -> _Step:
         """Each callback works on a copy, which takes the object's place only if all went well."""
         request, started = Request(self._request, orjson.loads(before)), time.perf_counter()
-        after = before
-        result: Result = "allowed"
+        after, failure = before, ""
         try:
             if binding.action == "finalize":
                 _add_finalizer(request.object, self._module.finalizer_of(binding.capability))
             elif binding.callback(request) is False and binding.action == "validate":
-                raise TypeError("returning False denies nothing. Call request.deny")
+                raise PilotageError("returning False denies nothing. Call request.deny")
             if binding.action != "validate":
                 after = _serialised(request.object)
         except (Exception, SystemExit) as error:
-            result = "failed"
-            self._fail(str(binding), self._explained(error, binding))
-        self._warnings += request.warnings
-        self._denials += (Denial(message or f"denied by {binding}", code) for message, code in request.denials)
-        if result != "failed":
-            result = "denied" if request.denials else "allowed" if after == before else "changed"
-        self.outcomes.append(Outcome(binding, result, time.perf_counter() - started))
-        return after
+            failure = self._explained(error, binding)
+        result: Result = (
+            "failed" if failure else "denied" if request.denials else "allowed" if after == before else "changed"
+        )
+        outcome = Outcome(binding, result, time.perf_counter() - started)
+        kept = before if self._mode_of[binding] is Mode.AUDIT else after
+        return _Step(outcome, kept, request.denials, request.warnings, failure)
 
     def _hook(self, name: str, hook: Any, *arguments: Manifest) -> None:
         """A hook only looks on, so one that fails decides nothing."""
@@ -142,27 +165,40 @@ class Review:
         is_private = self._request["kind"]["kind"] == "Secret" or binding.capability.store.is_in_use
         return f"failed with {type(error).__name__}" + ("" if is_private else f": {error}"[:MAX_ERROR_CHARACTERS])
 
-    def _fail(self, who: str, what: str) -> None:
-        mode, text = self._module.settings.on_error, f"{who} {what}"
-        if mode == "reject":
-            self._denials.append(Denial(text, 500))
-            return
-        self._warnings.append(text)
-        if mode == "audit":
-            self._audit[f"error-{len(self._audit) + 1}"] = _clean(text)
+    def _denials(self, step: _Step) -> list[Denial]:
+        """A validator that fails has not approved, and whoever writes the object may be able to make it fail."""
+        binding = step.outcome.binding
+        denials = [Denial(f"{binding}: {message or 'denied'}", code) for message, code in step.denials]
+        if step.failure and (self._stage == "validate" or self._module.settings.on_error == "reject"):
+            denials.append(Denial(f"{binding} {step.failure}", 500))
+        return denials
 
-    def _response(self, result: bytes) -> Manifest:
-        response: Manifest = {"uid": self._request["uid"], "allowed": not self._denials}
-        if self._denials:
-            message = _clean("; ".join(dict.fromkeys(each.message for each in self._denials)))
-            response["status"] = {"code": self._denials[0].code, "message": message}
-        elif patch := self._patch(result):
-            response |= {"patchType": "JSONPatch", "patch": base64.b64encode(orjson.dumps(patch)).decode()}
-        if self._warnings:
-            response["warnings"] = _within_limit(self._warnings)
-        if self._audit:
-            response["auditAnnotations"] = self._audit
-        return response
+    def _ends_early(self, step: _Step) -> bool:
+        is_enforced = self._mode_of[step.outcome.binding] is Mode.ENFORCE
+        return self._stage == "mutate" and is_enforced and bool(self._denials(step))
+
+    def _response(self, steps: list[_Step]) -> Manifest:
+        verdict = Verdict()
+        for step in steps:
+            if step.denials or step.warnings or step.failure:
+                self._weigh(step, verdict)
+        patch = self._patch(steps[-1].result) if steps and not verdict.denials else []
+        return verdict.response(self._request["uid"], patch)
+
+    def _weigh(self, step: _Step, verdict: Verdict) -> None:
+        binding, denials, on_error = step.outcome.binding, self._denials(step), self._module.settings.on_error
+        mode, policy = self._mode_of[binding], binding.capability.name
+        failures = [f"{binding} {step.failure}"] if step.failure else []
+        remarks = [each.message for each in denials] + failures + step.warnings
+        if mode is Mode.AUDIT:
+            verdict.audit(policy, remarks)
+            return
+        if mode is Mode.ENFORCE:
+            verdict.denials += denials
+            remarks = [each for each in failures if (each, 500) not in denials] + step.warnings
+        verdict.warnings += remarks
+        if on_error == "audit":
+            verdict.audit(policy, failures)
 
     def _patch(self, result: bytes) -> list[Manifest]:
         is_changed = result != self._json and self._request["operation"] != "DELETE"
@@ -204,17 +240,3 @@ def _serialised(manifest: object) -> bytes:
     if not isinstance(manifest, dict):
         raise TypeError("request.object must stay a dict")
     return orjson.dumps(manifest)
-
-
-def _clean(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
-def _within_limit(warnings: list[str]) -> list[str]:
-    """The API server passes on only so much, and drops a warning that holds a control character."""
-    kept, left = [], MAX_WARNING_CHARACTERS
-    for warning in dict.fromkeys(warnings):
-        if left > 0:
-            kept.append(" ".join("".join(each if each.isprintable() else " " for each in warning).split())[:left])
-            left -= len(kept[-1])
-    return kept

@@ -59,7 +59,7 @@ class Capability:
         return self.connect()
 
     def when(self, kind: str, *, group: str | None = None, version: str = "", plural: str = "") -> "Selection":
-        """A custom kind needs its `group` and, to be built into assets, its `plural`. Without a `version`, any matches."""
+        """A custom kind needs its `group` and, to be built into assets, its `plural`. No `version` means any."""
         return Selection(self, Filters(find_kind(kind, group, version, plural)))
 
     def schedule(

@@ -11,9 +11,7 @@ def json_patch(before: Any, after: Any, path: str = "") -> Iterator[dict[str, An
     if before == after and orjson.dumps(before) == orjson.dumps(after):
         return
     if isinstance(before, dict) and isinstance(after, dict):
-        for key in before:
-            if key not in after:
-                yield {"op": "remove", "path": _below(path, key)}
+        yield from ({"op": "remove", "path": _below(path, key)} for key in before if key not in after)
         for key, value in after.items():
             if key in before:
                 yield from json_patch(before[key], value, _below(path, key))

@@ -19,17 +19,28 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--port", type=click.IntRange(1, 65535), default=8443, show_default=True, help="The port to listen on.")
 @click.option("--cert", type=_FILE, required=True, help="The certificate, as PEM. It is read again when it changes.")
 @click.option("--key", type=_FILE, required=True, help="Its private key.")
+@click.option("--modes", type=_FILE, help="Modes and exceptions, as JSON. It is read again when it changes.")
 @click.option("--kubeconfig", type=_FILE, help="The cluster, if not that of the pod which this runs in.")
 @click.option("--namespace", default="", help="Where stores and the lease are kept, if not in the credentials' own.")
 @click.option("--watch/--no-watch", default=True, help="Whether this replica may run the watches and schedules.")
 def serve(
-    path: Path, host: str, port: int, cert: Path, key: Path, kubeconfig: Path | None, namespace: str, watch: bool
+    path: Path,
+    *,
+    host: str,
+    port: int,
+    cert: Path,
+    key: Path,
+    modes: Path | None,
+    kubeconfig: Path | None,
+    namespace: str,
+    watch: bool,
 ) -> None:
     """Answer admission reviews at /mutate/TOKEN and /validate/TOKEN. The token is PILOTAGE_POLICY_TOKEN."""
     # Imported here so that `pilotage --help` does not load a web server.
     from pilotage.policy.module import load_module
     from pilotage.policy.runtime import server
     from pilotage.policy.runtime.certificates import Certificates
+    from pilotage.policy.runtime.modes_file import ModesFile
 
     if not (token := os.environ.get(TOKEN_SETTING, "").strip()):
         raise PilotageError(f"{TOKEN_SETTING} is not set. Make one with `openssl rand -hex 32`.")
@@ -39,4 +50,13 @@ def serve(
     for name in ("pilotage", "pilotage_policy_module"):
         logging.getLogger(name).setLevel(module.settings.log_level.upper())
     certificates = Certificates(cert, key)
-    server.serve(module, (host, port), certificates, token, kubeconfig=kubeconfig, namespace=namespace, watch=watch)
+    server.serve(
+        module,
+        (host, port),
+        certificates,
+        token,
+        modes=ModesFile(modes),
+        kubeconfig=kubeconfig,
+        namespace=namespace,
+        watch=watch,
+    )

@@ -50,7 +50,7 @@ class Finalizer:
         return live if live and live["metadata"]["uid"] == metadata["uid"] else None
 
     def _set(self, live: Manifest | None, wanted: bool) -> bool:
-        """The list is written only over the version that it was read from, so nobody else's entry is lost or revived."""
+        """The list is written only over the version that it was read from, so no other entry is lost or revived."""
         for _ in range(MOST_ATTEMPTS):
             if live is None or (wanted and _is_deleting(live)):
                 return True

@@ -22,7 +22,7 @@ LONGEST_PAUSE = 30
 
 
 class Informer:
-    """`tell` is called from the informer's own thread, in order. With a `name`, it follows that object of ours alone."""
+    """`tell` is called from the informer's own thread, in order. With a `name`, it follows just that object."""
 
     def __init__(
         self, cluster: Cluster, kind: Kind, settings: Settings, tell: Callable[[Phase, Manifest], None], name: str = ""

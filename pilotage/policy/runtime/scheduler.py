@@ -3,10 +3,11 @@
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from pydantic import BaseModel
+import orjson
 
 from pilotage.errors import PilotageError
 from pilotage.policy.runtime.callbacks import call
@@ -22,10 +23,20 @@ RETRY_SECONDS = 5
 LONGEST_WAIT_SECONDS = 60
 
 
-class Progress(BaseModel):
+@dataclass
+class Progress:
     since: datetime
     last: datetime | None = None
     completed: int = 0
+
+    def as_text(self) -> str:
+        return orjson.dumps(self).decode()
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        data = orjson.loads(text)
+        last = data["last"] and datetime.fromisoformat(data["last"])
+        return cls(datetime.fromisoformat(data["since"]), last, data["completed"])
 
 
 def run_schedule(capability: str, schedule: Schedule, records: Store, stopping: threading.Event) -> None:
@@ -33,12 +44,12 @@ def run_schedule(capability: str, schedule: Schedule, records: Store, stopping: 
     key = f"{capability}/{schedule.name}"
 
     def save(progress: Progress) -> None:
-        _persistently(lambda: records.update({key: progress.model_dump_json()}), stopping)
+        _persistently(lambda: records.update({key: progress.as_text()}), stopping)
 
-    first = Progress(since=datetime.now(UTC)).model_dump_json()
+    first = Progress(since=datetime.now(UTC)).as_text()
     if (stored := _persistently(lambda: records.setdefault(key, first), stopping)) is None:
         return
-    progress = Progress.model_validate_json(stored)
+    progress = Progress.from_text(stored)
     while (due := schedule.due(progress.since, progress.last, progress.completed)) and not stopping.is_set():
         if (left := (due - datetime.now(UTC)).total_seconds()) > 0:
             stopping.wait(min(left, LONGEST_WAIT_SECONDS))

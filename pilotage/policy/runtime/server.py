@@ -17,6 +17,7 @@ import uvloop
 from pilotage.errors import PilotageError
 from pilotage.policy.module import Module
 from pilotage.policy.runtime.certificates import Certificates
+from pilotage.policy.runtime.modes_file import ModesFile
 from pilotage.policy.runtime.stores import InSecret
 from pilotage.policy.runtime.webhook import Webhook
 
@@ -35,6 +36,7 @@ def serve(
     certificates: Certificates,
     token: str,
     *,
+    modes: ModesFile,
     kubeconfig: Path | None,
     namespace: str,
     watch: bool,
@@ -42,7 +44,7 @@ def serve(
     """Return after SIGTERM, once the reviews and callbacks under way have ended."""
     connect = _attach(module, kubeconfig, namespace)
     config = uvicorn.Config(
-        Webhook(module, token),
+        Webhook(module, token, modes),
         http="httptools",
         ws="none",
         lifespan="off",
@@ -79,15 +81,16 @@ def serve(
 
             stack.enter_context(running_watcher(module, connect(), on_deposed=depose))
         log.info("Serving %s on %s, port %s", module.name, *listener.getsockname()[:2])
-        uvloop.run(_run(server, listener, certificates))
+        uvloop.run(_run(server, listener, certificates, modes))
     if is_deposed.is_set():
         raise PilotageError("This replica lost its lease, so it stopped before another takes over. Start it again.")
 
 
-async def _run(server: uvicorn.Server, listener: socket.socket, certificates: Certificates) -> None:
-    following = asyncio.create_task(certificates.follow())
+async def _run(server: uvicorn.Server, listener: socket.socket, *files: Certificates | ModesFile) -> None:
+    following = [asyncio.create_task(each.follow()) for each in files]
     await server.serve([listener])
-    following.cancel()
+    for task in following:
+        task.cancel()
 
 
 def _listen(address: tuple[str, int]) -> socket.socket:

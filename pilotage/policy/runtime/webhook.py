@@ -1,4 +1,4 @@
-"""The webhook as an ASGI application: AdmissionReview v1, health and metrics. No path is logged, as it holds the token."""
+"""The webhook, for ASGI: AdmissionReview v1, health and metrics. No path is logged, as it holds the token."""
 
 import hmac
 from collections.abc import Awaitable, Callable, Mapping
@@ -8,10 +8,11 @@ import orjson
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from pilotage.objects import Manifest, dig
-from pilotage.policy.admission import MalformedError, Outcome, Review, Stage
+from pilotage.policy.admission import MalformedError, Review, Stage
 from pilotage.policy.module import Module
 from pilotage.policy.runtime import metrics
 from pilotage.policy.runtime.calling import Callers
+from pilotage.policy.runtime.modes_file import ModesFile
 
 # An update carries two objects, and the API server takes 3 MiB for each.
 MAX_BODY_BYTES = 8 * 2**20
@@ -33,8 +34,8 @@ class _Reply(NamedTuple):
 
 
 class Webhook:
-    def __init__(self, module: Module, token: str) -> None:
-        self._module, self._token = module, token.encode()
+    def __init__(self, module: Module, token: str, modes: ModesFile) -> None:
+        self._module, self._token, self._modes = module, token.encode(), modes
         self._callers = Callers(MOST_THREADS)
         self._has_hooks = bool(module.settings.before or module.settings.after)
 
@@ -70,7 +71,7 @@ class Webhook:
         try:
             if document.get("apiVersion") != _API_VERSION:
                 raise MalformedError(f"its apiVersion is not {_API_VERSION}")
-            review = Review(self._module, stage, document["request"])
+            review = Review(self._module, stage, document["request"], self._modes.current)
         except MalformedError as error:
             return _refusal("malformed", 400, f"The review cannot be read: {error}.", uid)
         return _Reply(200, _wrapped(await self._run(review) if review.bindings or self._has_hooks else review.run()))
@@ -78,12 +79,10 @@ class Webhook:
     async def _run(self, review: Review) -> Manifest:
         seconds = self._module.settings.timeout * CALLBACKS_SHARE
         try:
-            response, outcomes = await self._callers.call(review.run, seconds), review.outcomes
+            response = await self._callers.call(review.run, seconds)
         except TimeoutError:
-            response, outcomes = review.timed_out(), [*review.outcomes]
-            if late := review.running:
-                outcomes.append(Outcome(late, "timed_out", seconds))
-        for binding, result, took in outcomes:
+            response = review.timed_out(seconds)
+        for binding, result, took in review.outcomes:
             metrics.count_call(binding.capability.name, binding.name, binding.action, result, took)
         return response
 
