@@ -1,0 +1,1 @@
+"""Policies: admission beside Pepr."""
