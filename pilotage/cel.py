@@ -2,19 +2,48 @@
 
 The library returns most errors as values, and every one of its values is truthy. Here an answer is a real `bool` or an
 exception, so an error can never pass for true.
+
+Health checks use Flux's dialect, and rules use that of a ValidatingAdmissionPolicy.
 """
 
 import functools
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from cel_expr_python import cel
 
+from pilotage.cel_functions import FUNCTIONS
 from pilotage.errors import PilotageError
 
 _EXTENSIONS = "optional strings bindings lists math encoders sets two-var-comprehensions regex"
 _STATUS_CODES = re.compile(r"^[A-Z_]+: (ERROR: <input>:)?| \[[A-Z_]+\]$")
+
+# What the API server has too, so that a rule which passes the check can be installed.
+_RULE_EXTENSIONS = ("optional", "strings, version: 2", "lists", "sets", "two-var-comprehensions")
+# Strings and comments come first, so that nothing in them is taken for a variable.
+_TOKENS = re.compile(
+    r"""//[^\n]*|\b[bB]?[rR](?P<raw>'''|\"\"\"|'|").*?(?:(?P=raw)|\Z)"""
+    r"""|(?P<quote>'''|\"\"\"|'|")(?:\\.?|[^\\])*?(?:(?P=quote)|\Z)"""
+    r"|(?<![\w.])variables\s*\.\s*(?P<variable>\w+)",
+    re.DOTALL,
+)
+_UNDECLARED = re.compile(r"undeclared reference to '(\w*)[^']*' \(in container ''\)")
+_TYPES = {
+    bool: cel.Type.BOOL,
+    bytes: cel.Type.BYTES,
+    dict: cel.Type.MAP,
+    float: cel.Type.DOUBLE,
+    int: cel.Type.INT,
+    list: cel.Type.LIST,
+    object: cel.Type.DYN,
+    str: cel.Type.STRING,
+}
+_RESULTS: dict[type, str] = {bool: "true or false", str: "text", list: "a list"}
+
+T = TypeVar("T")
+# Names and expressions, in order. Each is read as `variables.NAME`, and worked out only if it is needed.
+Variables = tuple[tuple[str, str], ...]
 
 
 class CelError(PilotageError):
@@ -38,6 +67,83 @@ def holds(expression: str, variables: Mapping[str, Any]) -> bool:
     if not isinstance(value, bool):
         raise CelError("the result is neither true nor false")
     return value
+
+
+def check_rule(expression: str, variables: Variables, result: type | None) -> None:
+    """Raise unless the syntax, the names and the types are right, as far as they can be known without an object."""
+    known = dict(variables)
+
+    def stand_in(token: re.Match[str]) -> str:
+        if token["variable"] and token["variable"] not in known:
+            raise CelError(f"no variable '{token['variable']}' is defined above it")
+        return "dyn(0)".ljust(len(token[0])) if token["variable"] else token[0]
+
+    # Alone first, so that an error's line and column are those of the text as it was written.
+    _compile_checked(_rule_environment(), _TOKENS.sub(stand_in, expression))
+    given = _compile_rule(expression, variables).return_type()
+    if result and given not in (_TYPES[result], cel.Type.DYN):
+        raise CelError(f"it must give {_RESULTS[result]}, not {given.name().lower()}")
+
+
+def is_sure_to_give(expression: str, variables: Variables, result: type) -> bool:
+    return bool(_compile_rule(expression, variables).return_type() == _TYPES[result])
+
+
+class Scope:
+    """An object, and what it was before, for any number of rules to read."""
+
+    def __init__(self, new: Any, old: Any) -> None:
+        self._activation = _rule_environment("bindings").Activation({"object": new, "oldObject": old})
+
+    def value(self, expression: str, variables: Variables, result: type[T]) -> T:
+        try:
+            answer = _compile_rule(expression, variables).eval(self._activation)
+            value = answer.plain_value()
+        except RuntimeError as error:
+            raise CelError(_plain(error)) from None
+        if type(value) is not bool and answer.type() == cel.Type.ERROR:
+            raise CelError(_plain(value))
+        if not isinstance(value, result):
+            raise CelError(f"the result is not {_RESULTS[result]}")
+        return value
+
+
+@functools.cache
+def _rule_environment(*more: str) -> cel.Env:
+    overloads: dict[str, list[cel.Overload]] = {}
+    for index, each in enumerate(FUNCTIONS):
+        parameters = [_TYPES[parameter] for parameter in each.parameters]
+        overload = cel.Overload(f"kubernetes_{index}", _TYPES[each.result], parameters, each.is_member, each.run)
+        overloads.setdefault(each.name, []).append(overload)
+    extensions = "".join(f"- {{name: {name}}}\n" for name in (*_RULE_EXTENSIONS, *more))
+    return cel.NewEnv(
+        config=cel.NewEnvConfigFromYaml(f"extensions:\n{extensions}"),
+        variables={"object": cel.Type.DYN, "oldObject": cel.Type.DYN},
+        # Only an extension may add overloads to a function that the library has, such as indexOf.
+        extensions=[cel.CelExtension("kubernetes", [cel.FunctionDecl(*each) for each in overloads.items()])],
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _compile_rule(expression: str, variables: Variables) -> cel.Expression:
+    """An activation cannot compute a value on demand, so variables become `cel.bind`s, which do."""
+
+    def renamed(text: str) -> str:
+        return _TOKENS.sub(lambda token: f"variables_{token['variable']}" if token["variable"] else token[0], text)
+
+    text = renamed(expression)
+    for name, value in reversed(variables):
+        if f"variables_{name}" in text:
+            text = f"cel.bind(variables_{name}, {renamed(value)}\n, {text}\n)"
+    return _compile_checked(_rule_environment("bindings"), text)
+
+
+def _compile_checked(environment: cel.Env, text: str) -> cel.Expression:
+    try:
+        return environment.compile(text.encode(errors="replace").decode())
+    except RuntimeError as error:
+        advice = r"'\1' is not known; a rule has object, oldObject, variables.NAME and Kubernetes' functions"
+        raise CelError(_UNDECLARED.sub(advice, _plain(error))) from None
 
 
 @functools.cache

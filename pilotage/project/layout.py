@@ -13,6 +13,7 @@ KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization
 TEMPLATES = "templates"
 CLUSTERS = "clusters"
 PROFILES = "profiles"
+POLICIES = "policies"
 
 _SOPS_MAC = re.compile(rb"""mac"?(?:=|: *["']?)ENC\[AES256_GCM,""")
 

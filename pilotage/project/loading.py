@@ -15,6 +15,7 @@ from pilotage.project.documents import read_one
 from pilotage.project.model import Cluster, Project, Template
 from pilotage.project.nodes import NodeReader
 from pilotage.project.places import Place
+from pilotage.project.policies import read_policies
 from pilotage.project.problems import InvalidProjectError, Problem, Report
 from pilotage.project.schema.cluster import ClusterDocument
 from pilotage.project.schema.project import ProjectDocument
@@ -62,10 +63,12 @@ def load_project(tree: Tree, unfetched: Mapping[str, str] = MappingProxyType({})
     )
     report.extend(DependencyCheck(templates, clusters, knows_all_names=knows_all_instances).problems())
     report.extend(_check_sources(tree, sources, place.at("spec", "template_sources"), unfetched))
+    policies = read_policies(tree, report)
 
     if document is None or report.error_count:
         raise InvalidProjectError(report.problems)
-    return Project(tree, document, templates.found, {cluster.name: cluster for cluster in clusters}, report.problems)
+    by_name = {cluster.name: cluster for cluster in clusters}
+    return Project(tree, document, templates.found, by_name, report.problems, policies)
 
 
 def _read_project_file(tree: Tree, report: Report) -> tuple[ProjectDocument, Place] | None:

@@ -1,4 +1,4 @@
-"""A loaded project: its files, and the templates, clusters and nodes that they declare."""
+"""A loaded project: its files, and the templates, clusters, nodes and policies that they declare."""
 
 import posixpath
 from collections.abc import Mapping
@@ -14,6 +14,7 @@ from pilotage.project.resolved import ScalarEdit, Value
 from pilotage.project.schema.cluster import ClusterDocument, Instance
 from pilotage.project.schema.cluster_secrets import SecretStores
 from pilotage.project.schema.nodes import Role, Ssh, Taint
+from pilotage.project.schema.policy import PolicyDocument
 from pilotage.project.schema.project import ProjectDocument
 from pilotage.project.schema.template import Kustomization, TemplateDocument
 from pilotage.sources.tree import Tree
@@ -150,6 +151,15 @@ class Cluster(_Declared):
 
 
 @dataclass(frozen=True)
+class Policy(_Declared):
+    document: PolicyDocument
+
+    @property
+    def name(self) -> str:
+        return self.document.metadata.name
+
+
+@dataclass(frozen=True)
 class Project:
     """A project with no errors. Its tree holds its template sources too."""
 
@@ -158,6 +168,7 @@ class Project:
     templates: dict[str, Template]
     clusters: dict[str, Cluster]
     warnings: tuple[Problem, ...]
+    policies: Mapping[str, Policy]
 
     @property
     def name(self) -> str:

@@ -17,6 +17,20 @@ EVERY_FIELD = {
     "profiles/gpu.yaml": document(
         "NodeProfile", "gpu", "{name: GPU, labels: {gpu: true}, taints: [{key: gpu, effect: NoSchedule}]}"
     ),
+    "policies/replicas.yaml": document(
+        "Policy",
+        "replicas",
+        """
+        description: Two of everything
+        mode: off
+        match: {kinds: [Deployment], namespaces: [web], exclude_namespaces: [lab], labels: {tier: 1}}
+        variables: [{name: count, expression: object.spec.replicas}]
+        validations: [{expression: variables.count > 1, message: Too few, message_expression: string(variables.count)}]
+        """,
+    ),
+    "policies/registries.yaml": document(
+        "Policy", "registries", "{mode: off, pack: allowed-registries, params: {registries: [ghcr.io/shop]}}"
+    ),
     "templates/web/extra/kustomization.yaml": "kind: Component\n",
     "templates/web/app/settings.yaml": CONFIG_MAP,
     "templates/web/template.yaml": document(

@@ -3,6 +3,7 @@
 from pilotage.project.schema.base import Document
 from pilotage.project.schema.cluster import ClusterDocument
 from pilotage.project.schema.nodes import NodeDocument, NodeListDocument, NodeProfileDocument
+from pilotage.project.schema.policy import PolicyDocument
 from pilotage.project.schema.project import ProjectDocument
 from pilotage.project.schema.template import TemplateDocument
 
@@ -13,4 +14,5 @@ KINDS: dict[str, type[Document]] = {
     "Node": NodeDocument,
     "NodeList": NodeListDocument,
     "NodeProfile": NodeProfileDocument,
+    "Policy": PolicyDocument,
 }
