@@ -139,7 +139,7 @@ def _template(rule: Rule, root: str) -> str:
 def _as_pod(rule: Rule, root: str) -> str:
     """Kubernetes wants all values of a map literal to be of one type, hence each `dyn`."""
     metadata = (
-        f"?'name': dyn({root}).metadata.?name, ?'namespace': dyn({root}).metadata[?'namespace'],"
+        f"'name': dyn({root}).metadata.name, 'namespace': dyn({root}).metadata['namespace'],"
         " ?'labels': template.?metadata.?labels, ?'annotations': template.?metadata.?annotations"
     )
     pod = f"{{'apiVersion': dyn('v1'), 'kind': dyn('Pod'), 'metadata': dyn({{{metadata}}}), 'spec': template.spec}}"
