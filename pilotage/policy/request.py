@@ -63,6 +63,11 @@ class Request:
         return bool(self._review.get("dryRun"))
 
     @property
+    def in_plan(self) -> bool:
+        """Outside admission there is no store, cluster or secret value, and a callback that reaches for one fails."""
+        return False
+
+    @property
     def secret_data(self) -> MutableMapping[str, bytes]:
         """A Secret's `data` as bytes. In `object` it stays base64, so a value that is not touched is never changed."""
         return _SecretData(self.object)
