@@ -66,5 +66,4 @@ def renewed(
 
 
 def _host(module_name: str, options: Options) -> str:
-    service = Names(module_name, options.namespace).of("admission")
-    return urlsplit(options.url).hostname or f"{service}.{options.namespace}.svc"
+    return urlsplit(options.url).hostname or Names(module_name, options.namespace).service_host

@@ -16,10 +16,18 @@ class Names:
     namespace: str
 
     def of(self, part: str) -> str:
+        return f"{self.short}-{part}"
+
+    @property
+    def short(self) -> str:
         stem = self.module
         if len(stem) > _LONGEST_STEM:
             stem = f"{stem[: _LONGEST_STEM - 9]}-{hashlib.sha256(stem.encode()).hexdigest()[:8]}"
-        return f"policy-{stem}-{part}"
+        return f"policy-{stem}"
+
+    @property
+    def service_host(self) -> str:
+        return f"{self.of('admission')}.{self.namespace}.svc"
 
     @property
     def whole(self) -> str:

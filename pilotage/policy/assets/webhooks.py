@@ -84,7 +84,7 @@ def _targets(bound: Bound) -> Iterator[_Target]:
     if bound.binding.action == "finalize":
         yield from (_Target(bound.group, bound.resource, each) for each in ("CREATE", "UPDATE"))
         return
-    for operation in bound.binding.filters.operations or ("CREATE", "UPDATE", "DELETE"):
+    for operation in bound.binding.filters.operations:
         yield (target := _Target(bound.group, bound.resource, operation))
         if target == ("", "pods", "UPDATE"):
             yield from (target._replace(resource=each) for each in _POD_SUBRESOURCES)
