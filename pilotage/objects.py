@@ -1,10 +1,13 @@
 """Kubernetes objects as plain JSON, and their identity."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 Manifest = dict[str, Any]
 FieldPath = tuple[str | int, ...]
+Pattern = tuple[str | None, ...]
+"""A path in which None stands for every item of a list, since the live object's may be in another order."""
 
 _POD_SPEC_PATHS: dict[tuple[str, str], tuple[str, ...]] = {
     ("", "Pod"): ("spec",),
@@ -18,6 +21,8 @@ _POD_SPEC_PATHS: dict[tuple[str, str], tuple[str, ...]] = {
 }
 
 NAMESPACE = ("", "Namespace")
+POD = ("", "Pod")
+WORKLOADS = _POD_SPEC_PATHS.keys() - {POD}
 JOB = ("batch", "Job")
 SECRET = ("", "Secret")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -67,10 +72,28 @@ def pod_spec(manifest: Manifest) -> Manifest | None:
     return spec if isinstance(spec, dict) else None
 
 
+def pod_template(manifest: Manifest) -> Manifest | None:
+    """Return what holds the metadata and spec of a workload's pods (not a copy). A Pod has none."""
+    kind = group_kind(manifest)
+    template: Manifest | None = dig(manifest, *_POD_SPEC_PATHS[kind][:-1]) if kind in WORKLOADS else None
+    return template if isinstance(dig(template, "spec"), dict) else None
+
+
 def any_pod_spec(manifest: Manifest) -> Manifest | None:
     """Return the pod spec of a built-in workload, or that of a custom kind which is shaped as a Deployment is."""
     custom = dig(manifest, "spec", "template", "spec")
     return pod_spec(manifest) or (custom if isinstance(dig(custom, "containers"), list) else None)
+
+
+def texts_in(node: Any, pattern: Pattern = ()) -> Iterator[tuple[Pattern, str]]:
+    if isinstance(node, dict):
+        for key, value in node.items():
+            yield from texts_in(value, (*pattern, key))
+    elif isinstance(node, list):
+        for item in node:
+            yield from texts_in(item, (*pattern, None))
+    elif isinstance(node, str):
+        yield pattern, node
 
 
 def canonical(value: Any) -> bytes:

@@ -9,14 +9,15 @@ from kombu.exceptions import OperationalError
 
 log = logging.getLogger(__name__)
 
-Work = Literal["plan", "apply", "check", "refresh", "preview", "sync", "look_up"]
+Work = Literal["plan", "apply", "check", "refresh", "preview", "sync", "look_up", "scan"]
 
-# Each task's name and queue. Whatever waits on a git server or a registry is kept apart from the clusters' work.
+# Each task's name and queue. Whatever may wait on a git server or a registry is kept apart from the clusters' work.
 _TASKS: dict[Work, tuple[str, str]] = {
     "plan": ("plans.plan", "plan"),
     "apply": ("plans.apply", "apply"),
     "check": ("plans.check", "check"),
     "refresh": ("plans.refresh", "check"),
+    "scan": ("plans.scan", "fetch"),
     "preview": ("plans.preview", "fetch"),
     "sync": ("projects.sync", "fetch"),
     "look_up": ("versions.look_up", "fetch"),

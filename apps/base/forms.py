@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 
 from apps.base.errors import NotAllowedError
 from pilotage.errors import PilotageError
@@ -36,6 +37,17 @@ class PageForm(forms.Form):
 
 def text_area(rows: int, placeholder: str = "") -> forms.Textarea:
     return forms.Textarea({"rows": rows, "placeholder": placeholder, "spellcheck": "false"})
+
+
+def uploaded_text(file: "UploadedFile[bytes] | None", most_bytes: int, too_large: str) -> str:
+    if file is None:
+        return ""
+    if (file.size or 0) > most_bytes:
+        raise forms.ValidationError(too_large)
+    try:
+        return str(file.read(), "utf-8-sig")
+    except UnicodeDecodeError:
+        raise forms.ValidationError("This file is not UTF-8 text. Save it as UTF-8, or paste it.") from None
 
 
 class UnechoedTextarea(forms.Textarea):

@@ -10,10 +10,11 @@ from apps.accounts.models import User
 from apps.base.errors import ConflictError
 from apps.base.fields import EncryptedJSONField
 from apps.projects.models import NAME_LENGTH, Project, Revision, Template
+from pilotage.policy.instances import MODULE_PREFIX, RULE_PREFIX
 from pilotage.project.secret_instances import is_secret_instance
 
-# The status of a plan that may be writing. Plans lie in the layer above, so their own constant is out of reach.
-APPLYING = "applying"
+# Statuses of a plan. Plans lie in a layer above, so their own constants are out of reach.
+APPLYING, BLOCKED = "applying", "blocked"
 
 
 class Health(models.TextChoices):
@@ -215,6 +216,16 @@ class Instance(models.Model):
     def is_secret(self) -> bool:
         """Whether it is one Secret that Pilotage makes, and has no template."""
         return is_secret_instance(self.name)
+
+    @property
+    def is_policy(self) -> bool:
+        """Whether it installs a rule or a module. A project's own instance has a template, whatever its name."""
+        return self.template_id is None and self.name.startswith((RULE_PREFIX, MODULE_PREFIX))
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether Pilotage makes it, so that it is in no cluster's file."""
+        return self.is_secret or self.is_policy
 
     @property
     def pending(self) -> bool:

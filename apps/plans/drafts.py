@@ -12,6 +12,8 @@ from apps.clusters.models import Cluster, Instance, Snapshot
 from apps.clusters.snapshots import specs_of
 from apps.plans import inventory, seals, snapshots
 from apps.plans.models import Pause, Plan
+from apps.policies.selection import policies_of
+from apps.projects.contents import project_of
 from apps.projects.models import Revision
 from pilotage.objects import ObjectKey
 from pilotage.plan.model import Owned, Request
@@ -66,6 +68,7 @@ def prepare(plan: Plan) -> Draft:
     names = list(
         dict.fromkeys([*goal.declared, *(row.name for row in rows), *(o.owner.instance for o in owned.values())])
     )
+    previewed = project_of(plan.preview.revision) if plan.preview else None
     released = {row.name for row in rows if row.released}
     request = Request(
         label=f"plan-{plan.pk}",
@@ -82,6 +85,8 @@ def prepare(plan: Plan) -> Draft:
         unattended=plan.unattended,
         released=frozenset(released.union(plan.instances if plan.purpose == Purpose.RELEASE else ())),
         restart=frozenset(ObjectKey(*key) for key in plan.restart),
+        policies=policies_of(cluster, previewed),
+        mutates=plan.moves_inputs or plan.preview is not None,
     )
     versions = {row.name: row.writes_version for row in rows}
     notices = [*goal.notices, *_pause_notices(plan, rows, request)]

@@ -4,16 +4,18 @@ from collections import Counter
 
 from django.utils import timezone
 
-from apps.plans import automation, headline, instances, inventory
+from apps.plans import automation, findings, headline, instances, inventory
 from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
 from apps.plans.lease import is_free_of_writes
 from apps.plans.models import Change, Plan, PlannedInstance, Step
+from apps.policies.selection import digest_of
 from apps.secrets import uses
 from apps.secrets.uses import mark_of
 from pilotage.kube.intent import Action
 from pilotage.plan import model
 from pilotage.plan.planner import Proposal
+from pilotage.wording import listed
 
 
 def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
@@ -30,9 +32,12 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     plan.summary = {action.value: counts[action] for action in Action} | {"unchanged": proposal.unchanged}
     plan.skipped = [{"instance": name, **skip._asdict()} for name, skip in proposal.skipped.items()]
     plan.notices = [*draft.notices, *proposal.notices]
+    plan.findings, plan.policies_digest = findings.counted(changes), digest_of(draft.request.policies)
     plan.planned_at, plan.due_at = timezone.now(), None
     if plan.preview and (changes or not proposal.skipped):
         plan.status, plan.finished_at = Plan.Status.PREVIEWED, plan.planned_at
+    elif plan.blockers:
+        plan.status, plan.error = Plan.Status.BLOCKED, findings.cause_of_block(changes)
     elif changes:
         plan.status = Plan.Status.READY
     else:
@@ -50,19 +55,21 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
 
 
 def _draw_conclusions(plan: Plan, draft: Draft, proposal: Proposal) -> None:
-    is_ready = plan.status == Plan.Status.READY
+    has_changes = plan.status in (Plan.Status.READY, Plan.Status.BLOCKED)
     if plan.status == Plan.Status.EMPTY:
         instances.hold_rollback(plan)
     if is_free_of_writes(plan.cluster):
         _update_inventory(plan, draft, proposal)
-        if not is_ready:
+        if not has_changes:
             instances.advance(plan)
-    elif not is_ready:
+    elif not has_changes:
         plan.cluster.ask_for_plan()  # What it found unchanged can count as applied only once the other plan has ended.
     if plan.status == Plan.Status.FAILED:
         record_plan(plan, None, "failed", f"could not make {plan} for {plan.cluster}")
         automation.follow_up(plan, failed=False)
-    elif is_ready:
+    elif plan.status == Plan.Status.BLOCKED:
+        record_plan(plan, None, "blocked", f"made {plan} for {plan.cluster}, which {listed(plan.blockers)} blocks")
+    elif has_changes:
         record_plan(plan, None, "ready", f"made {plan} for {plan.cluster}: {plan.headline}")
         if plan.unattended:
             automation.start(plan)
@@ -107,7 +114,7 @@ def _store_steps(plan: Plan, proposal: Proposal) -> None:
     )
     rank = {action: number for number, action in enumerate(Action)}
     placed = [(row, change) for step, row in zip(proposal.steps, rows, strict=True) for change in step.changes]
-    placed.sort(key=lambda each: (rank[each[1].action], not each[1].confirmation))
+    placed.sort(key=lambda each: (not each[1].is_blocked, rank[each[1].action], not each[1].confirmation))
     Change.objects.bulk_create((_change_row(plan, step, change) for step, change in placed), batch_size=500)
 
 
@@ -125,7 +132,9 @@ def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
         intent=dict(change.intent),
         confirmation=change.confirmation,
         notes=change.notes,
-        warnings=list(change.warnings),
+        warnings=[*change.warnings, *change.server_warnings],
+        findings=[each._asdict() for each in findings.in_order(change.findings)],
+        effect=next((each.effect for each in findings.in_order(change.findings)), ""),
         validated=change.validated,
         restarts=change.restarts,
     )

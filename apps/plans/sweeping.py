@@ -15,6 +15,7 @@ from apps.plans import automation, pauses, previewing, strays
 from apps.plans.events import record_plan
 from apps.plans.models import InventoryItem, Pause, Plan
 from apps.plans.queueing import queue_check
+from apps.policies import expiring, scan_queue
 from apps.projects import syncing
 from apps.secrets import refreshing
 from apps.versions import checking
@@ -28,6 +29,7 @@ Status = Plan.Status
 def sweep() -> None:
     _resume_plans()
     _lift_expired_pauses()
+    expiring.remove_expired()
     _retry_failed_automation()
     _plan_changed_clusters()
     _check_due_clusters()
@@ -35,6 +37,7 @@ def sweep() -> None:
         broker.send("refresh", connector_id)
     syncing.start_due()
     checking.start_due()
+    scan_queue.start_due()
     previewing.resume_overdue()
 
 

@@ -2,7 +2,8 @@
 
 from celery import shared_task
 
-from apps.plans import applying, checking, planning, previewing, sweeping
+from apps.plans import applying, checking, planning, previewing, seals, sweeping
+from apps.policies import scanning
 from apps.secrets import refreshing
 
 
@@ -29,6 +30,11 @@ def preview(preview_id: int) -> None:
 @shared_task(name="plans.refresh")
 def refresh(connector_id: int) -> None:
     refreshing.refresh(connector_id)
+
+
+@shared_task(name="plans.scan")
+def scan(cluster_id: int) -> None:
+    scanning.scan_cluster(cluster_id, seals.read)
 
 
 @shared_task(name="plans.sweep")

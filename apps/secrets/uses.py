@@ -10,11 +10,8 @@ from django.utils import timezone
 
 from apps.base.installation import keyring
 from apps.base.rows import match_rows
-from apps.clusters.actions.locking import locked
-from apps.clusters.indexing import index_instances
 from apps.clusters.inputs import Inputs
 from apps.clusters.models import Cluster, Instance
-from apps.projects import revisions
 from apps.secrets.models import Use
 from apps.secrets.stores import Stores
 from pilotage.plan.pinning import Pin
@@ -30,15 +27,6 @@ _APPLIED = ["applied_fingerprint", "expires_at"]
 
 def mark_of(reference: Reference) -> str:
     return keyring().name(reference.id.encode())[:32]
-
-
-def reindex(clusters: Iterable[Cluster]) -> None:
-    """Call this in the transaction that changes a connector, a grant or a manager."""
-    affected = Cluster.objects.filter(pk__in=[each.pk for each in clusters]).select_related("project")
-    for cluster in affected.order_by("project_id", "pk"):
-        with revisions.locked(cluster.project), locked(cluster):
-            if not cluster.orphaned:
-                index_instances(cluster)
 
 
 def index(cluster: Cluster, inputs: Inputs) -> None:

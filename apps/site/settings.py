@@ -20,6 +20,7 @@ PILOTAGE_MASTER_KEY = MasterKey(home() / "secret.key", os.environ.get(VARIABLE, 
 PILOTAGE_URL = os.environ.get("PILOTAGE_URL", "").rstrip("/")
 PILOTAGE_LEASE_SECONDS = float(os.environ.get("PILOTAGE_LEASE_SECONDS") or 30)
 PILOTAGE_CHECK_SECONDS = float(os.environ.get("PILOTAGE_CHECK_SECONDS") or 300)
+PILOTAGE_SCAN_SECONDS = float(os.environ.get("PILOTAGE_SCAN_SECONDS") or 900)
 PILOTAGE_VERSIONS_SECONDS = float(os.environ.get("PILOTAGE_VERSIONS_SECONDS") or 3600)
 REDIS_URL = os.environ.get("REDIS_URL", "")
 
@@ -43,6 +44,7 @@ INSTALLED_APPS = [
     "apps.clusters",
     "apps.secrets",
     "apps.versions",
+    "apps.policies",
     "apps.plans",
     "apps.site",
     "apps.site.apps.AdminConfig",
@@ -151,6 +153,7 @@ SPECTACULAR_SETTINGS = {
         "InstanceStateEnum": "apps.clusters.models.Instance.State",
         "StatusEnum": "apps.plans.models.Plan.Status",
         "VersionStatusEnum": "apps.versions.models.Cell.Status",
+        "ModeEnum": "apps.policies.models.policy.MODES",
         "SecretStateEnum": "apps.secrets.models.Use.State",
     },
 }

@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("apps.clusters.urls")),
     path("", include("apps.secrets.urls")),
     path("", include("apps.versions.urls")),
+    path("", include("apps.policies.urls")),
     path("", include("apps.plans.urls")),
     path("api/", include("apps.site.api")),
     path("admin/", admin.site.urls),

@@ -29,6 +29,7 @@ class Comparison:
     """An object before and after, cut down to `fields`: those that the apply sets or removes. Secrets are not masked.
 
     `holds_all` is false while some field has the right value without being ours, so that its change would go unseen.
+    `result` is the whole object that a dry run gave.
     """
 
     before: Manifest | None
@@ -38,6 +39,7 @@ class Comparison:
     validated: bool = True
     replaces: bool = False
     holds_all: bool = False
+    result: Manifest | None = field(default=None, repr=False, compare=False)
 
     @property
     def differs(self) -> bool:
@@ -57,7 +59,7 @@ def refused_by_admission(error: ApiError) -> bool:
 
 def compare_new(client: KubeClient, resource: Resource, manifest: Manifest) -> Comparison:
     written = client.apply(resource, with_metadata(manifest, resourceVersion=MUST_NOT_EXIST), dry_run=True)
-    return Comparison(None, manifest, warnings=written.warnings)
+    return Comparison(None, manifest, warnings=written.warnings, result=written.object)
 
 
 def compare_in_new_namespace(client: KubeClient, resource: Resource, manifest: Manifest) -> Comparison:
@@ -66,12 +68,13 @@ def compare_in_new_namespace(client: KubeClient, resource: Resource, manifest: M
     Only a verdict on the object itself counts: rights, quotas and admission rules differ between namespaces.
     """
     try:
-        compare_new(client, resource, with_metadata(manifest, namespace=STAND_IN_NAMESPACE))
+        tried = compare_new(client, resource, with_metadata(manifest, namespace=STAND_IN_NAMESPACE))
     except ApiError as error:
         if error.status in (400, 422, 500) and not refused_by_admission(error):
             raise
         return compare_unvalidated(manifest, None)
-    return Comparison(None, manifest)
+    result = tried.result and with_metadata(tried.result, namespace=manifest["metadata"]["namespace"])
+    return Comparison(None, manifest, result=result)
 
 
 def compare_unvalidated(manifest: Manifest, live: Manifest | None) -> Comparison:
@@ -112,6 +115,7 @@ def compare_existing(
         compared,
         warnings,
         holds_all=ours_before == ours_after and not terms.leaves,
+        result=result,
     )
 
 

@@ -63,7 +63,8 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
     sides = diff.shown(*_sides(intent, comparison, live), veil)
     change = Change(intent, owner, *sides, previous_owner=previous, follows=outdated)
     values = [*values_of(manifest), *configuration.unsealer.values_in(manifest)]
-    change.warnings = (*sighting.wanted.warnings, *(scrub(warning, values) for warning in comparison.warnings))
+    change.warnings = () if configuration.request.installs_policy(owner) else sighting.wanted.warnings
+    change.server_warnings = tuple(scrub(warning, values) for warning in comparison.warnings)
     change.validated, change.restarts = comparison.validated, rolls or restart
     change.notes = _notes(change, sighting, asked=asked)
     if live and action in (Action.UPDATE, Action.ADOPT):

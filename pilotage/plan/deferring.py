@@ -40,6 +40,14 @@ class Deferrals:
             return self._unapplied_dependency(sighting.wanted.owners[0])
         return ""
 
+    @cached_property
+    def changing_policy(self) -> str:
+        """Name an instance that installs a policy, and is to be changed or removed."""
+        request = self.request
+        leaving = {each.owner for key, each in request.inventory.items() if key not in self.desired.objects}
+        refs = (ref for ref in self._changing_kustomizations | leaving if request.installs_policy(ref))
+        return min((ref.instance for ref in refs), default="")
+
     def _unapplied_dependency(self, ref: KustomizationRef) -> str:
         for dependency in sorted(self.request.dependencies(ref) & self._changing_kustomizations, key=str):
             return str(dependency)

@@ -6,8 +6,8 @@ from pilotage.plan.model import Change, Request
 
 
 def held_back(request: Request, changes: Collection[Change]) -> set[str]:
-    """Return those with a change that needs confirming, their dependents, and those that trade objects with them."""
-    held = {change.owner.instance for change in changes if change.confirmation and not change.is_routine}
+    """Return those with a change that is blocked or needs confirming, their dependents, and whom they trade with."""
+    held = {each.owner.instance for each in changes if each.is_blocked or (each.confirmation and not each.is_routine)}
     links = {
         (name, dependency.instance)
         for name, instance in request.rendered.items()

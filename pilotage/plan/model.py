@@ -9,6 +9,8 @@ from pilotage.kube.managers import our_fields
 from pilotage.kube.ownership import Installation
 from pilotage.objects import Manifest, ObjectKey
 from pilotage.plan.ignoring import IgnoreRule
+from pilotage.policy.findings import Finding
+from pilotage.policy.policies import Policies
 from pilotage.project.resolved import KustomizationRef, ResolvedInstance, ResolvedKustomization
 from pilotage.render.result import RenderedInstance
 
@@ -51,6 +53,13 @@ class Request:
     """Instances that run on unmanaged. Whatever the inventory still has of them is left running and forgotten."""
     restart: frozenset[ObjectKey] = frozenset()
     """If any are given, the plan restarts these workloads or runs these Jobs again, and does nothing else."""
+    policies: Policies = field(default_factory=Policies)
+    mutates: bool = True
+    """False where the manifests are those last applied, which have been mutated once."""
+
+    def installs_policy(self, ref: KustomizationRef) -> bool:
+        spec = self.last_spec(ref)
+        return bool(spec and spec.objects)
 
     def declared_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
         return _spec(self.declared, ref)
@@ -85,6 +94,9 @@ class Change:
     """Whether automation may give the confirmation: only to replace a Job that has finished."""
     notes: list[str] = field(default_factory=list)
     warnings: tuple[str, ...] = ()
+    """Our own. The server's are apart, as they become findings."""
+    server_warnings: tuple[str, ...] = ()
+    findings: list[Finding] = field(default_factory=list)
     validated: bool = True
     restarts: bool = False
     follows: set[ObjectKey] = field(default_factory=set)
@@ -97,6 +109,10 @@ class Change:
     @property
     def action(self) -> Action:
         return self.intent.action
+
+    @property
+    def is_blocked(self) -> bool:
+        return any(each.effect == "block" for each in self.findings)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from pilotage.kube import ownership, scaling
 from pilotage.kube.client import KubeClient
-from pilotage.kube.compare import Comparison, compare_unvalidated
+from pilotage.kube.compare import Comparison, compare_unvalidated, refused_by_admission
 from pilotage.kube.errors import will_pass
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.live import read_live
@@ -21,6 +21,8 @@ from pilotage.plan.pruning import Pruner
 from pilotage.plan.scope import Scope, Skip
 from pilotage.plan.steps import Step, order
 from pilotage.plan.survey import Sighting, Survey
+from pilotage.plan.vetting import Vetting
+from pilotage.policy.judge import Judge, judging
 from pilotage.render.unsealing import Unsealer
 from pilotage.secrets.references import Reference
 
@@ -45,16 +47,19 @@ class Proposal:
 
 
 def propose(client: KubeClient, installation: Installation, request: Request, unsealer: Unsealer) -> Proposal:
-    with client.revealing(unsealer.reveal):
-        return _Planner(client, installation, request, unsealer).propose()
+    with client.revealing(unsealer.reveal), judging(request.policies) as judge:
+        return _Planner(client, installation, request, unsealer, judge).propose()
 
 
 class _Planner:
-    def __init__(self, client: KubeClient, installation: Installation, request: Request, unsealer: Unsealer) -> None:
+    def __init__(
+        self, client: KubeClient, installation: Installation, request: Request, unsealer: Unsealer, judge: Judge
+    ) -> None:
         self.client, self.installation, self.request, self.unsealer = client, installation, request, unsealer
         self.desired = gather(client, installation, request)
         self.scope = Scope(request, self.desired)
         self.result = Proposal(self.scope.skipped)
+        self.vetting = Vetting(judge, installation, request)
         self.awaited: dict[ObjectKey, str] = {}
 
     def propose(self) -> Proposal:
@@ -62,6 +67,7 @@ class _Planner:
         wanted = [each for each in self.desired.objects.values() if scope.owner(each)]
         if request.restart:
             wanted = [each for each in wanted if each.key in request.restart]
+        self.vetting.mutate(wanted)
         unwanted = [owned for owned in scope.inventory() if not scope.heir(owned.key)]
         versions = {each.key: each.manifest["apiVersion"] for each in wanted} | {o.key: o.api_version for o in unwanted}
         live = read_live(self.client, versions, self.installation.selector)
@@ -69,28 +75,48 @@ class _Planner:
         ours = versions.keys() & request.inventory.keys()
         autoscaled = scaling.autoscaled(self.client, manifests, live.values(), ours)
         full = request.full or bool(request.restart)
-        survey = Survey(self.client, self.installation, request.inventory, live, autoscaled, request.ignore_rules, full)
+        survey = Survey(
+            self.client,
+            self.installation,
+            request.inventory,
+            live,
+            autoscaled,
+            request.ignore_rules,
+            full,
+            request.policies.kinds,
+        )
 
         self.result.unusable = pin(self.unsealer, scope, wanted, live)
         sightings = self._acceptable(survey.look_at(each for each in wanted if scope.owner(each)))
         changes = self._writes(survey, sightings) + self._handovers()
         changes += self._removals([owned for owned in unwanted if scope.covers(owned.owner.instance)], live)
+        self.vetting.judge(changes, sightings, live)
         self.result.steps = order(request, changes, sightings.values())
         self.result.pins = pins_by_instance(self.unsealer, scope, self.desired)
         return self.result
 
     def _acceptable(self, sightings: dict[ObjectKey, Sighting]) -> dict[ObjectKey, Sighting]:
-        """Skip each instance with an object that the cluster will not take, and return the objects of the rest."""
+        """Skip each instance with an object that the cluster will not take, and return the objects of the rest.
+
+        An object that admission refuses and a policy blocks stays in, so that the plan shows the finding beside it.
+        """
         deferrals = Deferrals(self.request, self.desired, dict(sightings))
+        refused = {key: each for key, each in sightings.items() if each.refusal and refused_by_admission(each.refusal)}
+        blocked = self.vetting.blocked(refused.values())
         for key, sighting in sightings.items():
             instances = (owner.instance for owner in sighting.wanted.owners)
             if sighting.settled:
                 continue
             if sighting.live and sighting.live["metadata"].get("deletionTimestamp"):
                 self.scope.skip(instances, f"{key} is being deleted. Plan again once it is gone.", may_pass=True)
+            elif key in blocked:
+                sightings[key] = replace(sighting, comparison=compare_unvalidated(sighting.manifest, sighting.live))
             elif sighting.comparison is None and (awaited := deferrals.awaited_by(sighting)):
                 self.awaited[key] = awaited
                 sightings[key] = replace(sighting, comparison=compare_unvalidated(sighting.manifest, sighting.live))
+            elif key in refused and (policy := deferrals.changing_policy):
+                cause = f"{cause_of_refusal(sighting)} Plan again once {policy} is applied, which may allow it."
+                self.scope.skip(instances, cause, may_pass=True)
             elif sighting.comparison is None:
                 may_pass = sighting.refusal is None or will_pass(sighting.refusal)
                 self.scope.skip(instances, cause_of_refusal(sighting), may_pass=may_pass)

@@ -65,6 +65,8 @@ class Survey:
     autoscaled: Collection[ObjectKey]
     ignore_rules: Collection[IgnoreRule] = ()
     full: bool = False
+    vetted: Collection[tuple[str, str]] = ()
+    """The kinds that policies read. A dry run's result is large, and is kept for these alone."""
 
     def look_at(self, objects: Iterable[Wanted]) -> dict[ObjectKey, Sighting]:
         sightings = {wanted.key: self._sight(wanted) for wanted in objects}
@@ -91,6 +93,8 @@ class Survey:
             if not is_about_the_object(error):
                 raise
             return replace(sighting, refusal=error)
+        if sighting.key.group_kind not in self.vetted:
+            comparison = replace(comparison, result=None)
         return replace(sighting, settled=False, comparison=comparison)
 
     def _ignored_fields(self, sighting: Sighting, comparison: Comparison, live: Manifest) -> FieldSet:

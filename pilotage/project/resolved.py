@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pilotage import kyaml
 from pilotage.errors import PilotageError
+from pilotage.objects import Manifest
 from pilotage.project.scalars import BOOLEANS, DNS_LABEL, DNS_LABEL_RULE, NUMBER
 from pilotage.project.schema.overlays import CommonMetadata, Image, Patch
 from pilotage.project.schema.scheduling import Scheduling
@@ -27,6 +28,11 @@ Origin = Literal["override", "instance", "cluster", "default", "version", "store
 
 class InvalidValueError(PilotageError):
     """A variable cannot take a value. The message never holds the value."""
+
+
+def _is_unset(value: object) -> bool:
+    """For a field that stored digests do not cover. Written out, it would make every instance pending."""
+    return not value
 
 
 class _Frozen(BaseModel):
@@ -105,7 +111,8 @@ class ScalarEdit(_Frozen):
 class ResolvedKustomization(_Frozen):
     """`path` and `components` start at the tree's root, which is `.`. Times are in seconds.
 
-    One with a `secret` has no files: it renders as that Secret. `scalar_edits` are by variable.
+    One with a `secret` has no files: it renders as that Secret. Nor has one with `objects`, which installs a policy.
+    `scalar_edits` are by variable.
     """
 
     name: str
@@ -133,16 +140,18 @@ class ResolvedKustomization(_Frozen):
     health_check_exprs: tuple[HealthCheckExpr, ...] = ()
     auth: Auth | None = None
     secret: SecretRecipe | None = None
+    objects: tuple[Manifest, ...] = Field(default=(), repr=False, exclude_if=_is_unset)
 
 
 class ResolvedInstance(_Frozen):
-    """Its kustomizations come dependencies first, disabled ones included."""
+    """Its kustomizations come dependencies first, disabled ones included. `mutators` names what edits its objects."""
 
     name: str
     template: str
     enabled: bool = True
     kustomizations: tuple[ResolvedKustomization, ...]
     injections: tuple[Injection, ...] = ()
+    mutators: tuple[str, ...] = Field(default=(), exclude_if=_is_unset)
 
     @property
     def references(self) -> list[tuple[str, Reference]]:

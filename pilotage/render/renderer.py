@@ -3,6 +3,7 @@
 Only the build is slow, and it depends on no value, so it is cached and shared. The rest is done on every render.
 """
 
+import copy
 import hashlib
 import json
 from collections.abc import Iterable
@@ -50,7 +51,7 @@ class Renderer:
     def inputs_digest(self, instance: ResolvedInstance) -> str:
         """Name what an instance renders from: its settings, and the files that it reads. This runs no kustomize."""
         builds = []
-        for spec in (each for each in _enabled(instance) if each.secret is None):
+        for spec in (each for each in _enabled(instance) if not (each.secret or each.objects)):
             try:
                 builds.append(self._input(spec).digest)
             except RenderError as error:
@@ -98,6 +99,8 @@ class Renderer:
     def _objects(self, spec: ResolvedKustomization, substitution: Substitution) -> list[RenderedObject]:
         if spec.secret:
             return [RenderedObject(sealed_secret(spec.secret))]
+        if spec.objects:
+            return [RenderedObject(copy.deepcopy(each)) for each in spec.objects]
         built = self._build(self._input(spec)).decode()
         if spec.force_namespace:
             built = built.replace(overlay.FORCED_NAMESPACE, spec.namespace)

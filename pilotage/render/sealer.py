@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from pilotage.objects import SECRET, FieldPath, Manifest, group_kind
+from pilotage.objects import SECRET, FieldPath, Manifest, group_kind, texts_in
 from pilotage.render.checks import field_error
 from pilotage.secrets import sops
 from pilotage.secrets.masking import MASK
 from pilotage.secrets.recipe import SecretRecipe
 from pilotage.secrets.references import Data, Reference
-from pilotage.secrets.sealing import SEAL, Shown, placeholder, texts_in
+from pilotage.secrets.sealing import SEAL, Shown, placeholder
 
 # The server tells a list's items apart by these, and copies them into managedFields and its messages.
 _LIST_KEYS = {"name", "mountPath", "devicePath", "ip", "topologyKey"}

@@ -10,17 +10,14 @@ those of a whole Secret that each secret went into. Seals are stored for good, s
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
-from pilotage.objects import Manifest
+from pilotage.objects import Manifest, Pattern, texts_in
 from pilotage.secrets.keyring import Keyring
 from pilotage.secrets.masking import MASK
 
 SEAL = "pilotage.dev/seal"
-
-Pattern = tuple[str | None, ...]
-"""A path in which None stands for every item of a list, since the live object's may be in another order."""
 
 
 class Shown(NamedTuple):
@@ -147,14 +144,3 @@ def secrets_within(text: str, shown: Shown) -> list[str]:
 
 def _is_placeholder(text: str) -> bool:
     return text.startswith(placeholder(""))
-
-
-def texts_in(node: Any, pattern: Pattern = ()) -> Iterator[tuple[Pattern, str]]:
-    if isinstance(node, dict):
-        for key, value in node.items():
-            yield from texts_in(value, (*pattern, key))
-    elif isinstance(node, list):
-        for item in node:
-            yield from texts_in(item, (*pattern, None))
-    elif isinstance(node, str):
-        yield pattern, node

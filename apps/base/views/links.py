@@ -1,11 +1,13 @@
 """The dashboard's sections, the page of each kind of row, and the way down to it."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.urls import reverse
 
 from apps.clusters.models import Cluster, Instance
 from apps.plans.models import Plan, Preview
+from apps.policies.models import Policy
 from apps.projects.models import Project, Source, Template
 from apps.versions.models import Cell
 
@@ -28,35 +30,34 @@ TEMPLATES = Section("Templates", "projects:templates", "template")
 VERSIONS = Section("Versions", "versions:grid", "tag")
 RULES = Section("Rules", "versions:rules", "tag")
 CREDENTIALS = Section("Credentials", "projects:credentials", "lock")
+POLICIES = Section("Policies", "policies:list", "shield")
 SECRETS = Section("Secrets", "secrets:list", "lock")
 ACTIVITY = Section("Activity", "activity:list", "activity")
 ACCOUNT = Section("Account", "accounts:account", "user")
 
-NAVIGATION = (HOME, PLANS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, VERSIONS, SECRETS, ACTIVITY)
+NAVIGATION = (HOME, PLANS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, VERSIONS, SECRETS, POLICIES, ACTIVITY)
 
-Linked = Section | Project | Source | Template | Cluster | Instance | Plan | Preview | Cell
+Linked = Section | Project | Source | Template | Cluster | Instance | Plan | Preview | Cell | Policy
+
+
+_PAGES: dict[type, tuple[str, tuple[str, ...]]] = {
+    Project: ("projects:detail", ("name",)),
+    Source: ("projects:source", ("project.name", "pk")),
+    Preview: ("plans:preview", ("project.name", "pk")),
+    Cell: ("versions:cell", ("pk",)),
+    Policy: ("policies:detail", ("pk",)),
+    Template: ("projects:template", ("project.name", "name")),
+    Cluster: ("clusters:detail", ("name",)),
+    Instance: ("clusters:instance", ("cluster.name", "name")),
+    Plan: ("plans:detail", ("pk",)),
+}
 
 
 def url_of(target: Linked) -> str:
-    match target:
-        case Section():
-            return reverse(target.view)
-        case Project():
-            return reverse("projects:detail", args=[target.name])
-        case Source():
-            return reverse("projects:source", args=[target.project.name, target.pk])
-        case Preview():
-            return reverse("plans:preview", args=[target.project.name, target.pk])
-        case Cell():
-            return reverse("versions:cell", args=[target.pk])
-        case Template():
-            return reverse("projects:template", args=[target.project.name, target.name])
-        case Cluster():
-            return reverse("clusters:detail", args=[target.name])
-        case Instance():
-            return reverse("clusters:instance", args=[target.cluster.name, target.name])
-        case Plan():
-            return reverse("plans:detail", args=[target.pk])
+    if isinstance(target, Section):
+        return reverse(target.view)
+    view, arguments = _PAGES[type(target)]
+    return reverse(view, args=[attrgetter(each)(target) for each in arguments])
 
 
 def trail_to(target: Linked) -> list[Linked]:
@@ -69,6 +70,8 @@ def trail_to(target: Linked) -> list[Linked]:
             return [PROJECTS, target.project, target]
         case Cell():
             return [VERSIONS, target]
+        case Policy():
+            return [POLICIES, target]
         case Cluster():
             return [CLUSTERS, target]
         case Instance() | Plan():

@@ -73,7 +73,7 @@ def edit_instance(
     """Change only what is given. `values` is merged into the instance's own, and None there removes a value."""
     cluster = instance.cluster
     require(user, Right.OPERATE, cluster)
-    _refuse_secret(instance)
+    _refuse_ours(instance)
     with locked_files(cluster) as files:
         current = _declared(files, cluster, instance.name)
         if current is None:
@@ -87,7 +87,7 @@ def remove_instance(user: User, instance: Instance) -> None:
     """Take an instance out of the cluster's file. Its objects go only through a plan."""
     cluster = instance.cluster
     require(user, Right.OPERATE, cluster)
-    _refuse_secret(instance)
+    _refuse_ours(instance)
     with locked_files(cluster) as files:
         if before := _described(files, cluster, instance.name):
             tree = editing.remove_instance(files, cluster.declared_name, instance.name)
@@ -96,11 +96,13 @@ def remove_instance(user: User, instance: Instance) -> None:
             record_on(cluster, user, "instance.removed", message, before=before)
 
 
-def _refuse_secret(instance: Instance) -> None:
+def _refuse_ours(instance: Instance) -> None:
     if instance.is_secret:
         raise ConflictError(
             f"{instance} is a Secret that Pilotage makes. Change its mapping, or `secrets` in the cluster's file."
         )
+    if instance.is_policy:
+        raise ConflictError(f"{instance} installs a policy. An admin changes or removes it on the Policies page.")
 
 
 def _refuse_revealing(

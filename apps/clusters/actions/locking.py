@@ -1,11 +1,12 @@
 """Locks are taken in one order: the project, then the cluster, then its instances."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
 
 from apps.base.errors import ConflictError
+from apps.clusters.indexing import index_instances
 from apps.clusters.inputs import OrphanedClusterError
 from apps.clusters.models import Cluster
 from apps.projects import revisions
@@ -32,3 +33,12 @@ def locked_files(cluster: Cluster) -> Iterator[model.Project]:
         if cluster.orphaned:
             raise OrphanedClusterError(cluster)
         yield revisions.current_files(cluster.project)
+
+
+def reindex(clusters: Iterable[Cluster]) -> None:
+    """Call this in the transaction that changes what an amendment adds to these clusters' inputs."""
+    affected = Cluster.objects.filter(pk__in=[each.pk for each in clusters]).select_related("project")
+    for cluster in affected.order_by("project_id", "pk"):
+        with revisions.locked(cluster.project), locked(cluster):
+            if not cluster.orphaned:
+                index_instances(cluster)

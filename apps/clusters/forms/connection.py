@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from apps.base.forms import PageForm, UnechoedTextarea
+from apps.base.forms import PageForm, UnechoedTextarea, uploaded_text
 from pilotage.kube.kubeconfig import MAX_SIZE
 
 
@@ -31,15 +31,8 @@ class KubeconfigForm(PageForm):
     rebuilt = _rebuilt_field()
 
     def clean_uploaded(self) -> str:
-        file = self.cleaned_data["uploaded"]
-        if file is None:
-            return ""
-        if file.size > MAX_SIZE:
-            raise forms.ValidationError("This file is too large for a kubeconfig. Make one with `--minify`.")
-        try:
-            return str(file.read(), "utf-8-sig")
-        except UnicodeDecodeError:
-            raise forms.ValidationError("This file is not UTF-8 text. Save it as UTF-8, or paste it.") from None
+        too_large = "This file is too large for a kubeconfig. Make one with `--minify`."
+        return uploaded_text(self.cleaned_data["uploaded"], MAX_SIZE, too_large)
 
     def clean(self) -> None:
         if self.errors:

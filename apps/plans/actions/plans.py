@@ -73,6 +73,7 @@ def _move(plan: Plan, wish: str, sources: Collection[Plan.Status], **fields: obj
             Status.QUEUED: "Wait until it is ready.",
             Status.PLANNING: "Wait until it is ready.",
             Status.READY: "Approve it first.",
+            Status.BLOCKED: "Mend what its policies object to, or ask an admin for an exception. Then plan again.",
         }.get(Status(plan.status), "" if plan.status in Plan.OPEN else "Make a new plan.")
         cause = f"already {wish}" if plan.status == wish else f"{plan.status}, so it cannot be {wish} now"
         message = f"Plan {plan.pk} is {cause}. {advice}"

@@ -13,6 +13,7 @@ from apps.clusters.models import Cluster
 from apps.plans import actions
 from apps.plans.api.serializers import ChangeSerializer, PlanDetailSerializer, PlanSerializer, StepSerializer
 from apps.plans.models import Change, Plan, Step
+from apps.plans.models.change import EFFECTS
 
 PLANS = Plan.with_previews.select_related("cluster", "revision", "preview", "created_by", "approved_by", "applied_by")
 
@@ -50,6 +51,7 @@ class ChangeFilter(filters.FilterSet):  # type: ignore[misc]
     state = filters.ChoiceFilter(choices=Change.State.choices)
     instance = filters.CharFilter()
     kind = filters.CharFilter()
+    effect = filters.ChoiceFilter(choices=EFFECTS, label="The most telling effect among its findings.")
     needs_confirmation = filters.BooleanFilter(method="by_confirmation")
 
     def by_confirmation(self, rows: QuerySet[Change], _name: str, needed: bool) -> QuerySet[Change]:
@@ -86,7 +88,7 @@ class PlanDetail(OnPlan):
 
 
 class Changes(OnPlan, ListEndpoint):
-    """What the plan does to each object, the most destructive first. Unchanged objects are left out."""
+    """What the plan does to each object, the blocked and the most destructive first. Unchanged ones are left out."""
 
     queryset = Change.objects.none()
     serializer_class = ChangeSerializer

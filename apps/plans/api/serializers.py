@@ -3,6 +3,8 @@ from typing import Any
 from rest_framework import serializers
 
 from apps.plans.models import AppliedState, Change, InventoryItem, Plan, PlannedInstance, Step
+from apps.plans.models.change import EFFECTS
+from apps.policies.models import Finding
 from apps.projects.api.sources import OriginSerializer
 
 _OBJECT = ["api_version", "kind", "namespace", "name", "instance", "kustomization"]
@@ -26,6 +28,19 @@ class ValueChangeSerializer(serializers.Serializer[Any]):
     after = serializers.CharField()
 
 
+class FindingCountSerializer(serializers.Serializer[Any]):
+    policy = serializers.CharField()
+    effect = serializers.ChoiceField(EFFECTS)
+    count = serializers.IntegerField(help_text="Of objects.")
+
+
+class ChangeFindingSerializer(serializers.Serializer[Any]):
+    policy = serializers.CharField(help_text="A policy's name, or `API server` for its own warnings.")
+    result = serializers.ChoiceField(Finding.Result.choices)
+    effect = serializers.ChoiceField(EFFECTS, help_text="What follows, given the policy's mode and exceptions.")
+    message = serializers.CharField()
+
+
 class PlannedInstanceSerializer(serializers.ModelSerializer[PlannedInstance]):
     value_changes = ValueChangeSerializer(many=True)
 
@@ -44,6 +59,7 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
     summary = serializers.DictField(child=serializers.IntegerField(), help_text="Counts by action, and `unchanged`.")
     skipped = SkippedSerializer(many=True, help_text="The instances that could not be planned.")
     notices = _sentences(help_text="What the project declares that this plan does not act on.")
+    findings = FindingCountSerializer(many=True, help_text="What policies found. Each change has its own.")
     created_by = serializers.CharField(source="created_by.username", allow_null=True)
     approved_by = serializers.CharField(source="approved_by.username", allow_null=True)
     applied_by = serializers.CharField(source="applied_by.username", allow_null=True)
@@ -63,7 +79,7 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
                 "revision",
                 "cancel_requested",
             ],
-            *["commit", "origins", "preview"],
+            *["commit", "origins", "preview", "findings"],
             *["created_by", "approved_by", "applied_by"],
             *["created_at", "planned_at", "approved_at", "started_at", "finished_at"],
         ]
@@ -82,12 +98,13 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
     needs_confirmation = serializers.BooleanField()
     notes = _sentences()
     warnings = _sentences(help_text="What the API server warned of.")
+    findings = ChangeFindingSerializer(many=True)
 
     class Meta:
         model = Change
         fields = [
             *["id", "action", *_OBJECT, "previous_instance", "diff", "needs_confirmation", "confirmation"],
-            *["notes", "warnings", "validated", "restarts", "state", "message"],
+            *["notes", "warnings", "findings", "validated", "restarts", "state", "message"],
         ]
 
 

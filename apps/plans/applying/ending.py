@@ -8,6 +8,7 @@ from apps.plans import automation, checking, instances
 from apps.plans.events import record_plan
 from apps.plans.lease import HeldLease
 from apps.plans.models import Change, Plan, Step
+from apps.policies import scan_queue
 from pilotage.kube.client import KubeClient
 from pilotage.wording import listed
 
@@ -42,6 +43,7 @@ def _record_instances(plan: Plan, lease: HeldLease) -> None:
         unfinished = {name for names in unwritten.distinct() for name in names}
         instances.advance(plan, unfinished)
         Cluster.objects.filter(pk=plan.cluster_id).update(check_due_at=timezone.now())
+        scan_queue.hurry(Cluster.objects.filter(pk=plan.cluster_id, scan__isnull=False))
         # A plan made since the last journal entry saw these instances half written, and is overtaken too.
         touched = plan.changes.exclude(state=Change.State.PENDING).values("instance")
         plan.cluster.instances.filter(name__in=touched).update(writes_version=F("writes_version") + 1)

@@ -12,6 +12,7 @@ from apps.clusters.access import open_client
 from apps.plans import automation, instances
 from apps.plans.applying import ending
 from apps.plans.applying.journal import Journal
+from apps.plans.applying.objections import new_objections
 from apps.plans.applying.progress import Progress
 from apps.plans.applying.writer import Writer
 from apps.plans.inventory import this_installation
@@ -74,7 +75,8 @@ def _advance(journal: Journal) -> bool:
         writer = Writer(client, journal, unsealer)
         if plan.started_at is None:
             reasons = [f"Another plan has been applied to {name}" for name in instances.overtaken(plan)]
-            if reasons := reasons or writer.mismatches(journal.unfinished()):
+            writes = journal.unfinished()
+            if reasons := reasons or writer.mismatches(writes) or new_objections(plan, client, unsealer, writes):
                 ending.end_stale(plan, lease, reasons)
                 return True
             with lease.transaction():

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import get_args
 
 from django.db import models
 
@@ -7,10 +8,13 @@ from apps.plans.models.named_object import NamedObject
 from apps.plans.models.plan import Plan
 from apps.plans.models.step import Step
 from pilotage.kube.diff import unified_diff
+from pilotage.policy.findings import Effect
+
+EFFECTS = [(each, each) for each in get_args(Effect)]
 
 
 class Change(NamedObject):
-    """What a plan would do to one object. Rows are in reading order: the most destructive first."""
+    """What a plan would do to one object. Rows are in reading order: the blocked, then the most destructive."""
 
     class Action(models.TextChoices):
         DELETE = "delete"
@@ -39,6 +43,8 @@ class Change(NamedObject):
     confirmation = models.TextField(blank=True, help_text="What an approver must confirm. Like changes share it.")
     notes = models.JSONField(default=list, help_text="Sentences for the reviewer.")
     warnings = models.JSONField(default=list, help_text="What the API server warned of.")
+    findings = models.JSONField(default=list, help_text="Each `policy`, `result`, `message` and `effect`.")
+    effect = models.CharField(max_length=16, blank=True, choices=EFFECTS, help_text="Its findings' most telling.")
     validated = models.BooleanField(default=True, help_text="False when the server can only check it during apply.")
     restarts = models.BooleanField(default=False, help_text="Whether pods will restart.")
 
@@ -54,6 +60,11 @@ class Change(NamedObject):
     @property
     def needs_confirmation(self) -> bool:
         return bool(self.confirmation)
+
+    @property
+    def own_warnings(self) -> list[str]:
+        """Those that no finding repeats."""
+        return [text for text in self.warnings if not any(each["message"] in text for each in self.findings)]
 
     @cached_property
     def diff(self) -> str:

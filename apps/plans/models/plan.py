@@ -72,6 +72,8 @@ class Plan(models.Model):
     summary = models.JSONField(default=dict, help_text="A count for each action, and for `unchanged`.")
     skipped = models.JSONField(default=list, help_text="Each `instance` that could not be planned, with its `cause`.")
     notices = models.JSONField(default=list, help_text="What the project declares that this plan does not act on.")
+    findings = models.JSONField(default=list, help_text="For each `policy` and `effect`, the `count` of objects.")
+    policies_digest = models.CharField(max_length=64, blank=True, help_text="Of the policies that it was judged by.")
     error = models.TextField(blank=True)
     waiting_for = models.TextField(blank=True, help_text="What holds the whole plan up. Steps say so for themselves.")
 
@@ -115,6 +117,11 @@ class Plan(models.Model):
     @property
     def change_count(self) -> int:
         return sum(count for action, count in self.summary.items() if action != "unchanged")
+
+    @property
+    def blockers(self) -> list[str]:
+        """The policies that block it or, for a preview, that would."""
+        return [each["policy"] for each in self.findings if each["effect"] == "block"]
 
     @property
     def moves_inputs(self) -> bool:

@@ -13,6 +13,7 @@ from apps.clusters.views.lookups import cluster_filter, environment_filter
 from apps.plans import instances
 from apps.plans.models import Change, Plan, Step
 from apps.plans.views.diffs import Diff, readable
+from apps.plans.views.findings import PlanFindings, ShownFinding
 from apps.plans.views.lookups import FAILING, WAITING, WORKING, Status, find_plan, plan_before, visible_plans
 from pilotage.objects import canonical
 
@@ -30,6 +31,7 @@ class ChangeRow(NamedTuple):
     change: Change
     open: bool
     diff: Diff | None
+    findings: list[ShownFinding]
 
 
 def plan_list(request: PageRequest) -> HttpResponse:
@@ -39,7 +41,7 @@ def plan_list(request: PageRequest) -> HttpResponse:
         "failing": Option("Still failing", FAILING),
         **{
             status.value: Option(str(status.label), Q(status=status))
-            for status in (Status.APPLIED, Status.EMPTY, Status.FAILED, Status.STALE, Status.CANCELLED)
+            for status in (Status.APPLIED, Status.EMPTY, Status.BLOCKED, Status.FAILED, Status.STALE, Status.CANCELLED)
         },
     }
     plans = listing(
@@ -57,7 +59,7 @@ def plan_list(request: PageRequest) -> HttpResponse:
 
 def detail(request: PageRequest, pk: int) -> HttpResponse:
     plan = find_plan(request, pk)
-    changes = _changes(request, plan)
+    changes, findings = _changes(request, plan), PlanFindings(request.user, plan)
     value_changes = [
         (instance, each)
         for instance, changed in plan.planned_instances.values_list("name", "value_changes")
@@ -69,12 +71,15 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "plan": plan,
         "causes": _new_origins(plan),
         "listing": changes,
-        "rows": _rows(request, changes),
+        "rows": _rows(request, changes, findings),
+        "findings": findings.counts,
         "counts": plan.changes.aggregate(
             total=Count("pk"),
             done=Count("pk", filter=Q(state=Change.State.DONE)),
             restarts=Count("pk", filter=Q(restarts=True)),
-            unvalidated=Count("pk", filter=Q(validated=False)),
+            unvalidated=Count("pk", filter=Q(validated=False) & ~Q(effect="block")),
+            blocked=Count("pk", filter=Q(effect="block")),
+            warned=Count("pk", filter=Q(effect="warn")),
         ),
         "confirmations": plan.changes.exclude(confirmation="")
         .values("confirmation")
@@ -104,6 +109,9 @@ def _changes(request: PageRequest, plan: Plan) -> Listing:
     actions = {each.value: Option(str(each.label), Q(action=each)) for each in Change.Action if plan.summary.get(each)}
     instances = plan.changes.order_by("instance").values_list("instance", flat=True).distinct()
     remarks = {
+        "blocked": Option("Blocked by a policy", Q(effect="block")),
+        "warned": Option("With warnings", Q(effect="warn")),
+        "findings": Option("With any finding", ~Q(effect="")),
         "confirmation": Option("Needs confirming", ~Q(confirmation="")),
         "restarts": Option("Restarts pods", Q(restarts=True)),
         "unvalidated": Option("Not validated", Q(validated=False)),
@@ -122,16 +130,17 @@ def _changes(request: PageRequest, plan: Plan) -> Listing:
     )
 
 
-def _rows(request: PageRequest, changes: Listing) -> list[ChangeRow]:
+def _rows(request: PageRequest, changes: Listing, findings: PlanFindings) -> list[ChangeRow]:
     page = list(changes.page)
     if changes.page.paginator.count > MOST_OPEN:
-        return [ChangeRow(change, open=False, diff=None) for change in page]
+        return [ChangeRow(change, open=False, diff=None, findings=findings.of(change)) for change in page]
     whole = Change.objects.defer("intent").in_bulk([change.pk for change in page])
     rows = []
     for change in (whole[each.pk] for each in page if each.pk in whole):
         small = len(canonical(change.sides)) <= LARGEST_OPEN
         # A page that refreshes itself already has its diffs, and keeps them.
-        rows.append(ChangeRow(change, open=small, diff=readable(change.diff) if small and not request.htmx else None))
+        diff = readable(change.diff) if small and not request.htmx else None
+        rows.append(ChangeRow(change, open=small, diff=diff, findings=findings.of(change)))
     return rows
 
 

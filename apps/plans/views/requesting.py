@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -99,7 +100,14 @@ def undo(request: PageRequest, pk: int) -> HttpResponse:
 def plan_again(request: PageRequest, pk: int) -> HttpResponse:
     plan = find_plan(request, pk)
     require(request.user, Right.OPERATE, plan)
-    return _to_plan(request, lambda: _repeat(request.user, plan), otherwise=plan)
+    return _to_plan(request, lambda: _replace(request.user, plan), otherwise=plan)
+
+
+@transaction.atomic
+def _replace(user: User, plan: Plan) -> Plan:
+    if plan.status == Plan.Status.BLOCKED and not plan.automatic:
+        actions.cancel_plan(user, plan)
+    return _repeat(user, plan)
 
 
 def _repeat(user: User, plan: Plan) -> Plan:

@@ -11,6 +11,7 @@ from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.base.errors import ActionError, ConflictError
 from apps.base.names import require_name
+from apps.clusters.actions.locking import reindex
 from apps.clusters.models import Cluster
 from apps.projects.models import Project
 from apps.secrets.actions.configs import checked_config, secret_fields, shown_config
@@ -19,7 +20,6 @@ from apps.secrets.actions.history import require_seen
 from apps.secrets.actions.locking import lock_projects, lock_row
 from apps.secrets.models import Connector, ConnectorGrant, Manager
 from apps.secrets.refreshing import refresh_soon
-from apps.secrets.uses import reindex
 from pilotage.wording import listed
 
 MIN_REFRESH_SECONDS = 5

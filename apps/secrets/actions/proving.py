@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from apps.base.errors import ActionError
+from apps.clusters.actions.locking import reindex
 from apps.clusters.models import Cluster, Instance
 from apps.secrets.actions.scopes import one_of_each
 from apps.secrets.models import Manager
 from apps.secrets.stores import Stores
-from apps.secrets.uses import reindex
 from apps.secrets.wiring import wiring_of
 from pilotage.project.problems import suggest
 from pilotage.project.secret_instances import is_secret_instance

@@ -14,6 +14,7 @@ _v1: list[URLPattern | URLResolver] = [
     path("", include("apps.clusters.api")),
     path("", include("apps.secrets.api")),
     path("", include("apps.versions.api")),
+    path("", include("apps.policies.api")),
     path("", include("apps.plans.api")),
 ]
 

@@ -23,7 +23,7 @@ def read_spec(text: str) -> PolicySpec:
             raise PolicyError("The rule is empty. Give it `match` and `validations`, or name a rule in `pack`.")
         for extra in (places or [])[1:]:
             report.add(extra.error("A second document starts here. Give each rule by itself."))
-        policy = read_policy(_as_document(places[0]), report) if places else None
+        policy = read_policy(as_document(places[0], "rule"), report) if places else None
     except InvalidProjectError as error:
         raise _refusal(error.problems) from None
     if policy is None or report.problems:
@@ -31,7 +31,8 @@ def read_spec(text: str) -> PolicySpec:
     return policy.document.spec
 
 
-def _as_document(place: Place) -> Place:
+def as_document(place: Place, name: str) -> Place:
+    """Give a bare spec the header that it lacks."""
     if not isinstance(place.data, Fields):
         raise PolicyError(f"Line {place.line}: A rule is a map, with keys such as `match` and `validations`.")
     document = place.data
@@ -39,7 +40,7 @@ def _as_document(place: Place) -> Place:
         document = Fields()
         document["spec"] = place.data
     metadata = Fields()
-    metadata["name"] = "rule"
+    metadata["name"] = name
     for key, value in {"apiVersion": API_VERSION, "kind": "Policy", "metadata": metadata}.items():
         document.setdefault(key, value)
     return Place(place.file, place.line, document)

@@ -1,0 +1,36 @@
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.activity.actions import record
+from apps.clusters.models import Environment
+from apps.policies.models import Policy
+from apps.policies.spreading import spread_from
+from pilotage.policy.modes import Mode
+
+_EVERYWHERE = "everywhere else"
+
+
+@transaction.atomic
+def set_modes(user: User, policy: Policy, modes: Mapping[Environment | None, Mode | None]) -> None:
+    """No environment stands for the default, and no mode removes a setting. Those that are not named stay."""
+    require(user, Right.ADMINISTER, policy)
+    Policy.objects.filter(pk=policy.pk).select_for_update(no_key=True).values_list("pk").first()
+    before = _described(policy)
+    for environment, mode in modes.items():
+        if mode:
+            policy.settings.update_or_create({"mode": mode.value}, environment=environment)
+        else:
+            policy.settings.filter(environment=environment).delete()
+    if (after := _described(policy)) != before:
+        message = f"changed the modes of {policy}"
+        record(user, "policy.modes_set", message, project_id=policy.project_id, before=before, after=after)
+        spread_from(policy)
+    policy.refresh_from_db()
+
+
+def _described(policy: Policy) -> dict[str, str]:
+    rows = policy.settings.order_by("pk").values_list("environment__name", "mode")
+    return {name or _EVERYWHERE: mode for name, mode in rows}

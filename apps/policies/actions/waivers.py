@@ -1,0 +1,55 @@
+"""Exceptions: an admin, a reason and an expiry."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.base.errors import ActionError
+from apps.clusters.events import record_on
+from apps.clusters.models import Cluster
+from apps.policies.actions.installing import require_reach
+from apps.policies.models import Policy, Waiver
+from apps.policies.spreading import spread_on
+from pilotage.render.checks import check_metadata
+
+LONGEST_DAYS = 366
+
+
+@transaction.atomic
+def grant_exception(
+    user: User,
+    policy: Policy,
+    cluster: Cluster,
+    *,
+    kind: str,
+    namespace: str,
+    name: str,
+    reason: str,
+    expires_at: datetime,
+) -> Waiver:
+    """It takes the place of any other for the same object."""
+    require(user, Right.ADMINISTER, policy)
+    require_reach(policy, cluster)
+    if not reason.strip():
+        raise ActionError("An exception needs a reason. Say why the object may break the policy.")
+    if not timedelta(0) < expires_at - timezone.now() <= timedelta(days=LONGEST_DAYS):
+        raise ActionError("An exception must expire in the future, and within a year.")
+    check_metadata({"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": namespace}})
+    subject = {"cluster": cluster, "kind": kind, "namespace": namespace, "name": name}
+    policy.waivers.filter(**subject).delete()
+    waiver = policy.waivers.create(**subject, reason=reason.strip(), expires_at=expires_at, created_by=user)
+    message = f"excused {waiver} from {policy} until {expires_at:%Y-%m-%d %H:%M %Z}: {waiver.reason}"
+    record_on(cluster, user, "exception.granted", message)
+    spread_on(cluster)
+    return waiver
+
+
+@transaction.atomic
+def revoke_exception(user: User, waiver: Waiver) -> None:
+    require(user, Right.ADMINISTER, waiver.policy)
+    if Waiver.objects.filter(pk=waiver.pk).delete()[0]:
+        record_on(waiver.cluster, user, "exception.revoked", f"revoked the exception from {waiver.policy} for {waiver}")
+        spread_on(waiver.cluster)

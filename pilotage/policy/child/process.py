@@ -1,0 +1,92 @@
+"""The caller's side of the child process. One child serves a whole plan or scan."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from pilotage.policy.description import Description
+from pilotage.policy.kinds import PolicyError
+from pilotage.scratch import scratch_folder
+
+MODULE_SECONDS = 60.0
+"""For all of one module's callbacks over one batch of objects. Each callback has its module's `timeout` too."""
+START_SECONDS = 30.0
+MAX_CODE_BYTES = 512 * 1024
+
+
+class Child:
+    def __init__(self, process: "subprocess.Popen[bytes]", folder: Path) -> None:
+        self._process, self._folder = process, folder
+
+    def place(self, name: str, code: str | Path) -> str:
+        """Return the path from which a module is loaded. Each has a folder of its own, which it imports from."""
+        if isinstance(code, Path):
+            return str(code.resolve())
+        path = self._folder / name / f"{name}.py"
+        if not path.exists():
+            path.parent.mkdir()
+            path.write_text(code, "utf-8")
+        return str(path)
+
+    def ask(self, stage: str, modules: list[dict[str, Any]], subjects: list[Any]) -> Any:
+        """The child stops a module that overruns. The timer is for a child that no longer does even that."""
+        assert self._process.stdin
+        assert self._process.stdout
+        timer = threading.Timer(START_SECONDS + MODULE_SECONDS * len(modules), _kill, [self._process])
+        timer.start()
+        try:
+            question = {"stage": stage, "seconds": MODULE_SECONDS, "modules": modules, "subjects": subjects}
+            self._process.stdin.write(orjson.dumps(question) + b"\n")
+            self._process.stdin.flush()
+            return orjson.loads(self._process.stdout.readline())
+        except (BrokenPipeError, orjson.JSONDecodeError):
+            raise PolicyError(
+                "The process that runs policies stopped. See the worker's memory, and try again."
+            ) from None
+        finally:
+            timer.cancel()
+
+
+@contextmanager
+def running_child() -> Iterator[Child]:
+    with scratch_folder("pilotage-policy-") as folder:
+        process = subprocess.Popen(
+            [sys.executable, "-I", "-B", "-m", "pilotage.policy.child.main"],
+            cwd=folder,
+            env={"HOME": str(folder), "TMPDIR": str(folder)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        with suppress(BrokenPipeError), process:
+            try:
+                yield Child(process, folder)
+            finally:
+                _kill(process)
+
+
+def describe(name: str, code: str | Path) -> Description:
+    """Load a module in a child. It is called `name` unless its settings give it another."""
+    if isinstance(code, str) and len(code.encode()) > MAX_CODE_BYTES:
+        raise PolicyError(f"The module is larger than {MAX_CODE_BYTES // 1024} KiB. Split it in two.")
+    with running_child() as child:
+        path = child.place(name, code)
+        [answer] = child.ask("describe", [{"path": path}], [])
+    if "failure" in answer:
+        raise PolicyError(answer["failure"].replace(f"{Path(path).parent}/", ""))
+    return Description.model_validate(answer["description"])
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    """With it goes whatever a module has started."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)

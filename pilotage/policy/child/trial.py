@@ -1,0 +1,170 @@
+"""One module's callbacks over many objects. Whatever the module's `on_error` says, a failure is reported as one."""
+
+import signal
+import traceback
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from typing import Any, NamedTuple, NoReturn
+
+import orjson
+
+from pilotage.objects import POD, SECRET, Manifest, group_kind
+from pilotage.policy.capability import Binding
+from pilotage.policy.child.edits import described, objection
+from pilotage.policy.findings import Result, printable
+from pilotage.policy.kinds import PolicyError
+from pilotage.policy.matching import Operation
+from pilotage.policy.module import Module
+from pilotage.policy.pods import pod_of, put_back
+from pilotage.policy.request import Request
+from pilotage.policy.store import InMemory
+
+MOST_MESSAGES = 20
+PLANNER = "pilotage:plan"
+
+
+class Subject(NamedTuple):
+    operation: Operation
+    manifest: Manifest
+    old: Manifest | None = None
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, so that a callback's own `except` lets it through."""
+
+
+class Trial:
+    """`capabilities` has those to run, and for each whether its edits are kept."""
+
+    def __init__(self, module: Module, capabilities: Mapping[str, bool]) -> None:
+        self._module, self._keeps_edits = module, capabilities
+        self._too_slow: set[Binding] = set()
+        signal.signal(signal.SIGALRM, _interrupt)
+        for capability in module.capabilities:
+            capability.store.backend = _NoStore()
+            capability.connect = _lacking("cluster")
+
+    def run(self, stage: Any, subjects: Mapping[int, Subject]) -> dict[str, Any]:
+        bindings = [each for each in self._module.bound_to(stage) if each.capability.name in self._keeps_edits]
+        remarks: list[tuple[int, str, Result, str]] = []
+        objects = []
+        for index, subject in subjects.items():
+            current = received = orjson.dumps(subject.manifest)
+            for binding in bindings:
+                if (as_pod := self._view(binding, subject)) is not None:
+                    edited, said = self._call(binding, subject, current, as_pod=as_pod)
+                    remarks += ((index, binding.capability.name, result, printable(text)) for result, text in said)
+                    current = edited if self._keeps_edits[binding.capability.name] else current
+            if current != received:
+                objects.append((index, orjson.Fragment(current)))
+        return {"remarks": remarks, "objects": objects}
+
+    def _view(self, binding: Binding, subject: Subject) -> bool | None:
+        """Return None for a miss, or else whether the binding is to see the Pod that the object would make."""
+        kind, manifest = binding.filters.kind, subject.manifest
+        if kind[:2] == group_kind(manifest):
+            is_match = kind.version in ("", manifest["apiVersion"].rpartition("/")[2])
+            return False if is_match and not self._module.miss(binding, subject.operation, manifest) else None
+        pod = pod_of(manifest) if kind[:2] == POD and subject.operation != "DELETE" else None
+        return True if pod and not self._module.miss(binding, "CREATE", pod) else None
+
+    def _call(
+        self, binding: Binding, subject: Subject, before: bytes, *, as_pod: bool
+    ) -> tuple[bytes, list[tuple[Result, str]]]:
+        if binding in self._too_slow:
+            return before, [("error", f"{binding.name} was not run, as it ran out of time on another object.")]
+        manifest = orjson.loads(before)
+        operation, old = ("CREATE", None) if as_pod else (subject.operation, subject.old)
+        review = {"operation": operation, "oldObject": old, "dryRun": True, "userInfo": {"username": PLANNER}}
+        request = _BlindRequest(review, (pod_of(manifest) or {}) if as_pod else manifest)
+        try:
+            self._within_time(binding, request)
+            after = before
+            if binding.action == "mutate":
+                after = orjson.dumps(put_back(manifest, request.object) if as_pod else request.object)
+            said = list(_said(binding, request, before, after))
+        except _OutOfTime:
+            self._too_slow.add(binding)
+            return before, [("error", f"{binding.name} ran out of time after {self._module.settings.timeout:g} s.")]
+        except (Exception, SystemExit) as error:
+            return before, [("error", _explained(error, binding))]
+        return after, said
+
+    def _within_time(self, binding: Binding, request: Request) -> None:
+        signal.setitimer(signal.ITIMER_REAL, self._module.settings.timeout)
+        try:
+            returned = binding.callback(request)
+        finally:
+            left, _ = signal.setitimer(signal.ITIMER_REAL, 0)
+        if not left:
+            raise _OutOfTime
+        if returned is False and binding.action == "validate":
+            raise PolicyError("Returning False denies nothing. Call `request.deny`.")
+
+
+def _said(binding: Binding, request: Request, before: bytes, after: bytes) -> Iterator[tuple[Result, str]]:
+    if after != before:
+        sides = orjson.loads(before), orjson.loads(after)
+        if fault := objection(*sides):
+            raise PolicyError(fault)
+        if edits := described(*sides):
+            yield "mutation", edits
+    yield from (("violation", each.message or f"Denied by {binding.name}.") for each in request.denials[:MOST_MESSAGES])
+    yield from (("warning", each) for each in request.warnings[:MOST_MESSAGES])
+
+
+def _explained(error: BaseException, binding: Binding) -> str:
+    """Its text can be shown, as the callback was given nothing secret."""
+    file = getattr(getattr(binding.callback, "__code__", None), "co_filename", "")
+    lines = [each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == file]
+    cause = str(error) if isinstance(error, PolicyError) else f"{type(error).__name__}: {error}"
+    return f"{binding.name} failed{f' at line {lines[-1]}' if lines else ''}. {cause}"
+
+
+def _interrupt(*_: object) -> NoReturn:
+    raise _OutOfTime
+
+
+def _lacking(what: str) -> Callable[..., NoReturn]:
+    """An empty stand-in would let a rule pass for want of facts."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise PolicyError(f"A plan has no {what}. Leave that to admission, with `if request.in_plan: return`.")
+
+    return refuse
+
+
+class _NoStore(InMemory):
+    read = _lacking("store")
+
+
+class _BlindRequest(Request):
+    @property
+    def in_plan(self) -> bool:
+        return True
+
+    @property
+    def secret_data(self) -> MutableMapping[str, bytes]:
+        data = super().secret_data
+        return _KeysOnly(data) if group_kind(self.object) == SECRET else data
+
+
+class _KeysOnly(MutableMapping[str, bytes]):
+    __getitem__ = _lacking("secret values")
+
+    def __init__(self, data: MutableMapping[str, bytes]) -> None:
+        self._data = data
+
+    def __contains__(self, key: object) -> bool:
+        return key in list(self._data)
+
+    def __setitem__(self, key: str, value: bytes) -> None:
+        self._data[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del self._data[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._data)
+
+    def __len__(self) -> int:
+        return len(self._data)
