@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
-from pilotage.errors import PilotageError, unexpected
+from pilotage.errors import PilotageError
 from pilotage.objects import Manifest
 from pilotage.policy import store
 from pilotage.policy.capability import Binding
+from pilotage.policy.failures import report_failure
 from pilotage.policy.matching import metadata_of
 from pilotage.policy.modes import Mode, Modes
 from pilotage.policy.module import Module
@@ -23,7 +24,6 @@ log = logging.getLogger(__name__)
 Stage = Literal["mutate", "validate"]
 Result = Literal["allowed", "changed", "denied", "failed", "timed_out"]
 
-MAX_ERROR_CHARACTERS = 300
 
 # What the API server itself changes along with any update.
 _BOOKKEEPING = ("finalizers", "managedFields", "resourceVersion", "generation")
@@ -141,7 +141,9 @@ class Review:
             if binding.action != "validate":
                 after = _serialised(request.object)
         except (Exception, SystemExit) as error:
-            failure = self._explained(error, binding)
+            is_secret = self._request["kind"]["kind"] == "Secret"
+            is_private = is_secret or any(each.may_know_secrets for each in self._module.capabilities)
+            failure = report_failure(error, binding, may_quote=not is_private)
         result: Result = (
             "failed" if failure else "denied" if request.denials else "allowed" if after == before else "changed"
         )
@@ -155,15 +157,7 @@ class Review:
             if hook:
                 hook(*orjson.loads(orjson.dumps([self._request, *arguments])))
         except (Exception, SystemExit) as error:
-            unexpected(error, f"The hook `{name}`")
-
-    def _explained(self, error: BaseException, binding: Binding) -> str:
-        """An error's text may quote what the callback handled: a Secret, or a value from the store."""
-        unexpected(error, binding)
-        if isinstance(error, PilotageError):
-            return f"failed: {error}"[:MAX_ERROR_CHARACTERS]
-        is_private = self._request["kind"]["kind"] == "Secret" or binding.capability.store.is_in_use
-        return f"failed with {type(error).__name__}" + ("" if is_private else f": {error}"[:MAX_ERROR_CHARACTERS])
+            report_failure(error, f"The hook `{name}`")
 
     def _denials(self, step: _Step) -> list[Denial]:
         """A validator that fails has not approved, and whoever writes the object may be able to make it fail."""
@@ -224,7 +218,7 @@ def _only_removes_finalizers(request: Manifest) -> bool:
     if request["operation"] != "UPDATE" or not (isinstance(new, dict) and isinstance(old, dict)):
         return False
     kept, had = (metadata_of(each).get("finalizers") or [] for each in (new, old))
-    if not (isinstance(kept, list) and isinstance(had, list) and len(kept) < len(had) and all(x in had for x in kept)):
+    if not (isinstance(kept, list) and isinstance(had, list) and {*map(str, kept)} < {*map(str, had)}):
         return False
     blank = dict.fromkeys(_BOOKKEEPING)
     return bool(new | {"metadata": metadata_of(new) | blank} == old | {"metadata": metadata_of(old) | blank})

@@ -50,12 +50,18 @@ class Capability:
         self.schedules: list[Schedule] = []
         self.store = Store()
         self.connect: Callable[[], Cluster] | None = None
+        self._has_connected = False
+
+    @property
+    def may_know_secrets(self) -> bool:
+        return self._has_connected or self.store.is_in_use
 
     @property
     def cluster(self) -> "Cluster":
         """A client for the cluster that the module runs in, with the module's own rights."""
         if self.connect is None:
             raise PolicyError(f"{self.name} has no cluster here. Use it in a callback, under `pilotage policy serve`.")
+        self._has_connected = True
         return self.connect()
 
     def when(self, kind: str, *, group: str | None = None, version: str = "", plural: str = "") -> "Selection":
@@ -124,10 +130,10 @@ class Selection:
 
     def with_label(self, key: str, value: str | None = None) -> Self:
         """With no value, any will do."""
-        return self._with(labels=(*self._filters.labels, (key, value)))
+        return self._with(labels=(*self._filters.labels, _mark(key, value)))
 
     def with_annotation(self, key: str, value: str | None = None) -> Self:
-        return self._with(annotations=(*self._filters.annotations, (key, value)))
+        return self._with(annotations=(*self._filters.annotations, _mark(key, value)))
 
     def with_deletion_timestamp(self) -> Self:
         return self._with(deleting=True)
@@ -184,6 +190,12 @@ class Selection:
 
     def _with(self, **changes: Any) -> Self:
         return replace(self, _filters=replace(self._filters, **changes))
+
+
+def _mark(key: str, value: str | None) -> tuple[str, str | None]:
+    if not (isinstance(key, str) and isinstance(value, str | None)):
+        raise PolicyError("A label or an annotation is given as a key and, if need be, a value, both as text.")
+    return key, value
 
 
 def _name_of(callback: Callable[..., object]) -> str:

@@ -1,11 +1,10 @@
 """A module: the capabilities at the top level of one Python file, in order, with its settings."""
 
-import importlib.util
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 
 from pilotage.objects import Manifest
 from pilotage.policy.capability import Action, Binding, Capability
@@ -52,14 +51,13 @@ class Module:
 
 def load_module(path: Path) -> Module:
     """Run a file, which may import others from its own folder."""
-    loader = SourceFileLoader(_IMPORTED_AS, str(path))
-    spec = importlib.util.spec_from_loader(_IMPORTED_AS, loader)
-    assert spec
-    code = sys.modules[_IMPORTED_AS] = importlib.util.module_from_spec(spec)
+    code = sys.modules[_IMPORTED_AS] = ModuleType(_IMPORTED_AS)
+    code.__file__ = str(path)
     sys.path.append(str(path.resolve().parent))
     try:
-        loader.exec_module(code)
-    except Exception as error:
+        # An import would keep bytecode beside the file, and miss an edit made within the same second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(code))
+    except (Exception, SystemExit) as error:
         raise PolicyError(_where(error, path)) from None
     capabilities = list(dict.fromkeys(each for each in vars(code).values() if isinstance(each, Capability)))
     settings = [each for each in vars(code).values() if isinstance(each, Settings)]
@@ -70,7 +68,7 @@ def load_module(path: Path) -> Module:
     return Module(capabilities, next(iter(settings), None), path.stem)
 
 
-def _where(error: Exception, path: Path) -> str:
+def _where(error: BaseException, path: Path) -> str:
     if isinstance(error, SyntaxError):
         return f"{error.filename}, line {error.lineno}: {error.msg}."
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]

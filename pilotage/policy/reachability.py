@@ -27,6 +27,8 @@ def _of_events(binding: Binding) -> Iterator[str]:
         yield "it names no event. Add one, such as `.created_or_updated()`"
     if is_admission and filters.deleting and "UPDATE" not in filters.operations:
         yield "an object has a deletion timestamp only in an update. Use `.updated()`"
+    if not is_admission and "/" in filters.kind.plural:
+        yield f"no {filters.kind.name} is ever stored. Use `.mutate` or `.validate`"
     if binding.action == "finalize" and (filters.deleting or filters.operations == {"DELETE"}):
         yield "a finalizer must be added before its object is deleted. Use `.created_or_updated()`, or no event"
 

@@ -25,8 +25,8 @@ class Schedule:
     def __post_init__(self) -> None:
         if (self.interval is None) == (not self.cron):
             raise PolicyError(f"The schedule {self.name} needs either `every` or `cron`.")
-        if self.interval is not None and self.interval < timedelta(seconds=1):
-            raise PolicyError(f"The schedule {self.name} needs an interval of at least a second.")
+        if not self.cron and not (isinstance(self.interval, timedelta) and self.interval >= timedelta(seconds=1)):
+            raise PolicyError(f"The schedule {self.name} needs `every` as a timedelta of at least a second.")
         if self.start and self.start.tzinfo is None:
             raise PolicyError(f"The start of the schedule {self.name} has no time zone. Give it one, such as UTC.")
         if self.completions is not None and self.completions < 1:
@@ -35,7 +35,8 @@ class Schedule:
             if self.cron:
                 self._after(datetime.now(UTC))
         except (CronSimError, StopIteration, ZoneInfoNotFoundError, ValueError) as error:
-            raise PolicyError(f"The schedule {self.name} never comes: {error or 'no such date'}. Correct it.") from None
+            cause = error.args[0] if error.args else "there is no such date"
+            raise PolicyError(f"The schedule {self.name} never comes: {cause}. Correct it.") from None
 
     def due(self, since: datetime, last: datetime | None, completed: int) -> datetime | None:
         """Return when it runs next, or None once it is finished. `since` is when it was first seen.

@@ -1,14 +1,17 @@
 """A capability's store of text by key. A write is saved before it returns, so whoever wrote reads it back."""
 
+import secrets
 import threading
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from typing import NamedTuple, Protocol
 
-from pilotage.errors import PilotageError, unexpected
+from pilotage.errors import PilotageError
+from pilotage.policy.failures import report_failure
 
 MAX_BYTES = 900_000
 MOST_ATTEMPTS = 50
+REMEMBERED_WRITES = 32
 
 dry_run: ContextVar[bool] = ContextVar("dry_run", default=False)
 """Set while a callback runs for a request that will not be stored."""
@@ -21,11 +24,15 @@ class StoreError(PilotageError):
 
 
 class Contents(NamedTuple):
-    """`serial` rises with each write, and `version` is whatever the backend needs to write only over these."""
+    """`serial` rises with each write, and `version` is whatever the backend needs to write only over these.
+
+    `writes` names the latest writes, so that one whose answer was lost is not taken for one that lost a race.
+    """
 
     values: Mapping[str, str]
     serial: int = 0
     version: str = ""
+    writes: tuple[str, ...] = ()
 
 
 class Backend(Protocol):
@@ -115,15 +122,19 @@ class Store(MutableMapping[str, str]):
 
     def _change(self, change: Callable[[Mapping[str, str]], Mapping[str, str] | None]) -> bool:
         self.load()
+        write = secrets.token_hex(8)
         for _ in range(MOST_ATTEMPTS):
             with self._lock:
                 self._learn(current := self.backend.read())
+                if write in current.writes:
+                    return True
                 if (values := change(current.values)) is None:
                     return False
                 _check(values)
                 if dry_run.get() or values == current.values:
                     return True
-                if stored := self.backend.write(Contents(values, current.serial + 1, current.version)):
+                writes = (*current.writes, write)[-REMEMBERED_WRITES:]
+                if stored := self.backend.write(Contents(values, current.serial + 1, current.version, writes)):
                     self._learn(stored)
                     return True
         raise StoreError(f"Others wrote to the store first, {MOST_ATTEMPTS} times over. Write to it less often.")
@@ -151,7 +162,8 @@ def _check(values: Mapping[str, str]) -> None:
 
 
 def _call(subscriber: Subscriber, contents: Contents) -> None:
+    """The change is real even if a dry run came upon it, so the subscriber is no part of that run."""
     try:
-        subscriber(dict(contents.values))
+        Context().run(subscriber, dict(contents.values))
     except Exception as error:
-        unexpected(error, "A subscriber of the store")
+        report_failure(error, "A subscriber of the store")

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from pilotage.errors import unexpected
 from pilotage.policy.capability import Binding
 from pilotage.policy.events import Event, PermanentError
+from pilotage.policy.failures import report_failure
 from pilotage.policy.runtime import metrics
 
 Result = Literal["done", "unfinished", "failed", "given_up"]
@@ -21,7 +21,7 @@ def call(capability: str, policy: str, action: str, callback: Callable[[], objec
     try:
         result = "unfinished" if callback() is False and action == "finalize" else "done"
     except (Exception, SystemExit) as error:
-        unexpected(error, f"{capability}/{policy}")
+        report_failure(error, f"{capability}/{policy}")
         result = "given_up" if isinstance(error, PermanentError) else "failed"
     metrics.count_call(capability, policy, action, result, time.perf_counter() - started)
     return result

@@ -21,6 +21,10 @@ class _Call:
         self._lock = threading.Lock()
         self._thread: int | None = None
 
+    @property
+    def is_overdue(self) -> bool:
+        return self._thread is not None and self._future.done()
+
     def run(self) -> None:
         with self._lock:
             if self._future.done():
@@ -51,30 +55,41 @@ class Callers:
     """A thread is added only when none is idle, up to `most`. None of them keeps the process from ending."""
 
     def __init__(self, most: int) -> None:
-        self._calls: queue.SimpleQueue[_Call] = queue.SimpleQueue()
-        self._idle = threading.Semaphore(0)
-        self._spare = threading.Semaphore(most)
+        self._most, self._threads = most, 0
+        self._waiting: queue.SimpleQueue[_Call] = queue.SimpleQueue()
+        self._unfinished: set[_Call] = set()
+
+    @property
+    def are_stuck(self) -> bool:
+        """Whether every thread is held by a call that ran out of time."""
+        return sum(call.is_overdue for call in [*self._unfinished]) >= self._most
 
     async def call(self, function: Callable[[], T], seconds: float) -> T:
         """Raise TimeoutError after `seconds`, and stop the function."""
         loop = asyncio.get_running_loop()
         future: asyncio.Future[T] = loop.create_future()
         call = _Call(function, future)
-        self._calls.put(call)
-        if not self._idle.acquire(blocking=False) and self._spare.acquire(blocking=False):
-            threading.Thread(target=self._work, name="callback", daemon=True).start()
+        self._unfinished.add(call)
+        self._waiting.put(call)
+        if self._threads < min(len(self._unfinished), self._most):
+            self._threads += 1
+            self._start()
         timer = loop.call_later(seconds, call.expire)
         try:
             return await future
         finally:
             timer.cancel()
 
+    def _start(self) -> None:
+        threading.Thread(target=self._work, name="callback", daemon=True).start()
+
     def _work(self) -> None:
-        """A thread that was stopped ends, as it cannot be known where that reached it."""
+        """A thread that was stopped makes way for a new one, as it cannot be known where that reached it."""
         try:
-            with suppress(_OutOfTime):
-                while True:
-                    self._calls.get().run()
-                    self._idle.release()
-        finally:
-            self._spare.release()
+            while True:
+                call = self._waiting.get()
+                call.run()
+                self._unfinished.discard(call)
+        except BaseException:
+            self._unfinished.discard(call)
+            self._start()

@@ -47,13 +47,15 @@ class Cluster:
 
     def patch(self, manifest: Manifest, changes: Mapping[str, Any], *, status: bool = False) -> Manifest:
         """Merge changes into an object or, with `status`, into its status subresource. None removes a key."""
-        metadata = manifest["metadata"]
-        path = self._resource_of(manifest).path(metadata.get("namespace", ""), metadata["name"])
+        resource, metadata = self._resource_of(manifest), manifest["metadata"]
+        place = metadata.get("namespace", ""), metadata["name"]
+        if not status:
+            return self.client.patch(resource, *place, {**changes}, dry_run=dry_run.get(), manager=self._manager).object
         return self.client.request(
             "PATCH",
-            f"{path}/status" if status else path,
+            f"{resource.path(*place)}/status",
             query={"fieldManager": self._manager, "dryRun": "All" if dry_run.get() else None},
-            body={"status": changes} if status else changes,
+            body={"status": changes},
             content_type="application/merge-patch+json",
         )
 

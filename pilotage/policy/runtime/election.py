@@ -1,6 +1,7 @@
 """Choosing the one replica that watches, by a Lease. Only this machine's clock is used, so clocks need not agree."""
 
 import logging
+import math
 import os
 import socket
 import threading
@@ -43,8 +44,8 @@ class Election:
             started = time.monotonic()
             try:
                 with self._writing:
-                    if not over.is_set() and self._take() and not self.is_lost:
-                        self._renewed_at = started
+                    if not over.is_set():
+                        self._note(self._take(), started)
             except PilotageError as error:
                 if not (isinstance(error, ApiError) and error.status == 409):
                     log.warning("Cannot reach the lease %s, and will try again. %s", self._name, error)
@@ -57,6 +58,12 @@ class Election:
                 lease = self._client.get(LEASES, self._namespace, self._name)
                 if lease and lease["spec"].get("holderIdentity") == self._identity:
                     self._write(lease, {"holderIdentity": None})
+
+    def _note(self, is_ours: bool, asked_at: float) -> None:
+        if is_ours and not self.is_lost:
+            self._renewed_at = asked_at
+        elif self.is_won:
+            self._renewed_at = -math.inf
 
     def _take(self) -> bool:
         lease = self._client.get(LEASES, self._namespace, self._name)

@@ -35,13 +35,15 @@ class Informer:
         threading.Thread(target=self._run, args=[stopping], name=f"watch {self._kind}", daemon=True).start()
 
     def _run(self, stopping: threading.Event) -> None:
-        pause = FIRST_PAUSE
+        pause = 0.0
         # A stream keeps its connection, which the callbacks' client may need.
         with KubeClient(self._cluster.client.credentials) as client:
             while not stopping.is_set():
                 started = time.monotonic()
-                metrics.WATCH_RESTARTS.labels(str(self._kind), self._follow_once(client, stopping)).inc()
-                pause = FIRST_PAUSE if time.monotonic() - started > LONGEST_PAUSE else min(pause * 2, LONGEST_PAUSE)
+                cause = self._follow_once(client, stopping)
+                metrics.WATCH_RESTARTS.labels(str(self._kind), cause).inc()
+                has_worked = time.monotonic() - started > (LONGEST_PAUSE if cause == "failed" else FIRST_PAUSE)
+                pause = 0 if has_worked else min(pause * 2 or FIRST_PAUSE, LONGEST_PAUSE)
                 stopping.wait(max(0.0, started + pause - time.monotonic()))
 
     def _follow_once(self, client: KubeClient, stopping: threading.Event) -> str:

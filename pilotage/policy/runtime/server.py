@@ -28,6 +28,23 @@ log = logging.getLogger(__name__)
 
 # Longer than the API server keeps an idle connection, so that it never sends on one that is just being closed.
 KEEP_ALIVE_SECONDS = 120
+LINGER_SECONDS = 0.25
+
+
+class _Server(uvicorn.Server):
+    """Closing TLS waits half a minute for the client's own goodbye, which an idle client may never send."""
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        hanging_up = asyncio.create_task(self._hang_up())
+        await super().shutdown(sockets)
+        hanging_up.cancel()
+
+    async def _hang_up(self) -> None:
+        if reviews := self.server_state.tasks:
+            await asyncio.wait(reviews)
+        await asyncio.sleep(LINGER_SECONDS)
+        for connection in [*self.server_state.connections]:
+            connection.transport.abort()
 
 
 def serve(
@@ -57,7 +74,7 @@ def serve(
     )
     config.load()
     config.ssl = certificates.context
-    server = uvicorn.Server(config)
+    server = _Server(config)
     is_deposed = threading.Event()
 
     def stop(*_: object) -> None:

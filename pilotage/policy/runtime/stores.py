@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import orjson
 
+from pilotage.kube.errors import ApiError
 from pilotage.objects import Manifest, dig
 from pilotage.policy.events import Phase
 from pilotage.policy.kinds import find_kind
@@ -40,10 +41,9 @@ class InSecret:
         return self._contents(cluster.get("Secret", self._name, cluster.namespace))
 
     def write(self, contents: Contents) -> Contents | None:
-        from pilotage.kube.errors import ApiError
-
         cluster = self._connect()
-        data = base64.b64encode(orjson.dumps({"serial": contents.serial, "values": contents.values})).decode()
+        stored = {"serial": contents.serial, "values": contents.values, "writes": contents.writes}
+        data = base64.b64encode(orjson.dumps(stored)).decode()
         metadata = {"name": self._name, "namespace": cluster.namespace, "resourceVersion": contents.version}
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {_KEY: data}}
         resource = cluster.resource(find_kind("Secret", "", "v1"))
@@ -61,6 +61,7 @@ class InSecret:
             return Contents({})
         try:
             stored = orjson.loads(base64.b64decode(dig(secret, "data", _KEY)))
-            return Contents(dict(stored["values"]), int(stored["serial"]), secret["metadata"]["resourceVersion"])
+            values, version = dict(stored["values"]), secret["metadata"]["resourceVersion"]
+            return Contents(values, int(stored["serial"]), version, tuple(stored.get("writes", ())))
         except (ValueError, KeyError, TypeError):
             raise StoreError(f"The Secret {self._name} does not hold a store. Restore it, or delete it.") from None

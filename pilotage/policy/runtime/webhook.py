@@ -33,6 +33,10 @@ class _Reply(NamedTuple):
     type: str = "application/json"
 
 
+_HEALTHY = _Reply(200, b"ok\n", "text/plain")
+_STUCK = _Reply(503, b"Every thread is held by a callback that ran out of time.\n", "text/plain")
+
+
 class Webhook:
     def __init__(self, module: Module, token: str, modes: ModesFile) -> None:
         self._module, self._token, self._modes = module, token.encode(), modes
@@ -48,7 +52,7 @@ class Webhook:
     async def _reply(self, scope: Mapping[str, Any], receive: Receive) -> _Reply:
         route, _, token = scope["path"].removeprefix("/").partition("/")
         if (scope["method"], route, token) == ("GET", "healthz", ""):
-            return _Reply(200, b"ok\n", "text/plain")
+            return _STUCK if self._callers.are_stuck else _HEALTHY
         if (scope["method"], route, token) == ("GET", "metrics", ""):
             return _Reply(200, generate_latest(), CONTENT_TYPE_LATEST)
         if route not in _STAGES:
