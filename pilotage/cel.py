@@ -20,7 +20,7 @@ _EXTENSIONS = "optional strings bindings lists math encoders sets two-var-compre
 _STATUS_CODES = re.compile(r"^[A-Z_]+: (ERROR: <input>:)?| \[[A-Z_]+\]$")
 
 # What the API server has too, so that a rule which passes the check can be installed.
-_RULE_EXTENSIONS = ("optional", "strings, version: 2", "lists", "sets", "two-var-comprehensions")
+_RULE_EXTENSIONS = ("optional", "strings, version: 2", "sets", "two-var-comprehensions")
 # Strings and comments come first, so that nothing in them is taken for a variable.
 _TOKENS = re.compile(
     r"""//[^\n]*|\b[bB]?[rR](?P<raw>'''|\"\"\"|'|").*?(?:(?P=raw)|\Z)"""
@@ -28,6 +28,7 @@ _TOKENS = re.compile(
     r"|(?<![\w.])variables\s*\.\s*(?P<variable>\w+)",
     re.DOTALL,
 )
+_TAKES_A_PATTERN = re.compile(r"\.(matches|find|findAll)\(\s*$")
 _UNDECLARED = re.compile(r"undeclared reference to '(\w*)[^']*' \(in container ''\)")
 _TYPES = {
     bool: cel.Type.BOOL,
@@ -72,14 +73,24 @@ def holds(expression: str, variables: Mapping[str, Any]) -> bool:
 def check_rule(expression: str, variables: Variables, result: type | None) -> None:
     """Raise unless the syntax, the names and the types are right, as far as they can be known without an object."""
     known = dict(variables)
+    patterns = []
 
     def stand_in(token: re.Match[str]) -> str:
         if token["variable"] and token["variable"] not in known:
             raise CelError(f"no variable '{token['variable']}' is defined above it")
+        is_whole_argument = expression[token.end() :].lstrip().startswith((")", ","))
+        if (
+            (token["quote"] or token["raw"])
+            and is_whole_argument
+            and _TAKES_A_PATTERN.search(expression, 0, token.start())
+        ):
+            patterns.append(token[0])
         return "dyn(0)".ljust(len(token[0])) if token["variable"] else token[0]
 
     # Alone first, so that an error's line and column are those of the text as it was written.
     _compile_checked(_rule_environment(), _TOKENS.sub(stand_in, expression))
+    for pattern in patterns:
+        Scope(None, None).value(f"''.matches({pattern})", (), bool)
     given = _compile_rule(expression, variables).return_type()
     if result and given not in (_TYPES[result], cel.Type.DYN):
         raise CelError(f"it must give {_RESULTS[result]}, not {given.name().lower()}")

@@ -111,15 +111,16 @@ def _find_all(text: str, pattern: str, most: int = -1) -> list[str]:
 
 def _alike(items: list[Any], function: str) -> list[Any]:
     kinds = {float if type(item) is int else type(item) for item in items}
-    if len(kinds) > 1 or kinds & {list, dict, type(None)}:
-        raise ValueError(f"{function}() takes a list of numbers, or of other values of one type that have an order")
+    # The library cannot take a duration or a timestamp back from Python.
+    if len(kinds) > 1 or not kinds <= {float, str, bytes, bool}:
+        raise ValueError(f"{function}() takes a list of numbers or a list of texts")
     return items
 
 
 def _sum(items: list[Any]) -> Any:
-    if items and isinstance(_alike(items, "sum")[0], str | bytes | bool):
-        raise ValueError("sum() takes a list of numbers or of durations")
-    return sum(items[1:], items[0]) if items else 0
+    if not all(type(item) in (int, float) for item in items):
+        raise ValueError("sum() takes a list of numbers")
+    return sum(items)
 
 
 def _extreme(pick: Callable[[list[Any]], Any], items: list[Any]) -> Any:

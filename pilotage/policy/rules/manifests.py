@@ -61,7 +61,6 @@ def native(rule: Rule, mode: Mode, waivers: Sequence[Waiver]) -> list[Manifest]:
 
 
 def _constraints(rule: Rule) -> Manifest:
-    """The fields that the server would default are written out, as each list and selector is replaced whole."""
     match = rule.spec.match
     resources: dict[tuple[str, str], list[str]] = {}
     for kind, _, _ in rule.targets.values():
@@ -137,7 +136,10 @@ def _template(rule: Rule, root: str) -> str:
 
 
 def _as_pod(rule: Rule, root: str) -> str:
-    """Kubernetes wants all values of a map literal to be of one type, hence each `dyn`."""
+    """Kubernetes wants all values of a map literal to be of one type, hence each `dyn`.
+
+    An optional entry must be written with `.?`: the API server of 1.34 panics when it compiles one with `[?key]`.
+    """
     metadata = (
         f"'name': dyn({root}).metadata.name, 'namespace': dyn({root}).metadata['namespace'],"
         " ?'labels': template.?metadata.?labels, ?'annotations': template.?metadata.?annotations"

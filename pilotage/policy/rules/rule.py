@@ -75,7 +75,7 @@ class Rule:
 
     @cached_property
     def other_kind(self) -> str:
-        return f"it is not of the kind {' or '.join(kind.name for kind in self._kinds)}"
+        return f"it is not of the kind {' or '.join(self.spec.match.kinds or ('Pod',))}"
 
     @cached_property
     def _kinds(self) -> list[RuleKind]:

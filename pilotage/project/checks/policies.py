@@ -19,7 +19,7 @@ def check_policy(spec: PolicySpec, place: Place) -> Iterator[Problem]:
         return
     if not spec.validations and not place.at("validations").damaged and not place.at("pack").damaged:
         yield place.error("This policy checks nothing. Give it `validations`, or name a ready-made rule in `pack`.")
-    elif place.at("params").data and not place.at("pack").damaged:
+    elif _given(place.at("params")) and not place.at("pack").damaged:
         yield place.at("params").error("`params` are for a rule of the pack. Remove them, or use `variables`.")
     if not place.at("variables").lost_items:
         yield from _check_expressions(spec, place)
@@ -56,13 +56,17 @@ def _check_pack(spec: PolicySpec, name: str, place: Place) -> Iterator[Problem]:
             yield place.at(key).error(f"A policy with `pack` has no `{key}`. Move them to a policy of their own.")
     takes, params = PACK_TAKES[name], place.at("params")
     known = takes.required + takes.optional
-    for key in params.data or ():
+    for key in _given(params):
         if key not in known:
             advice = suggest(key, known, f"It takes: {', '.join(known)}." if known else "Remove it.")
             yield params.at(key).error(f"{name} has no parameter '{key}'. {advice}")
     for key in takes.required:
         if not getattr(spec.params, key) and not params.at(key).damaged:
             yield (params.at(key) if params.data else place.at("pack")).error(f"{name} needs `params.{key}`. Add it.")
+
+
+def _given(params: Place) -> list[str]:
+    return [key for key, value in (params.data or {}).items() if value]
 
 
 def _check_expressions(spec: PolicySpec, place: Place) -> Iterator[Problem]:
