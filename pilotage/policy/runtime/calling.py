@@ -5,10 +5,14 @@ import ctypes
 import queue
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+# Most calls end within this. Waiting for them in place costs far less than being woken through the event loop.
+QUICK_SECONDS = 0.001
 
 
 class _OutOfTime(BaseException):
@@ -16,39 +20,35 @@ class _OutOfTime(BaseException):
 
 
 class _Call:
-    def __init__(self, function: Callable[[], Any], future: asyncio.Future[Any]) -> None:
-        self._function, self._future = function, future
+    def __init__(self, function: Callable[[], Any]) -> None:
+        self.future: Future[Any] = Future()
+        self.is_overdue = False
+        self._function = function
         self._lock = threading.Lock()
         self._thread: int | None = None
 
-    @property
-    def is_overdue(self) -> bool:
-        return self._thread is not None and self._future.done()
-
     def run(self) -> None:
         with self._lock:
-            if self._future.done():
+            if not self.future.set_running_or_notify_cancel():
                 return
             self._thread = threading.get_ident()
+        settle: Callable[[Any], None]
         try:
-            settle, value = self._future.set_result, self._function()
+            settle, value = self.future.set_result, self._function()
         except Exception as error:
-            settle, value = self._future.set_exception, error
+            settle, value = self.future.set_exception, error
         finally:
             with self._lock:
                 self._thread = None
-        with suppress(RuntimeError):  # The loop has closed.
-            self._future.get_loop().call_soon_threadsafe(lambda: self._future.done() or settle(value))
+        settle(value)
 
-    def expire(self) -> None:
+    def stop(self) -> None:
         """Python stops a thread between two of its steps, so one that waits on a socket goes on until that ends."""
         with self._lock:
-            if not self._future.done():
-                self._future.set_exception(TimeoutError())
-                if self._thread:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                        ctypes.c_ulong(self._thread), ctypes.py_object(_OutOfTime)
-                    )
+            self.future.cancel()
+            if self._thread:
+                self.is_overdue = True
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), ctypes.py_object(_OutOfTime))
 
 
 class Callers:
@@ -66,19 +66,19 @@ class Callers:
 
     async def call(self, function: Callable[[], T], seconds: float) -> T:
         """Raise TimeoutError after `seconds`, and stop the function."""
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[T] = loop.create_future()
-        call = _Call(function, future)
+        call = _Call(function)
+        future: Future[T] = call.future
         self._unfinished.add(call)
         self._waiting.put(call)
         if self._threads < min(len(self._unfinished), self._most):
             self._threads += 1
             self._start()
-        timer = loop.call_later(seconds, call.expire)
+        with suppress(TimeoutError):
+            return future.result(QUICK_SECONDS)
         try:
-            return await future
+            return await asyncio.wait_for(asyncio.wrap_future(future), seconds)
         finally:
-            timer.cancel()
+            call.stop()
 
     def _start(self) -> None:
         threading.Thread(target=self._work, name="callback", daemon=True).start()
