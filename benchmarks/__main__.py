@@ -3,13 +3,20 @@
 import click
 
 from benchmarks.policies.admission import against_pepr
+from benchmarks.policies.plans import with_policies
 from benchmarks.scenarios import DEPLOYING, Options
 from benchmarks.versions.scenarios import against_crane, against_helm
 from benchmarks.workloads import OBJECTS_IN_APP
 from pilotage.errors import PilotageError
 from pilotage.local.children import until_stopped
 
-SCENARIOS = {**DEPLOYING, "tags": against_crane, "index": against_helm, "admission": against_pepr}
+SCENARIOS = {
+    **DEPLOYING,
+    "tags": against_crane,
+    "index": against_helm,
+    "admission": against_pepr,
+    "policies": with_policies,
+}
 
 
 @click.command()

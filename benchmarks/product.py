@@ -26,7 +26,7 @@ class Pilotage(Deployer):
         """A cluster is checked often until it is seen to be healthy, and such a check would disturb a timed plan."""
         super().settle()
         self._call("POST", f"clusters/{self.name}/check/")
-        _until(lambda: self._call("GET", f"clusters/{self.name}/")["health"] == "healthy", "a healthy cluster")
+        until(lambda: self._call("GET", f"clusters/{self.name}/")["health"] == "healthy", "a healthy cluster")
 
     def disconnect(self) -> None:
         """Leave the objects in the cluster, and stop Pilotage from checking them."""
@@ -76,7 +76,7 @@ class Pilotage(Deployer):
             plan.update(self._newest_plan())
             return plan["status"] not in ("queued", "planning", "applying")
 
-        _until(has_stopped, f"a plan to be {status}")
+        until(has_stopped, f"a plan to be {status}")
         if plan["status"] != status:
             raise BenchmarkError(f"A plan is {plan['status']}, not {status}. {plan['error']}")
 
@@ -98,7 +98,7 @@ class Pilotage(Deployer):
         return self.rig.api.call(method, path, json=None if method == "GET" else body)
 
 
-def _until(condition: Callable[[], bool], awaited: str) -> None:
+def until(condition: Callable[[], bool], awaited: str) -> None:
     started = time.monotonic()
     while not condition():
         if (waited := time.monotonic() - started) > TIME_LIMIT:

@@ -71,6 +71,7 @@ def running_rig(round_trip: float = 0) -> Iterator[Rig]:
             "PILOTAGE_BOOTSTRAP_PASSWORD": password,
             "PILOTAGE_BOOTSTRAP_TOKEN": token,
             "PILOTAGE_CHECK_SECONDS": str(_A_DAY),
+            "PILOTAGE_SCAN_SECONDS": str(_A_DAY),
         }
         server = server_processes.start("up", python_module("pilotage", "up", f"--port={port}"), environment)
         lab.wait_ready()

@@ -45,7 +45,7 @@ def uploaded_text(file: "UploadedFile[bytes] | None", most_bytes: int, too_large
     if (file.size or 0) > most_bytes:
         raise forms.ValidationError(too_large)
     try:
-        return str(file.read(), "utf-8-sig")
+        return str(file.read(), "utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise forms.ValidationError("This file is not UTF-8 text. Save it as UTF-8, or paste it.") from None
 

@@ -113,6 +113,7 @@ class Lab:
             "--service-account-key-file=sa.key",
             "--service-account-signing-key-file=sa.key",
             "--service-cluster-ip-range=10.96.0.0/16",  # Only allocated from; never dialled.
+            "--enable-aggregator-routing",  # A webhook is then called at its endpoints, of which a lab has none.
         )
 
     def _start(self, program: str, *arguments: str, **environment: str) -> Child:

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from pilotage.kube import diff
 from pilotage.kube.client import KubeClient
+from pilotage.kube.compare import compare_in_new_namespace
 from pilotage.kube.errors import ApiError
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.live import read_live
@@ -117,10 +119,13 @@ def _dry_run(client: KubeClient, intent: Intent) -> Manifest | None:
     resource = client.discovery.find(intent.api_version, intent.key.kind)
     if resource is None or intent.action in (Action.DELETE, Action.REPLACE):
         return None
-    try:
-        return client.apply(resource, intent.manifest, dry_run=True).object
-    except ApiError:
-        return None
+    with suppress(ApiError):
+        try:
+            return client.apply(resource, intent.manifest, dry_run=True).object
+        except ApiError as error:
+            if error.details.get("kind") == "namespaces":
+                return compare_in_new_namespace(client, resource, intent.manifest).result
+    return None
 
 
 def _subject(

@@ -11,8 +11,8 @@ from pilotage.policy.child.trial import Subject
 from pilotage.policy.findings import Remark, Result, printable
 from pilotage.policy.modes import Mode
 from pilotage.policy.policies import GroupKind, Policies, Program
-from pilotage.policy.rules import evaluate
 from pilotage.policy.signatures import Signatures
+from pilotage.policy.verdicts import objections
 from pilotage.remote.web import Web
 from pilotage.secrets.masking import MASK, mask_secret
 from pilotage.secrets.sealing import SEAL, is_sealed, readable, without_seal
@@ -59,12 +59,9 @@ class Judge:
         blind = [Subject(operation, _blind(new), old and _blind(old)) for operation, new, old in subjects]
         results = [remarks for _, remarks in self._in_child("validate", blind)]
         rules = [each for each in self.policies.rules if self.policies.is_on(each.name)]
-        for remarks, (operation, new, old) in zip(results, blind, strict=True):
-            verdicts = evaluate(rules, new, old=old, verify=self._verify) if rules and operation != "DELETE" else ()
-            for verdict in (each for each in verdicts if each.result in _RESULTS):
-                remarks += (
-                    Remark(verdict.rule, _RESULTS[verdict.result], printable(text)) for text in verdict.messages
-                )
+        written = {index: each for index, each in enumerate(blind) if each.operation != "DELETE"}
+        for index, (rule, result, messages) in objections(rules, written, lambda: self._child, self._verify):
+            results[index] += (Remark(rule, _RESULTS[result], printable(each)) for each in messages)
         return [list(dict.fromkeys(each)) for each in results]
 
     def admit(self, manifests: Sequence[Manifest]) -> list[Judged]:
@@ -102,7 +99,7 @@ class Judge:
             for program, kinds, indices in jobs
         ]
         needed = {index for job in jobs for index in job.indices}
-        return self._child.ask(stage, modules, [(index, *subjects[index]) for index in needed])
+        return self._child.ask(stage, modules, {index: subjects[index] for index in needed})
 
     def _verify(self, image: str, pem: str) -> str:
         return self._signatures(image, pem)

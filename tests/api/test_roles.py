@@ -10,12 +10,14 @@ from apps.clusters import api as clusters
 from apps.clusters.models import Cluster, Environment
 from apps.plans import api as plans
 from apps.plans.models import Pause
+from apps.policies import api as policies
 from apps.projects import api as projects
 from apps.projects.models import Credential
 from apps.secrets import api as secrets
 from apps.versions import api as versions
 from apps.versions.models import BumpRule, Cell
 from tests.support.people import PASSWORD, Client, make_user
+from tests.support.policies import stored_policies
 from tests.support.projects import CONFIG_MAP, SHOP, WEB, cluster_files, post_files
 
 # Who passes: the role that is needed, and the narrowest scope in which it is enough.
@@ -39,6 +41,8 @@ MAPPING = {"name": "staging", "cluster": "staging", "providers": [{"name": "app"
 MAPPING_FILE = "{apiVersion: pilotage.dev/v1, kind: SecretManager, metadata: {name: staging, cluster: staging}}"
 ARCHIVE = {"http": {"url": "http://127.0.0.1:9/shop.zip"}}
 CELL = 1000
+RULE, MODULE = {"text": "pack: no-latest-tag"}, "policy-modules/house/"
+EXCEPTION = {"cluster": "staging", "kind": "Pod", "name": "a", "reason": "Why", "expires_at": "2000-01-01T00:00Z"}
 LISTS = [
     "users",
     "grants",
@@ -61,9 +65,14 @@ LISTS = [
     "versions",
     "skips",
     "bump-rules",
+    "policies",
+    "policy-modules",
+    "policy-exceptions",
+    "policy-findings",
+    "policy-scans",
 ]
 ROUTES = [
-    *(("get", f"{name}/", None, ANYONE) for name in ["me", "secret-types", *LISTS]),
+    *(("get", f"{name}/", None, ANYONE) for name in ["me", "secret-types", "policy-pack", *LISTS]),
     ("put", "me/password/", {"old_password": PASSWORD, "password": PASSWORD}, ANYONE),
     ("post", "tokens/", {"name": "ci"}, ANYONE),
     ("post", "kubeconfig/contexts/", {"kubeconfig": "no kubeconfig"}, ANYONE),
@@ -175,6 +184,30 @@ ROUTES = [
     ("post", "bump-rules/", {"up_to": "patch", "project": "shop"}, ADMIN_PROJECT),
     ("post", "bump-rules/", {"up_to": "patch"}, ADMIN_ALL),
     ("delete", "bump-rules/{bump_rule}/", None, ADMIN_CLUSTER),
+    ("post", "policies/", {"name": "new", **RULE}, ADMIN_ALL),
+    ("post", "policy-trials/", {"objects": CONFIG_MAP, **RULE}, ANYONE),
+    ("get", "policies/tags/", None, ANYONE),
+    ("get", "policies/shop:own/", None, VIEW_CLUSTER),
+    ("put", "policies/tags/", RULE, ADMIN_ALL),
+    ("delete", "policies/tags/", None, ADMIN_ALL),
+    *(
+        route
+        for policy, needs in (("tags", ADMIN_ALL), ("shop:own", ADMIN_PROJECT))
+        for route in (
+            ("post", f"policies/{policy}/modes/", {"modes": {"test": "off"}}, needs),
+            ("put", f"policies/{policy}/installations/staging/", None, needs),
+            ("delete", f"policies/{policy}/installations/staging/", None, needs),
+            ("post", "policy-exceptions/", {"policy": policy, **EXCEPTION}, needs),
+        )
+    ),
+    ("delete", "policy-exceptions/{waiver}/", None, ADMIN_PROJECT),
+    ("post", "policy-scans/", {"cluster": "staging"}, OPERATE_CLUSTER),
+    ("post", "policy-modules/", {"name": "new", "code": "#" * 600_000}, ADMIN_ALL),
+    *(("get", f"{MODULE}{part}", None, ANYONE) for part in ("", "installations/")),
+    ("get", f"{MODULE}code/", None, ADMIN_ALL),
+    ("put", MODULE, {"code": "#" * 600_000}, ADMIN_ALL),
+    ("delete", MODULE, None, ADMIN_ALL),
+    *((method, f"{MODULE}installations/staging/", None, ADMIN_ALL) for method in ("put", "delete")),
 ]
 
 
@@ -201,6 +234,7 @@ def routes(api, admin, shop):
         "cell": Cell.objects.create(pk=CELL, instance=web, name="tag", settings={"skip": []}),
         "skip": shop.skips.create(template="web", entry="tag", version="1"),
         "bump_rule": BumpRule.objects.create(cluster=staging, up_to="patch"),
+        "waiver": stored_policies(staging)["waiver"],
         "grant": admin.grants.get(),
         "token": admin.tokens.get(),
         "plan": staging.plans.create(status="ready"),
@@ -213,7 +247,7 @@ def routes(api, admin, shop):
 
 
 def test_every_route_is_listed_and_needs_a_token(routes):
-    apps = (accounts, activity, projects, clusters, secrets, versions, plans)
+    apps = (accounts, activity, projects, clusters, secrets, versions, policies, plans)
     signed_instead = projects.sources.WebhookCall
     views = {each.callback.cls for app in apps for each in app.urlpatterns} - {signed_instead}
     served = {

@@ -12,15 +12,20 @@ from apps.accounts.actions import create_token
 from apps.activity.models import Event
 from apps.clusters.models import Cluster, Environment
 from apps.plans.models import InventoryItem
+from apps.policies.actions import add_rule, install_rule, set_modes
+from apps.policies.models import Policy
 from apps.projects.actions import create_project
 from apps.projects.models import Credential
 from apps.versions.models import BumpRule, Cell
+from pilotage.policy.modes import Mode
 from tests.support.people import make_user
+from tests.support.policies import stored_policies
 from tests.support.projects import SHOP, WEB, cluster_files, template_files
 
 INSTANCE = "/clusters/staging/instances/web"
 FOR_ANYONE = ["/", "/plans/", "/clusters/", "/instances/", "/projects/", "/templates/", "/activity/", "/accounts/"]
 FOR_ANYONE += ["/accounts/password/", "/accounts/tokens/new/", "/secrets/", "/versions/", "/versions/rules/"]
+FOR_ANYONE += ["/policies/", "/policies/new/"]
 FOR_VIEWERS = [
     "/projects/shop/",
     "/projects/shop/revisions/",
@@ -30,6 +35,7 @@ FOR_VIEWERS = [
     "/secrets/shop/password/",
     *(f"/projects/shop/{page}/" for page in ("sources", "sources/{source}", "previews", "previews/{preview}")),
     "/versions/{cell}/",
+    *(f"/policies/{{own_rule}}/{page}" for page in ("", "edit/")),
     "/plans/{plan}/",
     "/plans/{plan}/changes/{change}/",
 ]
@@ -53,9 +59,12 @@ FOR_ADMINS = [
     *(f"/projects/shop/{page}/" for page in ("delete", "follow", "sources/{source}/unfollow")),
     *(f"/clusters/staging/{page}/" for page in ("environment", "forget", "automation")),
     *(f"/clusters/staging/connection/{page}/" for page in ("context", "service-account", "remove")),
+    *(f"/policies/{{own_rule}}/{page}/" for page in ("delete", "modes", "install", "exceptions/new")),
 ]
 FOR_ADMINS_OF_EVERYTHING = [
     *(f"/projects/-/credentials/{page}" for page in ("", "-/new/", "git/", "git/delete/")),
+    *(f"/policies/modules/{page}/" for page in ("new", "{module}/upgrade", "{module}/delete")),
+    "/policies/{capability}/install/",
 ]
 BUTTONS = [
     *(f"/projects/shop/sources/{{source}}/{verb}/" for verb in ("refresh", "webhook", "webhook/remove")),
@@ -68,6 +77,8 @@ BUTTONS = [
     *(f"{INSTANCE}/{verb}/" for verb in ("repair", "release", "manage")),
     "/clusters/staging/drift/rules/{rule}/remove/",
     "/objects/{item}/restart/",
+    "/policies/{own_rule}/installations/{installation}/remove/",
+    "/policies/exceptions/{waiver}/revoke/",
     "/pauses/{pause}/resume/",
     *(f"{INSTANCE}/{verb}/" for verb in ("enable", "disable", "overrides/greeting", "overrides/greeting/clear")),
 ]
@@ -78,6 +89,7 @@ TESTED_ELSEWHERE = {
     "projects:create",
     "clusters:create",
     "plans:pause_fleet",
+    "policies:scan",
     "secrets:refresh",
     "versions:bump",
     "versions:check",
@@ -110,6 +122,7 @@ def filled(stored_plan):
         "rule": plan.cluster.ignore_rules.create(field="data").pk,
         "pause": plan.cluster.pauses.create(reason="A freeze.").pk,
     }
+    ids |= {name: row.pk for name, row in stored_policies(plan.cluster).items()}
     return lambda paths: [path.format(**ids) for path in paths]
 
 
@@ -149,7 +162,8 @@ def test_a_viewer_changes_nothing(client, filled, viewer):
     client.force_login(viewer)
     paths = filled([*BUTTONS, *FOR_OPERATORS, *FOR_ADMINS, "/projects/-/new/", "/clusters/-/new/", "/pauses/new/"])
     paths += ["/clusters/staging/connection/", "/secrets/refresh/", "/versions/check/", "/versions/rules/new/"]
-    paths += FOR_ADMINS_OF_EVERYTHING
+    paths += ["/policies/scan/"]
+    paths += filled(FOR_ADMINS_OF_EVERYTHING)
     events = Event.objects.count()
     assert statuses(client, paths, "post") == dict.fromkeys(paths, 403)
     assert Event.objects.count() == events
@@ -208,7 +222,8 @@ def test_an_address_of_nothing_is_not_found(visit, admin, path):
 
 
 def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, admin):
-    paths = filled([path for path in FOR_ANYONE + FOR_VIEWERS if "{source}" not in path and "{cell}" not in path])
+    paths = filled([path for path in FOR_ANYONE + FOR_VIEWERS if not re.search("{(source|cell|own_rule)}", path)])
+    paths += filled(["/policies/{fleet_rule}/", "/policies/{capability}/"])
     client.force_login(admin)
 
     entry = {"name": "tag", "default": "1.0", "registry": {"image": "127.0.0.1:9/app"}}
@@ -225,6 +240,9 @@ def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, adm
         Cluster.objects.update(health="failed", drift="drifted")
         for name in names:
             create_token(admin, name)
+            rule = add_rule(admin, f"{name}-of-{len(numbers)}", "pack: no-latest-tag")
+            set_modes(admin, rule, {staging.environment: Mode.WARN})
+            install_rule(admin, Policy.objects.get(name="tags"), Cluster.objects.get(name=name))
             staging.history.create(instance="web", plan=stored_plan({}, created_by=admin))
             staging.pauses.create(instance=staging.instances.get(name="web"), reason=name, created_by=admin)
             stored_plan({}, cluster=name, status="failed")

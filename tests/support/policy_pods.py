@@ -5,7 +5,6 @@ Everything is read from the cluster, and the process holds a token of the pod's 
 
 import base64
 import contextlib
-import json
 import re
 import socket
 import ssl
@@ -28,9 +27,8 @@ WEBHOOK_PATHS = [
 def running_pod(lab, namespace, deployment, folder, *, port=None):
     """Yield a Pod that is ready, and that the webhooks which name the Deployment's Service now reach.
 
-    A lab has no cluster network, so for the length of the block that Service is an ExternalName for loopback. The
-    process listens on `port`, or else on a free one; if that is not the container's own, the webhooks' port is changed
-    too. Both are put back. The API server takes a moment to follow, so poll for the first answer.
+    A lab has no cluster network, so for the length of the block that Service has an endpoint on loopback. The API
+    server takes a moment to follow, so poll for the first answer.
     """
     with admin_client(lab.kubeconfig_path) as api, Children(Path(folder), grace=10) as children:
         pod = Pod(lab, api, namespace, deployment, children, port or free_ports(1)[0])
@@ -155,35 +153,24 @@ class Pod:
 
 @contextlib.contextmanager
 def _routed(api, namespace, name, port):
-    service = f"/api/v1/namespaces/{namespace}/services/{name}"
-    with contextlib.ExitStack() as undo:
-        _patch(api, service, "merge", {"spec": {"type": "ExternalName", "externalName": LOOPBACK}})
-        undo.callback(_patch, api, service, "merge", {"spec": {"type": "ClusterIP", "externalName": None}})
-        for path, index, own_port in _webhooks_of(api, namespace, name):
-            if own_port != port:
-                step = {"op": "replace", "path": f"/webhooks/{index}/clientConfig/service/port"}
-                _patch(api, path, "json", [step | {"value": port}])
-                undo.callback(_patch, api, path, "json", [step | {"value": own_port}])
+    """An endpoint may not be a loopback address, but it may be a name that reads like one."""
+    (own,) = _read(api, f"/api/v1/namespaces/{namespace}/services/{name}")["spec"]["ports"]
+    slices = f"/apis/discovery.k8s.io/v1/namespaces/{namespace}/endpointslices"
+    endpoints = {
+        "metadata": {"name": f"{name}-{port}", "labels": {"kubernetes.io/service-name": name}},
+        "addressType": "FQDN",
+        "endpoints": [{"addresses": [LOOPBACK], "conditions": {"ready": True}}],
+        "ports": [{"name": own["name"], "port": port}],
+    }
+    api.post(slices, json=endpoints).raise_for_status()
+    try:
         yield
-
-
-def _webhooks_of(api, namespace, name):
-    for path in WEBHOOK_PATHS:
-        for configuration in _read(api, path)["items"]:
-            for index, webhook in enumerate(configuration.get("webhooks", ())):
-                service = webhook["clientConfig"].get("service", {})
-                if (service.get("namespace"), service.get("name")) == (namespace, name):
-                    yield f"{path}/{configuration['metadata']['name']}", index, service["port"]
+    finally:
+        api.delete(f"{slices}/{name}-{port}")
 
 
 def _read(api, path):
     return api.get(path).raise_for_status().json()
-
-
-def _patch(api, path, kind, body):
-    """The test may have removed the object by the time that a change is undone."""
-    answer = api.patch(path, content=json.dumps(body), headers={"content-type": f"application/{kind}-patch+json"})
-    assert answer.status_code in (200, 404), answer.text
 
 
 def _expanded(text, environment):

@@ -21,7 +21,7 @@ def set_modes(user: User, policy: Policy, modes: Mapping[Environment | None, Mod
     before = _described(policy)
     for environment, mode in modes.items():
         if mode:
-            policy.settings.update_or_create({"mode": mode.value}, environment=environment)
+            policy.settings.update_or_create(environment=environment, defaults={"mode": mode.value})
         else:
             policy.settings.filter(environment=environment).delete()
     if (after := _described(policy)) != before:

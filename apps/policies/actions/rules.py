@@ -12,8 +12,9 @@ from apps.policies.selection import stored_spec
 from apps.policies.spreading import reached_by, shaped_by, spread, spread_from
 from pilotage.objects import ObjectKey
 from pilotage.policy.helpers import require_label
-from pilotage.policy.rules import Rule, Verdict, evaluate, read_spec
+from pilotage.policy.rules import Rule, Verdict, read_spec
 from pilotage.policy.samples import read_samples
+from pilotage.policy.verdicts import try_out
 from pilotage.secrets.masking import mask_secret
 
 MOST_SAMPLES = 50
@@ -63,7 +64,7 @@ def try_rule(user: User, text: str, objects: str) -> list[tuple[ObjectKey, Verdi
     rule, samples = Rule("rule", read_spec(text)), read_samples(objects, "The objects")
     if not 0 < len(samples) <= MOST_SAMPLES:
         raise ActionError(f"Give from 1 to {MOST_SAMPLES} objects to try the rule on, as YAML or JSON.")
-    return [(ObjectKey.of(each), evaluate([rule], mask_secret(each))[0]) for each in samples]
+    return list(zip(map(ObjectKey.of, samples), try_out(rule, list(map(mask_secret, samples))), strict=True))
 
 
 def _fields(user: User, name: str, text: str) -> dict[str, object]:

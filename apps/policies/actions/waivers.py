@@ -1,5 +1,6 @@
 """Exceptions: an admin, a reason and an expiry."""
 
+import re
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -13,7 +14,8 @@ from apps.clusters.models import Cluster
 from apps.policies.actions.installing import require_reach
 from apps.policies.models import Policy, Waiver
 from apps.policies.spreading import spread_on
-from pilotage.render.checks import check_metadata
+from pilotage.policy.helpers import require_label
+from pilotage.policy.kinds import PolicyError, find_kind
 
 LONGEST_DAYS = 366
 
@@ -37,7 +39,7 @@ def grant_exception(
         raise ActionError("An exception needs a reason. Say why the object may break the policy.")
     if not timedelta(0) < expires_at - timezone.now() <= timedelta(days=LONGEST_DAYS):
         raise ActionError("An exception must expire in the future, and within a year.")
-    check_metadata({"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": namespace}})
+    _check_subject(kind, namespace, name)
     subject = {"cluster": cluster, "kind": kind, "namespace": namespace, "name": name}
     policy.waivers.filter(**subject).delete()
     waiver = policy.waivers.create(**subject, reason=reason.strip(), expires_at=expires_at, created_by=user)
@@ -53,3 +55,19 @@ def revoke_exception(user: User, waiver: Waiver) -> None:
     if Waiver.objects.filter(pk=waiver.pk).delete()[0]:
         record_on(waiver.cluster, user, "exception.revoked", f"revoked the exception from {waiver.policy} for {waiver}")
         spread_on(waiver.cluster)
+
+
+def _check_subject(kind: str, namespace: str, name: str) -> None:
+    """An exception that can cover nothing would only be noticed at the next blocked plan."""
+    if "*" in name:
+        raise ActionError("An exception is for one object, by its whole name. For many, narrow the policy itself.")
+    try:
+        known = find_kind(kind, None, "")
+    except PolicyError:
+        if not re.fullmatch("[A-Z][A-Za-z0-9]*", kind):
+            raise ActionError("Give the kind as a manifest does, with its capitals. Write Deployment, say.") from None
+    else:
+        if known.namespaced is not None and known.namespaced != bool(namespace):
+            raise ActionError(f"A {kind} has {'a' if known.namespaced else 'no'} namespace. Correct the exception.")
+    if namespace:
+        require_label("namespace", namespace)

@@ -59,9 +59,7 @@ class ModuleOptions(Body):
 
 class ModuleInstallationSerializer(serializers.ModelSerializer[ModuleInstallation]):
     cluster = serializers.CharField(source="cluster.name")
-    instance: Any = serializers.CharField(
-        source="module.instance_name", help_text="What a plan of the cluster applies."
-    )
+    instance: Any = serializers.CharField(source="module.instance_name", help_text="What a plan applies.")
     options = serializers.DictField(source="stored_options")
     state = serializers.DictField(
         help_text="By capability, as last scanned: `key_count`, `store` (each key's size) and `schedules`."

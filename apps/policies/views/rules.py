@@ -28,7 +28,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web
-  namespace: shop
+  namespace: default
 spec:
   replicas: 12
   template:

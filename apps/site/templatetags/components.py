@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django import template
@@ -81,6 +81,12 @@ def duration(start: datetime, end: datetime) -> str:
 @register.filter
 def span(seconds: float) -> str:
     return next((f"{int(seconds // size)} {unit}" for unit, size in _UNITS if seconds >= size), "<1 s")
+
+
+@register.filter
+def exact_span(length: timedelta) -> str:
+    seconds = length.total_seconds()
+    return next((f"{int(seconds // size)} {unit}" for unit, size in _UNITS if seconds % size == 0), f"{seconds:g} s")
 
 
 @register.filter

@@ -1,1 +1,1 @@
-"""Running modules outside a cluster, in a process that is given no credentials and no secret values."""
+"""Running users' modules and expressions in a process that is given no credentials and no secret values."""

@@ -1,4 +1,7 @@
-"""The child: it answers one line of JSON with another. Each module runs in a fork, so none can harm the next."""
+"""The child: it answers one line of JSON with another. Each job runs in a fork, so none can harm the next.
+
+What only some jobs need is imported by those, as most of a small plan's wait for the child is its imports.
+"""
 
 import multiprocessing
 import os
@@ -14,7 +17,7 @@ from pilotage.policy.child.trial import Subject, Trial
 from pilotage.policy.kinds import PolicyError, find_kind
 from pilotage.policy.module import load_module
 
-MAX_MEMORY = 2 * 2**30
+MAX_MEMORY = 2**30
 
 _forking = multiprocessing.get_context("fork")
 
@@ -38,7 +41,7 @@ def _answer(question: dict[str, Any]) -> list[dict[str, Any]]:
     """Each module gets the objects as the one before has left them."""
     subjects = {index: Subject(*each) for index, *each in question["subjects"]}
     answers = []
-    for job in question["modules"]:
+    for job in question["jobs"]:
         answers.append(answer := _in_fork(question["stage"], job, subjects, question["seconds"]))
         for index, manifest in answer.get("objects", ()):
             subjects[index] = subjects[index]._replace(manifest=manifest)
@@ -53,9 +56,9 @@ def _in_fork(stage: str, job: dict[str, Any], subjects: dict[int, Subject], seco
     try:
         if ours.poll(seconds):
             return dict(orjson.loads(ours.recv_bytes()))
-        return {"failure": f"The module ran out of time after {seconds:g} s."}
+        return {"failure": f"It ran out of time after {seconds:g} s."}
     except (EOFError, OSError):
-        return {"failure": "The module ended its process, or ran out of memory."}
+        return {"failure": "It ran out of memory, or ended its process."}
     finally:
         fork.kill()
         fork.join()
@@ -66,17 +69,33 @@ def _work(stage: str, job: dict[str, Any], subjects: dict[int, Subject], pipe: C
     with suppress(ValueError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     try:
-        module = load_module(Path(job["path"]))
-    except PolicyError as error:
-        answer: dict[str, Any] = {"failure": str(error)}
-    else:
         if stage == "describe":
-            from pilotage.policy.description import Description  # Too slow to import for every plan.
-
-            answer = {"description": Description.of(module).model_dump(mode="json")}
+            answer = _describe(job)
         else:
-            answer = Trial(module, job["capabilities"]).run(stage, {index: subjects[index] for index in job["indices"]})
+            answer = _try_rules(job, subjects) if stage == "rules" else _try_module(stage, job, subjects)
+    except PolicyError as error:
+        answer = {"failure": str(error)}
     pipe.send_bytes(orjson.dumps(answer))
+
+
+def _describe(job: dict[str, Any]) -> dict[str, Any]:
+    from pilotage.policy.description import Description
+
+    return {"description": Description.of(load_module(Path(job["path"]))).model_dump(mode="json")}
+
+
+def _try_module(stage: str, job: dict[str, Any], subjects: dict[int, Subject]) -> dict[str, Any]:
+    trial = Trial(load_module(Path(job["path"])), job["capabilities"])
+    return trial.run(stage, {index: subjects[index] for index in job["indices"]})
+
+
+def _try_rules(job: dict[str, Any], subjects: dict[int, Subject]) -> dict[str, Any]:
+    from pilotage.policy.rules import Rule, evaluate
+    from pilotage.project.schema.policy import PolicySpec
+
+    rules = [Rule(name, PolicySpec.model_validate(spec)) for name, spec in job["rules"].items()]
+    verdicts = ((index, each) for index, (_, new, old) in subjects.items() for each in evaluate(rules, new, old=old))
+    return {"verdicts": [(index, *each) for index, each in verdicts if each.result in job["results"]]}
 
 
 if __name__ == "__main__":

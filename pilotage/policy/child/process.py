@@ -5,26 +5,27 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import orjson
 
+from pilotage.policy.child.trial import Subject
 from pilotage.policy.description import Description
 from pilotage.policy.kinds import PolicyError
 from pilotage.scratch import scratch_folder
 
-MODULE_SECONDS = 60.0
-"""For all of one module's callbacks over one batch of objects. Each callback has its module's `timeout` too."""
+JOB_SECONDS = 60.0
+"""For one module, or the rules, over one batch of objects. Each callback has its module's `timeout` too."""
 START_SECONDS = 30.0
 MAX_CODE_BYTES = 512 * 1024
 
 
 class Child:
-    def __init__(self, process: "subprocess.Popen[bytes]", folder: Path) -> None:
-        self._process, self._folder = process, folder
+    def __init__(self, process: "subprocess.Popen[bytes]", folder: Path, seconds: float) -> None:
+        self._process, self._folder, self._seconds = process, folder, seconds
 
     def place(self, name: str, code: str | Path) -> str:
         """Return the path from which a module is loaded. Each has a folder of its own, which it imports from."""
@@ -36,14 +37,15 @@ class Child:
             path.write_text(code, "utf-8")
         return str(path)
 
-    def ask(self, stage: str, modules: list[dict[str, Any]], subjects: list[Any]) -> Any:
-        """The child stops a module that overruns. The timer is for a child that no longer does even that."""
+    def ask(self, stage: str, jobs: list[dict[str, Any]], subjects: Mapping[int, Subject]) -> Any:
+        """Return an answer for each job. The child stops one that overruns; the timer is for a child that does not."""
         assert self._process.stdin
         assert self._process.stdout
-        timer = threading.Timer(START_SECONDS + MODULE_SECONDS * len(modules), _kill, [self._process])
+        timer = threading.Timer(START_SECONDS + self._seconds * len(jobs), _kill, [self._process])
         timer.start()
         try:
-            question = {"stage": stage, "seconds": MODULE_SECONDS, "modules": modules, "subjects": subjects}
+            numbered = [(index, *each) for index, each in subjects.items()]
+            question = {"stage": stage, "seconds": self._seconds, "jobs": jobs, "subjects": numbered}
             self._process.stdin.write(orjson.dumps(question) + b"\n")
             self._process.stdin.flush()
             return orjson.loads(self._process.stdout.readline())
@@ -56,7 +58,7 @@ class Child:
 
 
 @contextmanager
-def running_child() -> Iterator[Child]:
+def running_child(seconds: float | None = None) -> Iterator[Child]:
     with scratch_folder("pilotage-policy-") as folder:
         process = subprocess.Popen(
             [sys.executable, "-I", "-B", "-m", "pilotage.policy.child.main"],
@@ -69,7 +71,7 @@ def running_child() -> Iterator[Child]:
         )
         with suppress(BrokenPipeError), process:
             try:
-                yield Child(process, folder)
+                yield Child(process, folder, seconds or JOB_SECONDS)
             finally:
                 _kill(process)
 
@@ -80,7 +82,7 @@ def describe(name: str, code: str | Path) -> Description:
         raise PolicyError(f"The module is larger than {MAX_CODE_BYTES // 1024} KiB. Split it in two.")
     with running_child() as child:
         path = child.place(name, code)
-        [answer] = child.ask("describe", [{"path": path}], [])
+        [answer] = child.ask("describe", [{"path": path}], {})
     if "failure" in answer:
         raise PolicyError(answer["failure"].replace(f"{Path(path).parent}/", ""))
     return Description.model_validate(answer["description"])

@@ -39,7 +39,7 @@ def native(rule: Rule, mode: Mode, waivers: Sequence[Waiver]) -> list[Manifest]:
         return []
     if not rule.installable:
         raise PolicyError(f"{rule.name} cannot be installed, as the API server cannot check signatures.")
-    if not POLICY_NAME.accepts(rule.name):
+    if not all(map(POLICY_NAME.accepts, rule.name.split("."))):
         raise PolicyError(f"'{rule.name}' cannot be installed under that name. It must be {POLICY_NAME.rule}.")
     name = f"pilotage-{rule.name}"
     conditions = _conditions(rule, [each for each in waivers if each.policy == rule.name])
