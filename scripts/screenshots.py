@@ -30,6 +30,14 @@ def main() -> None:
         page.goto("/versions/")
         save(page, "versions.png", height=520)
 
+        page.goto("/clusters/staging/instances/web/")
+        page.locator("#value-nginx_version summary").click()
+        page.get_by_label("New value of nginx_version").fill("latest")
+        page.keyboard.press("Enter")
+        expect(page.locator("#blocked")).to_be_visible()
+        page.reload()
+        save(page, "blocked.png", height=700)
+
         page.emulate_media(color_scheme="dark")
         page.goto("/clusters/production/")
         expect(page.locator("#states")).to_contain_text("Healthy")
