@@ -16,7 +16,7 @@ CASES = (Edit.EVERY_OBJECT, Edit.NOTHING)
 
 EVERY_KIND = ["Deployment", "Service", "ConfigMap", "ServiceAccount"]
 # These warn, as the workload breaks some of them.
-PACKED = [
+PACKED: list[dict[str, object]] = [
     {"pack": "pod-security-baseline"},
     {"pack": "pod-security-restricted"},
     {"pack": "no-latest-tag"},

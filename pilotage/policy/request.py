@@ -70,7 +70,7 @@ class Request:
     @property
     def secret_data(self) -> MutableMapping[str, bytes]:
         """A Secret's `data` as bytes. In `object` it stays base64, so a value that is not touched is never changed."""
-        return _SecretData(self.object)
+        return SecretData(self.object)
 
     def deny(self, message: str = "", code: int = 403) -> None:
         """The callback goes on, so it can deny for several reasons."""
@@ -127,7 +127,7 @@ def _merge(target: Manifest, changes: Mapping[str, Any]) -> None:
             target[key] = value if isinstance(value, str) else copy.deepcopy(value)
 
 
-class _SecretData(MutableMapping[str, bytes]):
+class SecretData(MutableMapping[str, bytes]):
     def __init__(self, secret: Manifest) -> None:
         self._secret = secret
 

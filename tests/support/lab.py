@@ -2,6 +2,7 @@
 
 import subprocess
 import uuid
+from contextlib import contextmanager
 
 import pytest
 
@@ -26,13 +27,19 @@ class LabWithKubectl(Lab):
         return kubectl(self.kubeconfig_path, *arguments, stdin=stdin)
 
 
-@pytest.fixture(scope="session")
-def lab(tmp_path_factory):
+@contextmanager
+def running_lab(folder):
     """A control plane whose pods are reported ready."""
-    with Children(tmp_path_factory.mktemp("lab")) as children:
+    with Children(folder) as children:
         lab = LabWithKubectl(children)
         lab.wait_ready()
         lab.start_controllers()
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    with running_lab(tmp_path_factory.mktemp("lab")) as lab:
         yield lab
 
 

@@ -49,7 +49,11 @@ def policy_list(request: PageRequest) -> HttpResponse:
         "project_rule": Option("Rules in projects", Q(project__isnull=False)),
         "capability": Option("Python", Q(module__isnull=False)),
     }
-    filters = [Filter("type", types), Filter("state", {"failing": Option("With failing objects", Q(failing__gt=0))})]
+    states = {
+        "failing": Option("With failing objects", Q(failing__gt=0)),
+        "installed": Option("Installed", Q(installed__gt=0)),
+    }
+    filters = [Filter("type", types), Filter("state", states)]
     context = {
         "title": "Policies",
         "listing": listing(request, visible_policies(request.user), search=["name", "description"], filters=filters),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import orjson
 
-from pilotage.objects import POD, SECRET, Manifest, group_kind
+from pilotage.objects import POD, Manifest, group_kind
 from pilotage.policy.capability import Binding
 from pilotage.policy.child.edits import described, objection
 from pilotage.policy.findings import Result, printable
@@ -15,7 +15,7 @@ from pilotage.policy.kinds import PolicyError
 from pilotage.policy.matching import Operation
 from pilotage.policy.module import Module
 from pilotage.policy.pods import pod_of, put_back
-from pilotage.policy.request import Request
+from pilotage.policy.request import Request, SecretData
 from pilotage.policy.store import InMemory
 
 MOST_MESSAGES = 20
@@ -144,27 +144,11 @@ class _BlindRequest(Request):
 
     @property
     def secret_data(self) -> MutableMapping[str, bytes]:
-        data = super().secret_data
-        return _KeysOnly(data) if group_kind(self.object) == SECRET else data
+        return _KeysOnly(self.object)
 
 
-class _KeysOnly(MutableMapping[str, bytes]):
+class _KeysOnly(SecretData):
     __getitem__ = _lacking("secret values")
 
-    def __init__(self, data: MutableMapping[str, bytes]) -> None:
-        self._data = data
-
     def __contains__(self, key: object) -> bool:
-        return key in list(self._data)
-
-    def __setitem__(self, key: str, value: bytes) -> None:
-        self._data[key] = value
-
-    def __delitem__(self, key: str) -> None:
-        del self._data[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._data)
-
-    def __len__(self) -> int:
-        return len(self._data)
+        return key in list(self)

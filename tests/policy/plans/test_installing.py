@@ -3,10 +3,9 @@
 import pytest
 
 from apps.policies.models import ModuleInstallation
-from pilotage.local.children import Children
 from pilotage.policy.assets import credentials
 from tests.support.access import eventually, manifest
-from tests.support.lab import LabWithKubectl
+from tests.support.lab import running_lab
 from tests.support.plans import config, deployment
 from tests.support.policies import (
     add_module,
@@ -45,10 +44,7 @@ INSTALLATION = "policy-modules/house/installations/lab/"
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     """A webhook here would reach other tests' objects."""
-    with Children(tmp_path_factory.mktemp("lab")) as children:
-        lab = LabWithKubectl(children)
-        lab.wait_ready()
-        lab.start_controllers()
+    with running_lab(tmp_path_factory.mktemp("lab")) as lab:
         yield lab
 
 
