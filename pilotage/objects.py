@@ -21,8 +21,11 @@ _POD_SPEC_PATHS: dict[tuple[str, str], tuple[str, ...]] = {
 }
 
 NAMESPACE = ("", "Namespace")
+IDENTITY = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
+
 POD = ("", "Pod")
-WORKLOADS = _POD_SPEC_PATHS.keys() - {POD}
+TEMPLATE_PATHS = {kind: path[:-1] for kind, path in _POD_SPEC_PATHS.items() if kind != POD}
+WORKLOADS = set(TEMPLATE_PATHS)
 JOB = ("batch", "Job")
 SECRET = ("", "Secret")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -75,7 +78,7 @@ def pod_spec(manifest: Manifest) -> Manifest | None:
 def pod_template(manifest: Manifest) -> Manifest | None:
     """Return what holds the metadata and spec of a workload's pods (not a copy). A Pod has none."""
     kind = group_kind(manifest)
-    template: Manifest | None = dig(manifest, *_POD_SPEC_PATHS[kind][:-1]) if kind in WORKLOADS else None
+    template: Manifest | None = dig(manifest, *TEMPLATE_PATHS[kind]) if kind in WORKLOADS else None
     return template if isinstance(dig(template, "spec"), dict) else None
 
 

@@ -232,6 +232,10 @@ class Instance(models.Model):
         differs = self.inputs_digest != self.applied_digest or self.rotated
         return differs and not (self.released or self.cluster.orphaned)
 
+    def require_no_policy(self) -> None:
+        if self.is_policy:
+            raise ConflictError(f"{self} installs a policy. An admin changes or removes it on the Policies page.")
+
 
 class Override(models.Model):
     """A value set in Pilotage, above the project's own."""

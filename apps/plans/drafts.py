@@ -68,6 +68,7 @@ def prepare(plan: Plan) -> Draft:
     names = list(
         dict.fromkeys([*goal.declared, *(row.name for row in rows), *(o.owner.instance for o in owned.values())])
     )
+    spared = released | {row.name for row in rows if row.is_policy and plan.rollback_to_id}
     previewed = project_of(plan.preview.revision) if plan.preview else None
     released = {row.name for row in rows if row.released}
     request = Request(
@@ -77,7 +78,7 @@ def prepare(plan: Plan) -> Draft:
         applied=applied_specs,
         # An entry with no manifest was never confirmed, or is being deleted, so there is nothing to put back.
         inventory={key: o for key, o in owned.items() if o.manifest_name or plan.purpose not in _PUTTING_BACK},
-        selected=frozenset(plan.instances or names) - released,
+        selected=frozenset(plan.instances or names) - spared,
         unrendered=goal.unrendered,
         sealed=seals.read(cluster),
         ignore_rules=tuple(row.rule for row in cluster.ignore_rules.all()),
@@ -115,12 +116,14 @@ def _declared(inputs: Inputs) -> dict[str, ResolvedInstance]:
 
 
 def _earlier_state(plan: Plan, target: Plan, applied: Mapping[str, Snapshot]) -> Goal:
-    """The chosen instances as they were when `target` ended, and the others as they are."""
+    """The chosen instances as they were when `target` ended, and the others as they are, as are all policies."""
     history = plan.cluster.history.filter(Q(at__lte=target.finished_at) | Q(plan=target)).order_by("id")
     then = dict(history.values_list("instance", "snapshot"))
     stored = Snapshot.objects.in_bulk([pk for pk in then.values() if pk])
     wanted = {name: stored[pk] for name, pk in then.items() if pk and (not plan.instances or name in plan.instances)}
     wanted |= {name: snapshot for name, snapshot in applied.items() if plan.instances and name not in plan.instances}
+    wanted = {name: wanted[name] for name, spec in specs_of(wanted.values()).items() if not spec.installs_policy}
+    wanted |= {name: applied[name] for name, spec in specs_of(applied.values()).items() if spec.installs_policy}
     rendered = snapshots.rendered_of(wanted.values())
     return Goal(wanted, rendered, {name: each.spec for name, each in rendered.items()}, target.revision)
 

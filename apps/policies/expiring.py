@@ -5,12 +5,13 @@ from django.utils import timezone
 
 from apps.clusters.events import record_on
 from apps.policies.models import Waiver
-from apps.policies.spreading import spread_on
+from apps.policies.spreading import lock_one, spread_on
 
 
 def remove_expired() -> None:
     for waiver in Waiver.objects.filter(expires_at__lte=timezone.now()).select_related("cluster", "policy"):
         with transaction.atomic():
+            lock_one(waiver.cluster)
             if Waiver.objects.filter(pk=waiver.pk).delete()[0]:
                 message = f"ended the exception from {waiver.policy} for {waiver}, as it has expired"
                 record_on(waiver.cluster, None, "exception.expired", message)

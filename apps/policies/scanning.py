@@ -18,6 +18,7 @@ from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster
 from apps.policies.models import Finding, ModuleInstallation, Policy, Scan
 from apps.policies.selection import policies_of
+from apps.policies.spreading import lock_one
 from pilotage.errors import PilotageError
 from pilotage.kube.client import KubeClient
 from pilotage.plan.scanning import Scanned, scan
@@ -54,6 +55,7 @@ def _scan(cluster: Cluster, read_seals: Callable[[Cluster], Sealed]) -> None:
     with open_client(cluster) as client:
         scanned = scan(client, keyring(), policies, read_seals(cluster))
         gaps = [gap for each in installations if (gap := _note_state(client, each))]
+    _confine_project_rules(cluster, scanned)
     if scanned.unread:
         gaps.append(f"Pilotage may not list {listed(scanned.unread)}, so these were left out. Give it that right.")
     counts = Counter(remark.policy for _, remark in scanned.remarks)
@@ -65,6 +67,13 @@ def _scan(cluster: Cluster, read_seals: Callable[[Cluster], Sealed]) -> None:
         Scan.objects.filter(pk=cluster.pk).update(
             scanned_at=timezone.now(), object_count=scanned.count, error=" ".join(gaps)
         )
+
+
+def _confine_project_rules(cluster: Cluster, scanned: Scanned) -> None:
+    """An expression can quote what it reads, so a commit that nobody approved could read any object through one."""
+    written = {each.name for each in cluster.project.policies.filter(retired=False) if not each.rule.spec.pack}
+    owned = set(cluster.inventory.values_list("group", "kind", "namespace", "name")) if written else set()
+    scanned.remarks = [(key, each) for key, each in scanned.remarks if each.policy not in written or key in owned]
 
 
 def _findings(cluster: Cluster, scanned: Scanned, modes: Modes) -> Iterator[Finding]:
@@ -103,6 +112,8 @@ def _renew_certificate(installation: ModuleInstallation) -> None:
     name, cluster = installation.module.name, installation.cluster
     if installation.credentials.needs_renewal(name, installation.options):
         with transaction.atomic():
+            lock_one(cluster)
+            installation.refresh_from_db()
             installation.stored_credentials = asdict(renewed(installation.credentials, name, installation.options))
             installation.save(update_fields=["stored_credentials"])
             record_on(cluster, None, "module.renewed", f"made a new certificate for {installation}")

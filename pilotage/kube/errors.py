@@ -8,7 +8,10 @@ import re
 from typing import Any
 
 from pilotage.errors import PilotageError
+from pilotage.secrets.masking import MASK
 
+# A server that cannot reach a policy's webhook quotes its address.
+_WEBHOOK_TOKEN = re.compile(r"(?:(?<=/mutate/)|(?<=/validate/))[0-9a-f]{64}")
 _ADMISSION_RULE = re.compile(r"""(?:^|: )(?:admission webhook|ValidatingAdmissionPolicy) ["']([\w.-]+)["']""")
 _RBAC_REFUSAL = re.compile(
     r'User "(?P<user>.+?)" cannot (?P<verb>\w+) resource "(?P<resource>[^"]+)" in API group "(?P<group>[^"]*)"'
@@ -53,7 +56,7 @@ class ApiError(KubeError):
     def __init__(self, status: int, body: dict[str, Any], *, confidential: bool = False) -> None:
         self.status = status
         self.reason: str = body.get("reason") or ""
-        self.server_message: str = body.get("message") or ""
+        self.server_message: str = _WEBHOOK_TOKEN.sub(MASK, body.get("message") or "")
         self.details: dict[str, Any] = body.get("details") or {}
         self.causes: list[dict[str, str]] = self.details.get("causes") or []
         super().__init__(self._explain(confidential))

@@ -73,7 +73,8 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
     if other:
         change.notes.append(f"Nothing tells {other} of this. Stop it managing the object, or it may undo or delete it.")
     change.confirmation = _confirmation(change, sighting, other)
-    change.is_routine = action is Action.REPLACE and not sighting.adopts and _is_finished_job(live)
+    is_rerun = action is Action.REPLACE and not sighting.adopts and _is_finished_job(live)
+    change.is_routine = is_rerun and not configuration.request.has_other_mutators(owner.instance)
     return change
 
 

@@ -61,6 +61,11 @@ class Request:
         spec = self.last_spec(ref)
         return bool(spec and spec.objects)
 
+    def has_other_mutators(self, instance: str) -> bool:
+        """Whether its objects may change for a policy's sake, which is no reason to run a Job again unasked."""
+        before, after = (each[instance].mutators if instance in each else () for each in (self.applied, self.declared))
+        return before != after
+
     def declared_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
         return _spec(self.declared, ref)
 

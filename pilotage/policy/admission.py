@@ -12,21 +12,17 @@ from pilotage.objects import Manifest
 from pilotage.policy import store
 from pilotage.policy.capability import Binding
 from pilotage.policy.failures import report_failure
-from pilotage.policy.matching import metadata_of
+from pilotage.policy.matching import metadata_of, only_removes_finalizers
 from pilotage.policy.modes import Mode, Modes
 from pilotage.policy.module import Module
 from pilotage.policy.patches import json_patch
 from pilotage.policy.request import Denial, Request
-from pilotage.policy.verdict import Verdict
+from pilotage.policy.response import Response
 
 log = logging.getLogger(__name__)
 
 Stage = Literal["mutate", "validate"]
 Result = Literal["allowed", "changed", "denied", "failed", "timed_out"]
-
-
-# What the API server itself changes along with any update.
-_BOOKKEEPING = ("finalizers", "managedFields", "resourceVersion", "generation")
 
 
 class MalformedError(PilotageError):
@@ -109,7 +105,7 @@ class Review:
         request, kind, matching = self._request, self._request["kind"], []
         if request["operation"] == "CONNECT":
             return []
-        is_release = _only_removes_finalizers(request)
+        is_release = only_removes_finalizers(request.get("oldObject"), request.get("object"))
         for binding in self._module.bound_to(*(("mutate", "finalize") if self._stage == "mutate" else ("validate",))):
             own = binding.filters.kind
             if (own.group, own.name) != (kind.get("group") or "", kind["kind"]):
@@ -172,14 +168,14 @@ class Review:
         return self._stage == "mutate" and is_enforced and bool(self._denials(step))
 
     def _response(self, steps: list[_Step]) -> Manifest:
-        verdict = Verdict()
+        verdict = Response()
         for step in steps:
             if step.denials or step.warnings or step.failure:
                 self._weigh(step, verdict)
         patch = self._patch(steps[-1].result) if steps and not verdict.denials else []
         return verdict.response(self._request["uid"], patch)
 
-    def _weigh(self, step: _Step, verdict: Verdict) -> None:
+    def _weigh(self, step: _Step, verdict: Response) -> None:
         binding, denials, on_error = step.outcome.binding, self._denials(step), self._module.settings.on_error
         mode, policy = self._mode_of[binding], binding.capability.name
         failures = [f"{binding} {step.failure}"] if step.failure else []
@@ -210,18 +206,6 @@ def _subject(request: Manifest) -> Manifest:
     if not isinstance(subject := request.get(field) or ({} if operation == "CONNECT" else None), dict):
         raise MalformedError(f"its request has no {field}")
     return subject
-
-
-def _only_removes_finalizers(request: Manifest) -> bool:
-    """Refusing that would keep an object that broke a rule before the rule came from ever being deleted."""
-    new, old = request.get("object"), request.get("oldObject")
-    if request["operation"] != "UPDATE" or not (isinstance(new, dict) and isinstance(old, dict)):
-        return False
-    kept, had = (metadata_of(each).get("finalizers") or [] for each in (new, old))
-    if not (isinstance(kept, list) and isinstance(had, list) and {*map(str, kept)} < {*map(str, had)}):
-        return False
-    blank = dict.fromkeys(_BOOKKEEPING)
-    return bool(new | {"metadata": metadata_of(new) | blank} == old | {"metadata": metadata_of(old) | blank})
 
 
 def _add_finalizer(manifest: Manifest, finalizer: str) -> None:

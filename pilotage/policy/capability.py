@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, Never, NoReturn, Self, TypeVar, get_args
 
 from pilotage.policy.events import Event
 from pilotage.policy.helpers import require_label
@@ -99,6 +99,9 @@ class Selection:
     _filters: Filters
     _alias: str = ""
     _ordering: Ordering = "object"
+
+    def __call__(self, callback: Never) -> NoReturn:
+        raise PolicyError("The binding has no action. End it with one, such as `.validate` or `.mutate`.")
 
     def created(self) -> Self:
         return self._on("CREATE")

@@ -3,21 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pilotage.objects import SECRET, Manifest, group_kind
+from pilotage.policy.admission import Stage
 from pilotage.policy.child.process import Child, running_child
-from pilotage.policy.child.trial import Subject
+from pilotage.policy.child.rules import failed_verdicts
+from pilotage.policy.child.trial import Case
 from pilotage.policy.findings import Remark, Result, printable
 from pilotage.policy.modes import Mode
 from pilotage.policy.policies import GroupKind, Policies, Program
 from pilotage.policy.signatures import Signatures
-from pilotage.policy.verdicts import objections
 from pilotage.remote.web import Web
 from pilotage.secrets.masking import MASK, mask_secret
 from pilotage.secrets.sealing import SEAL, is_sealed, readable, without_seal
-
-Stage = Literal["mutate", "validate"]
 
 _RESULTS: dict[str, Result] = {"fail": "violation", "error": "error"}
 
@@ -49,34 +48,34 @@ class Judge:
         """Each counts as being created, whether or not it exists, or a second plan could undo what the first did."""
         if not self.policies.programs:
             return [Judged(each, []) for each in manifests]
-        results = self._in_child("mutate", [Subject("CREATE", mask_secret(without_seal(each))) for each in manifests])
+        results = self._in_child("mutate", [Case("CREATE", mask_secret(without_seal(each))) for each in manifests])
         return [
             Judged(_restored(edited, own) if edited else own, remarks)
             for own, (edited, remarks) in zip(manifests, results, strict=True)
         ]
 
-    def validate(self, subjects: Sequence[Subject]) -> list[list[Remark]]:
-        blind = [Subject(operation, _blind(new), old and _blind(old)) for operation, new, old in subjects]
+    def validate(self, cases: Sequence[Case]) -> list[list[Remark]]:
+        blind = [Case(operation, _blind(new), old and _blind(old)) for operation, new, old in cases]
         results = [remarks for _, remarks in self._in_child("validate", blind)]
         rules = [each for each in self.policies.rules if self.policies.is_on(each.name)]
         written = {index: each for index, each in enumerate(blind) if each.operation != "DELETE"}
-        for index, (rule, result, messages) in objections(rules, written, lambda: self._child, self._verify):
+        for index, (rule, result, messages) in failed_verdicts(rules, written, lambda: self._child, self._verify):
             results[index] += (Remark(rule, _RESULTS[result], printable(each)) for each in messages)
         return [list(dict.fromkeys(each)) for each in results]
 
     def admit(self, manifests: Sequence[Manifest]) -> list[Judged]:
         """Mutate and then validate, as if each were being created."""
         mutated = self.mutate(manifests)
-        verdicts = self.validate([Subject("CREATE", each.manifest) for each in mutated])
+        verdicts = self.validate([Case("CREATE", each.manifest) for each in mutated])
         return [Judged(each.manifest, each.remarks + more) for each, more in zip(mutated, verdicts, strict=True)]
 
-    def _in_child(self, stage: Stage, subjects: Sequence[Subject]) -> list[tuple[Manifest | None, list[Remark]]]:
+    def _in_child(self, stage: Stage, cases: Sequence[Case]) -> list[tuple[Manifest | None, list[Remark]]]:
         """Return each object as it was edited, if it was, and what was said of it."""
         edited: dict[int, Manifest] = {}
-        remarks: list[list[Remark]] = [[] for _ in subjects]
-        kinds = [group_kind(each.manifest) for each in subjects]
+        remarks: list[list[Remark]] = [[] for _ in cases]
+        kinds = [group_kind(each.manifest) for each in cases]
         jobs = [job for program in self.policies.programs if (job := self._job(program, stage, kinds)).indices]
-        for job, answer in zip(jobs, self._ask(stage, jobs, subjects), strict=True):
+        for job, answer in zip(jobs, self._ask(stage, jobs, cases), strict=True):
             edited.update(answer.get("objects", ()))
             for index, capability, result, message in answer.get("remarks") or _failures(job, answer, kinds):
                 remarks[index].append(Remark(job.program.policy(capability), result, message))
@@ -87,7 +86,7 @@ class Judge:
         read = set().union(*bound.values())
         return _Job(program, bound, [index for index, kind in enumerate(kinds) if kind in read])
 
-    def _ask(self, stage: Stage, jobs: list[_Job], subjects: Sequence[Subject]) -> Any:
+    def _ask(self, stage: Stage, jobs: list[_Job], cases: Sequence[Case]) -> Any:
         if not jobs:
             return []
         modules = [
@@ -99,7 +98,7 @@ class Judge:
             for program, kinds, indices in jobs
         ]
         needed = {index for job in jobs for index in job.indices}
-        return self._child.ask(stage, modules, {index: subjects[index] for index in needed})
+        return self._child.ask(stage, modules, {index: cases[index] for index in needed})
 
     def _verify(self, image: str, pem: str) -> str:
         return self._signatures(image, pem)

@@ -11,6 +11,8 @@ from pilotage.objects import Manifest
 from pilotage.policy.kinds import Kind, PolicyError
 
 Operation = Literal["CREATE", "UPDATE", "DELETE"]
+# What the API server itself changes along with any update.
+BOOKKEEPING = ("finalizers", "managedFields", "resourceVersion", "generation")
 # A value of None stands for any.
 Marks = tuple[tuple[str, str | None], ...]
 
@@ -37,6 +39,17 @@ def metadata_of(manifest: Manifest) -> Manifest:
 def namespace_of(kind: Kind, metadata: Manifest) -> str:
     """A Namespace counts as lying in itself."""
     return str(metadata.get("name" if kind[:2] == ("", "Namespace") else "namespace") or "")
+
+
+def only_removes_finalizers(old: object, new: object) -> bool:
+    """Refusing such an update would keep an object that broke a rule before the rule came from ever being deleted."""
+    if not (isinstance(new, dict) and isinstance(old, dict)):
+        return False
+    kept, had = (metadata_of(each).get("finalizers") or [] for each in (new, old))
+    if not (isinstance(kept, list) and isinstance(had, list) and {*map(str, kept)} < {*map(str, had)}):
+        return False
+    blank = dict.fromkeys(BOOKKEEPING)
+    return bool(new | {"metadata": metadata_of(new) | blank} == old | {"metadata": metadata_of(old) | blank})
 
 
 def has_mark(marks: object, key: str, value: str | None) -> bool:

@@ -1,22 +1,15 @@
 """The Pod that a workload would make, so that a binding for Pods can be tried before any exists."""
 
-from pilotage.objects import Manifest, pod_template
-
-_OWN_METADATA = ("name", "namespace")
+from pilotage.objects import TEMPLATE_PATHS, Manifest, dig, group_kind, pod_template
 
 
-def pod_of(workload: Manifest) -> Manifest | None:
+def pod_of(workload: Manifest) -> Manifest:
     """It has the workload's name, and shares its parts with the template."""
-    if (template := pod_template(workload)) is None:
-        return None
-    own = {key: value for key, value in workload["metadata"].items() if key in _OWN_METADATA}
-    metadata = template.get("metadata")
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": (metadata if isinstance(metadata, dict) else {}) | own,
-        "spec": template["spec"],
-    }
+    template = dig(workload, *TEMPLATE_PATHS[group_kind(workload)])
+    fields = {key: dig(workload, "metadata", key) for key in ("name", "namespace")}
+    fields |= {key: dig(template, "metadata", key) for key in ("labels", "annotations")}
+    metadata = {key: value for key, value in fields.items() if value}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": dig(template, "spec")}
 
 
 def put_back(workload: Manifest, pod: Manifest) -> Manifest:

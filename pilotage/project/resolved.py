@@ -154,6 +154,10 @@ class ResolvedInstance(_Frozen):
     mutators: tuple[str, ...] = Field(default=(), exclude_if=_is_unset)
 
     @property
+    def installs_policy(self) -> bool:
+        return any(each.objects for each in self.kustomizations)
+
+    @property
     def references(self) -> list[tuple[str, Reference]]:
         """What its enabled kustomizations read from stores, each with the name of its variable or secret."""
         found: list[tuple[str, Reference]] = []

@@ -8,18 +8,6 @@ from typing import NamedTuple
 
 from pilotage.project.problems import suggest
 
-POD = ("", "Pod")
-# Where each workload keeps its pod template.
-TEMPLATE_PATHS: dict[tuple[str, str], tuple[str, ...]] = {
-    ("apps", "Deployment"): ("spec", "template"),
-    ("apps", "StatefulSet"): ("spec", "template"),
-    ("apps", "DaemonSet"): ("spec", "template"),
-    ("apps", "ReplicaSet"): ("spec", "template"),
-    ("", "ReplicationController"): ("spec", "template"),
-    ("batch", "Job"): ("spec", "template"),
-    ("batch", "CronJob"): ("spec", "jobTemplate", "spec", "template"),
-}
-
 _CUSTOM = re.compile(r"[A-Z][A-Za-z0-9]{0,62}(\.[a-z0-9][-a-z0-9]{0,62}){2,10}")
 
 

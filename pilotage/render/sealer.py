@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from pilotage.objects import SECRET, FieldPath, Manifest, group_kind, texts_in
+from pilotage.objects import IDENTITY, SECRET, FieldPath, Manifest, group_kind, texts_in
 from pilotage.render.checks import field_error
 from pilotage.secrets import sops
 from pilotage.secrets.masking import MASK
@@ -16,7 +16,6 @@ from pilotage.secrets.sealing import SEAL, Shown, placeholder
 
 # The server tells a list's items apart by these, and copies them into managedFields and its messages.
 _LIST_KEYS = {"name", "mountPath", "devicePath", "ip", "topologyKey"}
-_IDENTITY = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
 
 
 class TextRecipe(Data):
@@ -47,7 +46,7 @@ class Sealer:
     def field(self, path: FieldPath, recipe: TextRecipe, shown: str) -> str:
         """Return the placeholder for a field."""
         names_item = len(path) > 2 and isinstance(path[-2], int) and path[-1] in _LIST_KEYS
-        if path in _IDENTITY or path[:2] == ("metadata", "finalizers") or names_item:
+        if path in IDENTITY or path[:2] == ("metadata", "finalizers") or names_item:
             raise self.refusal(path, recipe.secrets)
         if group_kind(self._manifest) == SECRET and path[0] in ("data", "stringData"):
             recipe = recipe.model_copy(update={"form": "bytes" if path[0] == "stringData" else "base64"})
@@ -69,7 +68,7 @@ class Sealer:
             return
         del manifest["sops"]
         for node, path in list(_encrypted(manifest, ())):
-            if path in _IDENTITY:
+            if path in IDENTITY:
                 problem = "this is encrypted. Encrypt only the values: `sops --encrypted-regex '^(data|stringData)$'`."
                 raise field_error(manifest, path, problem)
             keys = tuple(step for step in path if isinstance(step, str))

@@ -36,7 +36,7 @@ def test_a_rule_is_tried_and_then_saved_as_it_was_typed(visit, admin, shop):
     ("typed", "words"),
     [
         ({"text": "match: {kinds: [Deploymnt]}\nvalidations: [{expression: 'true'}]"}, "Did you mean 'Deployment'?"),
-        ({"objects": "a: b: c"}, "The objects:1"),
+        ({"objects": "a: b: c"}, "objects:1"),
         ({"objects": ""}, "Give from 1 to 50 objects"),
         ({"objects": "{apiVersion: v1, kind: Pod}"}, "has no metadata.name"),
     ],

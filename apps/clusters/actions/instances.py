@@ -101,8 +101,7 @@ def _refuse_ours(instance: Instance) -> None:
         raise ConflictError(
             f"{instance} is a Secret that Pilotage makes. Change its mapping, or `secrets` in the cluster's file."
         )
-    if instance.is_policy:
-        raise ConflictError(f"{instance} installs a policy. An admin changes or removes it on the Policies page.")
+    instance.require_no_policy()
 
 
 def _refuse_revealing(

@@ -55,6 +55,8 @@ def request_rollback(user: User, target: Plan, instances: Iterable[str] = ()) ->
         )
         raise ConflictError(message, code="never_applied")
     names = _managed(cluster, instances, also=set(cluster.history.values_list("instance", flat=True).distinct()))
+    for instance in cluster.instances.filter(name__in=names):
+        instance.require_no_policy()
     return _ask(
         user, cluster, f" to roll back to {target}", purpose=Purpose.ROLLBACK, instances=names, rollback_to=target
     )
@@ -83,6 +85,7 @@ def request_restart(user: User, item: InventoryItem) -> Plan:
 def request_release(user: User, instance: Instance) -> Plan:
     """Plan to forget an instance's objects and leave them running. Later plans pass it by, until `manage_again`."""
     require(user, Right.OPERATE, instance)
+    instance.require_no_policy()
     names = _managed(instance.cluster, [instance.name])
     return _ask(user, instance.cluster, f" to release {instance}", purpose=Purpose.RELEASE, instances=names)
 

@@ -22,11 +22,13 @@ def new_objections(plan: Plan, client: KubeClient, unsealer: Unsealer, writes: C
     exempt = _installing_policies(plan)
     intents = [each.intent for each in writes if each.change.instance not in exempt]
     with client.revealing(unsealer.reveal), judging(policies) as judge:
-        return objections(client, this_installation(), judge, seals.read(plan.cluster), intents)
+        return objections(
+            client, this_installation(), judge, seals.read(plan.cluster), intents, mutates=plan.moves_inputs
+        )
 
 
 def _installing_policies(plan: Plan) -> set[str]:
     applied = (row.applied_snapshot for row in plan.cluster.instances.select_related("applied_snapshot"))
     planned = (part.snapshot for part in plan.planned_instances.select_related("snapshot"))
     specs = specs_of(filter(None, [*applied, *planned]))
-    return {name for name, spec in specs.items() if any(each.objects for each in spec.kustomizations)}
+    return {name for name, spec in specs.items() if spec.installs_policy}

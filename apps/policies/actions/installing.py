@@ -6,23 +6,25 @@ from django.db import transaction
 
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
-from apps.base.errors import ActionError, ConflictError
+from apps.base.errors import ConflictError
 from apps.clusters.events import record_on
 from apps.clusters.inputs import OrphanedClusterError
 from apps.clusters.models import Cluster
+from apps.policies.actions.rights import require_admin, require_reach
 from apps.policies.models import Module, ModuleInstallation, Policy, RuleInstallation
-from apps.policies.spreading import spread_on
+from apps.policies.spreading import lock_one, spread_on
 from pilotage.policy.assets import Options, new_credentials, renewed
 
 
 @transaction.atomic
 def install_rule(user: User, policy: Policy, cluster: Cluster) -> RuleInstallation:
-    require(user, Right.ADMINISTER, policy)
+    require_admin(user, policy)
     require_reach(policy, cluster)
     if policy.module:
         raise ConflictError(f"{policy} is part of the module {policy.module}. Install that.", code="not_a_rule")
     if not policy.rule.installable:
         raise ConflictError(f"No API server can check signatures, so {policy} runs only in plans.", code="plans_only")
+    lock_one(cluster)
     installation, created = policy.installations.get_or_create(cluster=cluster)
     if created:
         record_on(cluster, user, "policy.installed", f"asked for the rule {policy} to be installed on {cluster}")
@@ -33,7 +35,8 @@ def install_rule(user: User, policy: Policy, cluster: Cluster) -> RuleInstallati
 @transaction.atomic
 def uninstall_rule(user: User, installation: RuleInstallation) -> None:
     policy, cluster = installation.policy, installation.cluster
-    require(user, Right.ADMINISTER, policy)
+    require_admin(user, policy)
+    lock_one(cluster)
     if RuleInstallation.objects.filter(pk=installation.pk).delete()[0]:
         record_on(cluster, user, "policy.uninstalled", f"asked for the rule {policy} to be taken off {cluster}")
         spread_on(cluster)
@@ -48,6 +51,7 @@ def install_module(
     if cluster.orphaned:
         raise OrphanedClusterError(cluster)
     options.check()
+    lock_one(cluster)
     earlier = module.installations.filter(cluster=cluster).first()
     credentials = earlier.credentials if earlier and not rotate else new_credentials(module.name, options)
     if credentials.needs_renewal(module.name, options):
@@ -65,13 +69,7 @@ def install_module(
 def uninstall_module(user: User, installation: ModuleInstallation) -> None:
     require(user, Right.ADMINISTER)
     module, cluster = installation.module, installation.cluster
+    lock_one(cluster)
     if ModuleInstallation.objects.filter(pk=installation.pk).delete()[0]:
         record_on(cluster, user, "module.uninstalled", f"asked for the module {module} to be taken off {cluster}")
         spread_on(cluster)
-
-
-def require_reach(policy: Policy, cluster: Cluster) -> None:
-    if cluster.orphaned:
-        raise OrphanedClusterError(cluster)
-    if policy.project_id not in (None, cluster.project_id):
-        raise ActionError(f"{policy} holds only for the clusters of {policy.project}. Choose one of those.")

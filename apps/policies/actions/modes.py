@@ -2,12 +2,12 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
-from apps.accounts.access import Right, require
 from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.clusters.models import Environment
+from apps.policies.actions.rights import require_admin
 from apps.policies.models import Policy
-from apps.policies.spreading import spread_from
+from apps.policies.spreading import lock, reached_by, spread_from
 from pilotage.policy.modes import Mode
 
 _EVERYWHERE = "everywhere else"
@@ -16,7 +16,8 @@ _EVERYWHERE = "everywhere else"
 @transaction.atomic
 def set_modes(user: User, policy: Policy, modes: Mapping[Environment | None, Mode | None]) -> None:
     """No environment stands for the default, and no mode removes a setting. Those that are not named stay."""
-    require(user, Right.ADMINISTER, policy)
+    require_admin(user, policy)
+    lock(reached_by(policy))
     Policy.objects.filter(pk=policy.pk).select_for_update(no_key=True).values_list("pk").first()
     before = _described(policy)
     for environment, mode in modes.items():

@@ -10,7 +10,7 @@ from apps.base.errors import ActionError, ConflictError
 from apps.base.installation import keyring
 from apps.clusters.models import Cluster
 from apps.policies.models import Module, Policy
-from apps.policies.spreading import spread
+from apps.policies.spreading import lock, spread
 from pilotage.policy.child.process import describe
 from pilotage.policy.findings import printable
 from pilotage.policy.helpers import require_label
@@ -23,6 +23,7 @@ def add_module(user: User, name: str, code: str, mode: Mode = Mode.ENFORCE) -> M
     require_label("module's name", name)
     fields = _fields(user, name, code)
     with transaction.atomic():
+        lock(Cluster.objects.all())
         module, created = Module.objects.get_or_create(name=name, defaults=fields)
         if not created:
             raise ConflictError(f"There is already a module {name}. Upgrade it, or rename this.", code="name_taken")
@@ -36,6 +37,7 @@ def upgrade_module(user: User, module: Module, code: str, mode: Mode = Mode.ENFO
     require(user, Right.ADMINISTER)
     fields = _fields(user, module.name, code)
     with transaction.atomic():
+        lock(Cluster.objects.all())
         if not Module.objects.filter(pk=module.pk).update(**fields):
             raise ConflictError(f"The module {module} has just been deleted.")
         new = Module.objects.get(pk=module.pk)
@@ -49,6 +51,7 @@ def upgrade_module(user: User, module: Module, code: str, mode: Mode = Mode.ENFO
 def delete_module(user: User, module: Module) -> None:
     """Where it is installed, a plan removes it."""
     require(user, Right.ADMINISTER)
+    lock(Cluster.objects.all())
     if Module.objects.filter(pk=module.pk).delete()[0]:
         record(user, "module.deleted", f"deleted the module {module}")
         _spread()
@@ -58,6 +61,8 @@ def _fields(user: User, name: str, code: str) -> dict[str, object]:
     description = describe(name, code)
     if description.name != name:
         raise ActionError(f"The module's Settings call it {description.name}, and not {name}. Make the two agree.")
+    if idle := [each.name for each in description.capabilities if not (each.bindings or each.schedules)]:
+        raise ActionError(f"The capability {idle[0]} would do nothing. Give it a binding or a schedule, or remove it.")
     return {
         "code": code,
         "digest": keyring().fingerprint(code.encode()),

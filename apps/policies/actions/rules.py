@@ -7,14 +7,16 @@ from apps.accounts.access import Right, reach, require
 from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.base.errors import ActionError, ConflictError
+from apps.clusters.models import Cluster
+from apps.policies.actions.rights import require_admin
 from apps.policies.models import Policy
 from apps.policies.selection import stored_spec
-from apps.policies.spreading import reached_by, shaped_by, spread, spread_from
+from apps.policies.spreading import lock, reached_by, shaped_by, spread, spread_from
 from pilotage.objects import ObjectKey
+from pilotage.policy.child.rules import try_out
 from pilotage.policy.helpers import require_label
 from pilotage.policy.rules import Rule, Verdict, read_spec
 from pilotage.policy.samples import read_samples
-from pilotage.policy.verdicts import try_out
 from pilotage.secrets.masking import mask_secret
 
 MOST_SAMPLES = 50
@@ -24,6 +26,7 @@ MOST_SAMPLES = 50
 def add_rule(user: User, name: str, text: str) -> Policy:
     require(user, Right.ADMINISTER)
     require_label("rule's name", name)
+    lock(Cluster.objects.all())
     policy, created = Policy.objects.get_or_create(name=name, defaults={"own_name": name, **_fields(user, name, text)})
     if not created:
         raise ConflictError(f"There is already a rule {name}. Choose another name.", code="name_taken")
@@ -34,8 +37,9 @@ def add_rule(user: User, name: str, text: str) -> Policy:
 
 @transaction.atomic
 def edit_rule(user: User, policy: Policy, text: str) -> None:
-    require(user, Right.ADMINISTER, policy)
+    require_admin(user, policy)
     _require_own(policy)
+    lock(reached_by(policy))
     before = policy.spec
     Policy.objects.filter(pk=policy.pk).update(**_fields(user, policy.name, text))
     policy.refresh_from_db()
@@ -49,8 +53,9 @@ def edit_rule(user: User, policy: Policy, text: str) -> None:
 @transaction.atomic
 def delete_rule(user: User, policy: Policy) -> None:
     """Where it is installed, a plan removes it."""
-    require(user, Right.ADMINISTER, policy)
+    require_admin(user, policy)
     _require_own(policy)
+    lock(reached_by(policy))
     shaped = shaped_by(policy)
     if Policy.objects.filter(pk=policy.pk).delete()[0]:
         record(user, "policy.deleted", f"deleted the rule {policy}", before=policy.spec)
@@ -61,7 +66,7 @@ def try_rule(user: User, text: str, objects: str) -> list[tuple[ObjectKey, Verdi
     """Nothing is stored, and no cluster or registry is asked."""
     if not reach(user, Right.VIEW).anywhere:
         require(user, Right.VIEW)
-    rule, samples = Rule("rule", read_spec(text)), read_samples(objects, "The objects")
+    rule, samples = Rule("rule", read_spec(text)), read_samples(objects, "objects")
     if not 0 < len(samples) <= MOST_SAMPLES:
         raise ActionError(f"Give from 1 to {MOST_SAMPLES} objects to try the rule on, as YAML or JSON.")
     return list(zip(map(ObjectKey.of, samples), try_out(rule, list(map(mask_secret, samples))), strict=True))

@@ -6,14 +6,13 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from apps.accounts.access import Right, require
 from apps.accounts.models import User
 from apps.base.errors import ActionError
 from apps.clusters.events import record_on
 from apps.clusters.models import Cluster
-from apps.policies.actions.installing import require_reach
+from apps.policies.actions.rights import require_admin, require_reach
 from apps.policies.models import Policy, Waiver
-from apps.policies.spreading import spread_on
+from apps.policies.spreading import lock_one, spread_on
 from pilotage.policy.helpers import require_label
 from pilotage.policy.kinds import PolicyError, find_kind
 
@@ -33,13 +32,14 @@ def grant_exception(
     expires_at: datetime,
 ) -> Waiver:
     """It takes the place of any other for the same object."""
-    require(user, Right.ADMINISTER, policy)
+    require_admin(user, policy)
     require_reach(policy, cluster)
     if not reason.strip():
         raise ActionError("An exception needs a reason. Say why the object may break the policy.")
     if not timedelta(0) < expires_at - timezone.now() <= timedelta(days=LONGEST_DAYS):
         raise ActionError("An exception must expire in the future, and within a year.")
     _check_subject(kind, namespace, name)
+    lock_one(cluster)
     subject = {"cluster": cluster, "kind": kind, "namespace": namespace, "name": name}
     policy.waivers.filter(**subject).delete()
     waiver = policy.waivers.create(**subject, reason=reason.strip(), expires_at=expires_at, created_by=user)
@@ -51,7 +51,8 @@ def grant_exception(
 
 @transaction.atomic
 def revoke_exception(user: User, waiver: Waiver) -> None:
-    require(user, Right.ADMINISTER, waiver.policy)
+    require_admin(user, waiver.policy)
+    lock_one(waiver.cluster)
     if Waiver.objects.filter(pk=waiver.pk).delete()[0]:
         record_on(waiver.cluster, user, "exception.revoked", f"revoked the exception from {waiver.policy} for {waiver}")
         spread_on(waiver.cluster)

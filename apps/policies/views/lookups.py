@@ -1,9 +1,9 @@
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from apps.accounts.access import Right, require
 from apps.base.views.requests import PageRequest
 from apps.clusters.models import Cluster
+from apps.policies.actions.rights import require_admin
 from apps.policies.models import Policy
 from apps.policies.overview import visible_policies
 from apps.policies.spreading import reached_by
@@ -15,7 +15,7 @@ def find_policy(request: PageRequest, pk: int) -> Policy:
 
 def administered_policy(request: PageRequest, pk: int) -> Policy:
     policy = find_policy(request, pk)
-    require(request.user, Right.ADMINISTER, policy)
+    require_admin(request.user, policy)
     return policy
 
 

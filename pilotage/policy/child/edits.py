@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pilotage.objects import Manifest, dig, texts_in
+from pilotage.objects import IDENTITY, Manifest, dig, texts_in
 from pilotage.policy.patches import json_patch
 from pilotage.secrets.masking import MASK
 from pilotage.wording import listed
 
-_IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace"))
-
 
 def objection(before: Manifest, after: Any) -> str:
-    if any(dig(before, *path) != dig(after, *path) for path in _IDENTITY):
+    if any(dig(before, *path) != dig(after, *path) for path in IDENTITY):
         return "A mutation may not change an object's kind, name or namespace."
     for field in ("labels", "annotations"):
         marks = after["metadata"].get(field) or {}
@@ -25,16 +23,25 @@ def objection(before: Manifest, after: Any) -> str:
 
 
 def described(before: Manifest, after: Manifest) -> str:
-    fields: dict[str, list[str]] = {"Sets": [], "Removes": []}
+    fields: dict[str, list[str]] = {"Sets": [], "Adds": [], "Removes": []}
     for step in json_patch(before, after):
-        path = ".".join(each.replace("~1", "/").replace("~0", "~") for each in step["path"].split("/")[1:])
-        fields["Removes" if step["op"] == "remove" else "Sets"] += _leaves(path.removesuffix(".-"), step.get("value"))
-    return " ".join(f"{verb} {listed(f'`{each}`' for each in paths)}." for verb, paths in fields.items() if paths)
+        path = [each.replace("~1", "/").replace("~0", "~") for each in step["path"].split("/")[1:]]
+        if path[-1] == "-":
+            name = dig(step["value"], "name")
+            fields["Adds"].append(f"{f'`{name}`' if name else 'an item'} to {_written(path[:-1])}")
+        else:
+            fields["Removes" if step["op"] == "remove" else "Sets"] += map(_written, _leaves(path, step.get("value")))
+    return " ".join(f"{verb} {listed(each)}." for verb, each in fields.items() if each)
 
 
-def _leaves(path: str, value: object) -> Iterator[str]:
-    if isinstance(value, dict) and value and "name" not in value:
+def _leaves(path: list[str], value: object) -> Iterator[list[str]]:
+    if isinstance(value, dict) and value:
         for key, inner in value.items():
-            yield from _leaves(f"{path}.{key}", inner)
+            yield from _leaves([*path, key], inner)
     else:
         yield path
+
+
+def _written(path: list[str]) -> str:
+    steps = (f".{each}" if each.isidentifier() else f"[{each}]" if each.isdecimal() else f'["{each}"]' for each in path)
+    return f"`{''.join(steps).removeprefix('.')}`"

@@ -13,7 +13,7 @@ from typing import Any
 
 import orjson
 
-from pilotage.policy.child.trial import Subject, Trial
+from pilotage.policy.child.trial import Case, Trial
 from pilotage.policy.kinds import PolicyError, find_kind
 from pilotage.policy.module import load_module
 
@@ -39,18 +39,18 @@ def main() -> None:
 
 def _answer(question: dict[str, Any]) -> list[dict[str, Any]]:
     """Each module gets the objects as the one before has left them."""
-    subjects = {index: Subject(*each) for index, *each in question["subjects"]}
+    cases = {index: Case(*each) for index, *each in question["cases"]}
     answers = []
     for job in question["jobs"]:
-        answers.append(answer := _in_fork(question["stage"], job, subjects, question["seconds"]))
+        answers.append(answer := _in_fork(question["stage"], job, cases, question["seconds"]))
         for index, manifest in answer.get("objects", ()):
-            subjects[index] = subjects[index]._replace(manifest=manifest)
+            cases[index] = cases[index]._replace(manifest=manifest)
     return answers
 
 
-def _in_fork(stage: str, job: dict[str, Any], subjects: dict[int, Subject], seconds: float) -> dict[str, Any]:
+def _in_fork(stage: str, job: dict[str, Any], cases: dict[int, Case], seconds: float) -> dict[str, Any]:
     ours, theirs = _forking.Pipe(duplex=False)
-    fork = _forking.Process(target=_work, args=(stage, job, subjects, theirs))
+    fork = _forking.Process(target=_work, args=(stage, job, cases, theirs))
     fork.start()
     theirs.close()
     try:
@@ -65,14 +65,14 @@ def _in_fork(stage: str, job: dict[str, Any], subjects: dict[int, Subject], seco
         ours.close()
 
 
-def _work(stage: str, job: dict[str, Any], subjects: dict[int, Subject], pipe: Connection) -> None:
+def _work(stage: str, job: dict[str, Any], cases: dict[int, Case], pipe: Connection) -> None:
     with suppress(ValueError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     try:
         if stage == "describe":
             answer = _describe(job)
         else:
-            answer = _try_rules(job, subjects) if stage == "rules" else _try_module(stage, job, subjects)
+            answer = _try_rules(job, cases) if stage == "rules" else _try_module(stage, job, cases)
     except PolicyError as error:
         answer = {"failure": str(error)}
     pipe.send_bytes(orjson.dumps(answer))
@@ -84,17 +84,17 @@ def _describe(job: dict[str, Any]) -> dict[str, Any]:
     return {"description": Description.of(load_module(Path(job["path"]))).model_dump(mode="json")}
 
 
-def _try_module(stage: str, job: dict[str, Any], subjects: dict[int, Subject]) -> dict[str, Any]:
+def _try_module(stage: str, job: dict[str, Any], cases: dict[int, Case]) -> dict[str, Any]:
     trial = Trial(load_module(Path(job["path"])), job["capabilities"])
-    return trial.run(stage, {index: subjects[index] for index in job["indices"]})
+    return trial.run(stage, {index: cases[index] for index in job["indices"]})
 
 
-def _try_rules(job: dict[str, Any], subjects: dict[int, Subject]) -> dict[str, Any]:
+def _try_rules(job: dict[str, Any], cases: dict[int, Case]) -> dict[str, Any]:
     from pilotage.policy.rules import Rule, evaluate
     from pilotage.project.schema.policy import PolicySpec
 
     rules = [Rule(name, PolicySpec.model_validate(spec)) for name, spec in job["rules"].items()]
-    verdicts = ((index, each) for index, (_, new, old) in subjects.items() for each in evaluate(rules, new, old=old))
+    verdicts = ((index, each) for index, (_, new, old) in cases.items() for each in evaluate(rules, new, old=old))
     return {"verdicts": [(index, *each) for index, each in verdicts if each.result in job["results"]]}
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from pilotage.policy.child.trial import Subject
+from pilotage.policy.child.trial import Case
 from pilotage.policy.description import Description
 from pilotage.policy.kinds import PolicyError
 from pilotage.scratch import scratch_folder
@@ -37,15 +37,15 @@ class Child:
             path.write_text(code, "utf-8")
         return str(path)
 
-    def ask(self, stage: str, jobs: list[dict[str, Any]], subjects: Mapping[int, Subject]) -> Any:
+    def ask(self, stage: str, jobs: list[dict[str, Any]], cases: Mapping[int, Case]) -> Any:
         """Return an answer for each job. The child stops one that overruns; the timer is for a child that does not."""
         assert self._process.stdin
         assert self._process.stdout
         timer = threading.Timer(START_SECONDS + self._seconds * len(jobs), _kill, [self._process])
         timer.start()
         try:
-            numbered = [(index, *each) for index, each in subjects.items()]
-            question = {"stage": stage, "seconds": self._seconds, "jobs": jobs, "subjects": numbered}
+            numbered = [(index, *each) for index, each in cases.items()]
+            question = {"stage": stage, "seconds": self._seconds, "jobs": jobs, "cases": numbered}
             self._process.stdin.write(orjson.dumps(question) + b"\n")
             self._process.stdin.flush()
             return orjson.loads(self._process.stdout.readline())
@@ -69,11 +69,12 @@ def running_child(seconds: float | None = None) -> Iterator[Child]:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        with suppress(BrokenPipeError), process:
-            try:
-                yield Child(process, folder, seconds or JOB_SECONDS)
-            finally:
-                _kill(process)
+        try:
+            yield Child(process, folder, seconds or JOB_SECONDS)
+        finally:
+            _kill(process)
+            with suppress(BrokenPipeError), process:  # Closing its input flushes a question that it never read.
+                pass
 
 
 def describe(name: str, code: str | Path) -> Description:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, NoReturn
 
 import orjson
 
-from pilotage.objects import POD, Manifest, group_kind
+from pilotage.objects import POD, Manifest, group_kind, pod_template
 from pilotage.policy.capability import Binding
 from pilotage.policy.child.edits import described, objection
 from pilotage.policy.findings import Result, printable
 from pilotage.policy.kinds import PolicyError
-from pilotage.policy.matching import Operation
+from pilotage.policy.matching import Operation, only_removes_finalizers
 from pilotage.policy.module import Module
 from pilotage.policy.pods import pod_of, put_back
 from pilotage.policy.request import Request, SecretData
@@ -22,7 +22,7 @@ MOST_MESSAGES = 20
 PLANNER = "pilotage:plan"
 
 
-class Subject(NamedTuple):
+class Case(NamedTuple):
     operation: Operation
     manifest: Manifest
     old: Manifest | None = None
@@ -43,39 +43,47 @@ class Trial:
             capability.store.backend = _NoStore()
             capability.connect = _lacking("cluster")
 
-    def run(self, stage: Any, subjects: Mapping[int, Subject]) -> dict[str, Any]:
+    def run(self, stage: Any, cases: Mapping[int, Case]) -> dict[str, Any]:
         bindings = [each for each in self._module.bound_to(stage) if each.capability.name in self._keeps_edits]
         remarks: list[tuple[int, str, Result, str]] = []
         objects = []
-        for index, subject in subjects.items():
-            current = received = orjson.dumps(subject.manifest)
+        for index, case in cases.items():
+            current = received = orjson.dumps(case.manifest)
             for binding in bindings:
-                if (as_pod := self._view(binding, subject)) is not None:
-                    edited, said = self._call(binding, subject, current, as_pod=as_pod)
+                if (as_pod := self._view(binding, case)) is not None:
+                    edited, said = self._call(binding, case, current, as_pod=as_pod)
                     remarks += ((index, binding.capability.name, result, printable(text)) for result, text in said)
                     current = edited if self._keeps_edits[binding.capability.name] else current
             if current != received:
                 objects.append((index, orjson.Fragment(current)))
         return {"remarks": remarks, "objects": objects}
 
-    def _view(self, binding: Binding, subject: Subject) -> bool | None:
+    def _view(self, binding: Binding, case: Case) -> bool | None:
         """Return None for a miss, or else whether the binding is to see the Pod that the object would make."""
-        kind, manifest = binding.filters.kind, subject.manifest
+        kind, manifest = binding.filters.kind, case.manifest
         if kind[:2] == group_kind(manifest):
-            is_match = kind.version in ("", manifest["apiVersion"].rpartition("/")[2])
-            return False if is_match and not self._module.miss(binding, subject.operation, manifest) else None
-        pod = pod_of(manifest) if kind[:2] == POD and subject.operation != "DELETE" else None
-        return True if pod and not self._module.miss(binding, "CREATE", pod) else None
+            is_release = only_removes_finalizers(case.old, manifest) and not binding.filters.deleting
+            is_for_another = not _is_in_version(binding, manifest) and any(
+                _is_in_version(each, manifest) for each in self._module.bound_to(binding.action)
+            )
+            return (
+                None if is_release or is_for_another or self._module.miss(binding, case.operation, manifest) else False
+            )
+        has_pod = kind[:2] == POD and case.operation != "DELETE" and pod_template(manifest)
+        return True if has_pod and not self._module.miss(binding, "CREATE", pod_of(manifest)) else None
 
     def _call(
-        self, binding: Binding, subject: Subject, before: bytes, *, as_pod: bool
+        self, binding: Binding, case: Case, before: bytes, *, as_pod: bool
     ) -> tuple[bytes, list[tuple[Result, str]]]:
         if binding in self._too_slow:
             return before, [("error", f"{binding.name} was not run, as it ran out of time on another object.")]
         manifest = orjson.loads(before)
-        operation, old = ("CREATE", None) if as_pod else (subject.operation, subject.old)
+        if not (as_pod or _is_in_version(binding, manifest)):
+            version = binding.filters.kind.version
+            return before, [("error", f"{binding.name} reads {version}, to which only admission converts. Write that.")]
+        operation, old = ("CREATE", None) if as_pod else (case.operation, case.old)
         review = {"operation": operation, "oldObject": old, "dryRun": True, "userInfo": {"username": PLANNER}}
-        request = _BlindRequest(review, (pod_of(manifest) or {}) if as_pod else manifest)
+        request = _BlindRequest(review, pod_of(manifest) if as_pod else manifest)
         try:
             self._within_time(binding, request)
             after = before
@@ -99,6 +107,11 @@ class Trial:
             raise _OutOfTime
         if returned is False and binding.action == "validate":
             raise PolicyError("Returning False denies nothing. Call `request.deny`.")
+
+
+def _is_in_version(binding: Binding, manifest: Manifest) -> bool:
+    kind = binding.filters.kind
+    return kind[:2] == group_kind(manifest) and kind.version in ("", manifest["apiVersion"].rpartition("/")[2])
 
 
 def _said(binding: Binding, request: Request, before: bytes, after: bytes) -> Iterator[tuple[Result, str]]:

@@ -57,7 +57,14 @@ def _skip(rule: str, reason: str) -> Verdict:
 def _judge(rule: Rule, target: Target, subject: Subject, verify: Verify | None) -> Verdict:
     if reason := target.filters.miss(None, subject.view(target.as_pod)) or subject.excuse(target.as_pod):
         return _skip(rule.name, reason)
-    scope = subject.scope(target.as_pod, rule.reads_old)
+    verdict = _checked(rule, subject.scope(target.as_pod, rule.reads_old), verify)
+    if verdict.result == "pass" and (hidden := subject.masked_fields & rule.words):
+        message = f"It reads `{min(hidden)}`, which holds a secret that no policy is shown. Use a plain variable there."
+        return Verdict(rule.name, "error", (message,))
+    return verdict
+
+
+def _checked(rule: Rule, scope: cel.Scope, verify: Verify | None) -> Verdict:
     if not rule.installable:
         return _judge_signatures(rule, scope, verify)
     variables = rule.body.variables
@@ -70,7 +77,7 @@ def _judge(rule: Rule, target: Target, subject: Subject, verify: Verify | None) 
             if not scope.value(check.expression, variables, bool):
                 failures.append(_message(check, variables, scope))
         except cel.CelError as error:
-            errors.append(_no_answer(check, error))
+            errors.append(_malformed(error) if rule.spec.pack else _no_answer(check, error))
     result: Literal["pass", "fail", "error"] = "fail" if failures else "error" if errors else "pass"
     return Verdict(rule.name, result, tuple(dict.fromkeys(failures + errors)))
 
@@ -83,6 +90,10 @@ def _message(check: Check, variables: cel.Variables, scope: cel.Scope) -> str:
             if text and "\n" not in text and len(text.encode()) <= _MAX_MESSAGE_BYTES:
                 return text
     return check.message
+
+
+def _malformed(error: cel.CelError) -> str:
+    return f"The object is not shaped as its kind demands ({str(error)[:300]}). Correct it."
 
 
 def _no_answer(check: Check, error: cel.CelError) -> str:

@@ -6,13 +6,12 @@ The CEL that is generated here does what subject.py does, and the two must agree
 from collections.abc import Iterator, Sequence
 
 from pilotage import cel
-from pilotage.objects import NAMESPACE, Manifest
+from pilotage.objects import NAMESPACE, POD, TEMPLATE_PATHS, Manifest
 from pilotage.policy.kinds import PolicyError
+from pilotage.policy.matching import BOOKKEEPING
 from pilotage.policy.modes import OFFSPRING, Mode, Waiver
 from pilotage.policy.rules.checks import Check, literal
 from pilotage.policy.rules.rule import Rule, Target
-from pilotage.policy.rules.subject import BOOKKEEPING
-from pilotage.project.rule_kinds import POD, TEMPLATE_PATHS
 from pilotage.project.schema.policy import POLICY_NAME
 
 _API_VERSION = "admissionregistration.k8s.io/v1"

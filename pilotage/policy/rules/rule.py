@@ -1,15 +1,19 @@
 """A named rule: the objects that it applies to, and what it asks of them."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from pilotage.objects import POD, TEMPLATE_PATHS
 from pilotage.policy.kinds import Kind, PolicyError
 from pilotage.policy.matching import Filters
 from pilotage.policy.rules.checks import Check, Checks
 from pilotage.policy.rules.pack import PACK, SIGNED_IMAGES
-from pilotage.project.rule_kinds import POD, TEMPLATE_PATHS, RuleKind, read_kind
+from pilotage.project.rule_kinds import RuleKind, read_kind
 from pilotage.project.schema.policy import MAX_MESSAGE_LENGTH, PACK_TAKES, PolicySpec, Validation
+
+_OF_IMAGES = ("no-latest-tag", "allowed-registries", SIGNED_IMAGES)
 
 
 class Target(NamedTuple):
@@ -68,6 +72,14 @@ class Rule:
     def all_hold(self) -> str:
         """Every check in one expression, which is the quickest way to learn that an object passes."""
         return " && ".join(f"({check.expression}\n)" for check in self.body.checks)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The names of all the fields whose values it may read, and more."""
+        if self.spec.pack:
+            return {"image", "reference"} if self.spec.pack in _OF_IMAGES else set()
+        expressions = (each.expression for each in (*self.spec.variables, *self.spec.validations))
+        return {word for each in expressions for word in re.findall(r"\w+", each) + re.split("['\"]", each)}
 
     @cached_property
     def reads_old(self) -> bool:

@@ -6,14 +6,13 @@ from typing import Any
 import orjson
 
 from pilotage import cel
-from pilotage.objects import Manifest, dig
+from pilotage.objects import SECRET, Manifest, dig, texts_in
 from pilotage.policy.kinds import PolicyError
-from pilotage.policy.matching import metadata_of
-from pilotage.project.rule_kinds import TEMPLATE_PATHS
+from pilotage.policy.matching import only_removes_finalizers
+from pilotage.policy.pods import pod_of
+from pilotage.secrets.masking import MASK
 
 MAX_OBJECT_BYTES = 3 * 1024 * 1024
-# What may differ when an update is said to do nothing but remove finalizers.
-BOOKKEEPING = ("finalizers", "managedFields", "resourceVersion", "generation")
 
 
 class Subject:
@@ -31,7 +30,7 @@ class Subject:
     def scope(self, as_pod: bool, with_old: bool) -> cel.Scope:
         if (as_pod, with_old) not in self._scopes:
             old = self._old if with_old else None
-            old = self._as_pod(old) if old and as_pod else old
+            old = pod_of(old) if old and as_pod else old
             self._scopes[as_pod, with_old] = cel.Scope(_as_stored(self.view(as_pod)), _as_stored(old))
         return self._scopes[as_pod, with_old]
 
@@ -49,28 +48,18 @@ class Subject:
 
     @cached_property
     def _pod(self) -> Manifest:
-        return self._as_pod(self._manifest)
-
-    def _as_pod(self, workload: Manifest) -> Manifest:
-        template = dig(workload, *TEMPLATE_PATHS[self._key])
-        fields = {key: dig(workload, "metadata", key) for key in ("name", "namespace")}
-        fields |= {key: dig(template, "metadata", key) for key in ("labels", "annotations")}
-        metadata = {key: value for key, value in fields.items() if value}
-        return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": dig(template, "spec")}
+        return pod_of(self._manifest)
 
     @cached_property
     def _only_removes_finalizers(self) -> bool:
-        before, after = (dig(each, "metadata", "finalizers") or [] for each in (self._old, self._manifest))
-        if not (isinstance(before, list) and isinstance(after, list)):
-            return False
-        are_fewer = len(after) < len(before) and all(each in before for each in after)
-        return are_fewer and _without_bookkeeping(self._old or {}) == _without_bookkeeping(self._manifest)
+        return only_removes_finalizers(self._old, self._manifest)
 
-
-def _without_bookkeeping(manifest: Manifest) -> Manifest:
-    return manifest | {
-        "metadata": {key: value for key, value in metadata_of(manifest).items() if key not in BOOKKEEPING}
-    }
+    @cached_property
+    def masked_fields(self) -> set[str]:
+        """The names of the fields that a secret was substituted into. Of a Secret, nobody expects the values."""
+        if self._key == SECRET or MASK not in repr(self._manifest):
+            return set()
+        return {[step for step in path if step][-1] for path, text in texts_in(self._manifest) if MASK in text}
 
 
 def _as_stored(manifest: Manifest | None) -> Any:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from pilotage import cel
-from pilotage.objects import NAMESPACE
+from pilotage.objects import NAMESPACE, POD, TEMPLATE_PATHS
 from pilotage.project.checks.common import check_unique
 from pilotage.project.places import Fields, Place
 from pilotage.project.problems import Problem, suggest
-from pilotage.project.rule_kinds import POD, TEMPLATE_PATHS, read_kind
+from pilotage.project.rule_kinds import read_kind
 from pilotage.project.schema.policy import PACK_TAKES, PolicySpec
 
 

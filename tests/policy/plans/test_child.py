@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 
 import pytest
 
@@ -137,8 +138,13 @@ def test_a_module_that_cannot_be_interrupted_is_killed(admit, monkeypatch):
 
 @pytest.mark.parametrize(
     ("code", "words"),
-    [("def (", r"^house.py, line 1: invalid syntax"), ("#" * 600_000, "larger than 512 KiB"), ("", "no capability")],
-    ids=["syntax", "size", "empty"],
+    [
+        ("def (", r"^house.py, line 1: invalid syntax"),
+        ("#" * 600_000, "larger than 512 KiB"),
+        ("", "no capability"),
+        (module("@guard.when('Pod').created()\ndef f(r): ..."), "has no action"),
+    ],
+    ids=["syntax", "size", "empty", "action"],
 )
 def test_code_that_cannot_be_loaded_is_refused_with_its_cause(code, words):
     with pytest.raises(PolicyError, match=words):
@@ -160,3 +166,26 @@ def test_a_rule_that_uses_up_memory_fails_alone():
         [("greedy", "error")],
         [("greedy", "error"), ("plain", "violation")],
     ]
+
+
+def test_a_child_that_dies_between_two_questions_is_no_pass(description):
+    killing = callback("request.warn(os.getppid())", action="mutate")
+
+    with (
+        pytest.raises(PolicyError, match="stopped"),
+        judging(Policies(programs=(Program(description, module(killing)),))) as judge,
+    ):  # noqa: PT012
+        pid = int(judge.mutate(MAPS)[0].remarks[0].message)
+        os.kill(pid, signal.SIGKILL)
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        judge.mutate(MAPS)
+
+
+def test_a_binding_for_another_version_is_no_pass():
+    scaler = manifest("autoscaling/v1", "HorizontalPodAutoscaler", "shop", "web")
+    code = module('guard.when("HorizontalPodAutoscaler", version="v2").created().validate(id)')
+
+    with judging(Policies(programs=(Program(describe("house", code), code),))) as judge:
+        old, new = judge.admit([scaler, scaler | {"apiVersion": "autoscaling/v2"}])
+
+    assert ([result for result, _ in said(old)], said(new)) == (["error"], [])

@@ -54,13 +54,18 @@ def refusal(site, wanted):
 
 def test_a_rule_blocks_a_plan_and_refuses_the_same_object_from_kubectl(site):
     add_rule(site)
-    site.deploy(web=[config()])
+    earlier = site.deploy(web=[config()])
     assert succeeded(site.client.put("policies/no-latest/installations/lab/"))["instance"] == "rule:no-latest"
 
     [plan] = site.sweep()
     assert set(plan.actions) == {f"ValidatingAdmissionPolicy{end} pilotage-no-latest" for end in ("", "Binding")}
     plan.apply()
     site.assert_converged()
+
+    assert site.plan(f"{earlier.path}rollback/")["status"] == "empty"
+    assert site.client.post(f"{earlier.path}rollback/", {"instances": ["rule:no-latest"]}).status_code == 409
+    assert site.client.post("clusters/lab/instances/rule:no-latest/release/").status_code == 409
+    assert site.listed("pauses/") == []
 
     refused = refusal(site, LATEST)
     blocked = site.publish(web=[config(), LATEST]).plan()
@@ -99,6 +104,7 @@ def test_a_module_is_installed_upgraded_and_removed_by_plans(site, tmp_path, mon
     assert site.plan(instances=["module:house"], full=True)["status"] == site.plan()["status"] == "empty"
     assert site.check()["drift"] == "none"
     assert "no endpoints available" in refusal(site, DEBUG)
+    assert "/validate/********" in site.plan(full=True)["error"]
 
     with (
         running_pod(site.lab, "pilotage-system", "policy-house-admission", tmp_path / "admission"),
@@ -130,5 +136,5 @@ def test_a_module_is_installed_upgraded_and_removed_by_plans(site, tmp_path, mon
     removal = site.plan().apply()
     assert set(removal.actions.values()) == {"delete"}
     assert site.live(manifest("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", NAME)) is None
-    shown = str([each.changes for each in site.quiet()]) + str(site.listed("activity/"))
+    shown = str([(each, each.changes) for each in site.quiet()]) + str(site.listed("activity/"))
     assert not any(text in shown for text in (keys.token, keys.key.splitlines()[1], "hunter2"))

@@ -1,6 +1,6 @@
 """Python modules in plans."""
 
-from tests.support.plans import App, config, deployment, secret
+from tests.support.plans import App, config, deployment, job, secret
 from tests.support.policies import add_module, effects, findings, module, set_mode, succeeded
 
 LABELLING = """
@@ -23,7 +23,7 @@ def test_a_mutation_shows_in_the_diff_and_follows_its_module(site):
 
     [plan] = site.sweep()
     assert plan.edits("Deployment web") == [TEAM]
-    credit = "Sets `spec.template.metadata.labels.example.com/team`."
+    credit = 'Sets `spec.template.metadata.labels["example.com/team"]`.'
     assert findings(plan, "Deployment web") == [("house.guard", "applied", credit)]
     plan.apply()
     site.assert_converged()
@@ -88,10 +88,21 @@ def test_a_failure_blocks_an_enforced_plan_whatever_the_on_error_mode(site):
 
 
 def test_a_validator_can_forbid_a_deletion(site):
-    site.deploy(web=[config(), config("ledger")])
+    site.deploy(web=[config(), config("ledger") | {"immutable": True}])
     add_module(site, 'guard.when("ConfigMap").deleted().with_name("ledger").validate(lambda r: r.deny("Keep it."))')
 
     plan = site.publish(web=[config("other")]).plan()
 
     assert findings(plan, "ConfigMap ledger") == [("house.guard", "block", "Keep it.")]
     assert findings(plan, "ConfigMap settings") == []
+    replacing = site.publish(web=[config("ledger", a="2")]).plan()
+    assert (replacing.actions["ConfigMap ledger"], replacing["status"]) == ("replace", "blocked")
+
+
+def test_a_new_mutation_runs_no_job_again_unasked(site):
+    site.deploy(web=[job()]).site.automate(apply_mode="automatic")
+    add_module(site, LABELLING)
+
+    [plan] = site.sweep()
+
+    assert (plan["status"], plan.actions) == ("ready", {"Job migrate": "replace"})

@@ -159,7 +159,9 @@ def test_no_rule_can_quote_a_secret(site):
 
     def app(value):
         variables = {"key": {"default": f"{value}-sealed", "sensitive": True}}
-        return App(secret(a=f"{value}-plain"), deployment(env=env), variables=variables)
+        return App(
+            secret(a=f"{value}-plain"), deployment(env=env, pod={"serviceAccountName": "${key}"}), variables=variables
+        )
 
     site.deploy(web=app("hunter1"))
     add_rule(site, "quote", match={"kinds": ["Secret", "Deployment"]}, validations=quoting)
@@ -170,6 +172,20 @@ def test_no_rule_can_quote_a_secret(site):
     assert all("********" in findings(plan, label)[0][2] for label in ("Secret keys", "Deployment web"))
     assert "hunter" not in said
     assert "aHVudGVy" not in said
+
+
+def test_a_secret_in_a_field_that_a_rule_reads_is_no_pass(site):
+    add_rule(site)
+    add_rule(
+        site,
+        "own",
+        validations=[{"expression": "object.spec.containers.all(c, !c.image.endsWith(':latest'))"}],
+        match={"kinds": ["Pod"]},
+    )
+    add_rule(site, "other", validations=[{"expression": "!has(object.spec.hostNetwork)"}], match={"kinds": ["Pod"]})
+    app = App(deployment(image="app:${tag}"), variables={"tag": {"default": "latest", "sensitive": True}})
+
+    assert sorted(effects(site.publish(web=app).plan())) == [("no-latest", "block"), ("own", "block")]
 
 
 def test_the_servers_own_warnings_are_findings(site):

@@ -3,6 +3,7 @@
 from tests.support.access import put
 from tests.support.plans import App, config, deployment, marked
 from tests.support.policies import add_module, add_rule, excuse, scanned, set_mode, succeeded
+from tests.support.projects import document
 
 
 def rows(found):
@@ -55,3 +56,14 @@ def test_a_scan_that_fails_says_so_and_keeps_the_last_findings(watched, proxy):
 
     assert rows(scanned(site)) == rows(before) != []
     assert site.listed("policy-scans/")[0]["error"]
+
+
+def test_a_projects_expression_reports_only_on_what_pilotage_manages(site):
+    site.deploy(web=[config(a="ours")])
+    site.kubectl_apply(config("foreign", a="hunter2"))
+    quoting = [{"expression": "false", "message_expression": "object.data.a"}]
+    spec = {"mode": "audit", "match": {"kinds": ["ConfigMap"]}, "validations": quoting}
+    site.files = {"policies/quote.yaml": document("Policy", "quote", spec)}
+    site.publish(web=[config(a="ours")])
+
+    assert [each["message"] for each in scanned(site)] == ["ours"]

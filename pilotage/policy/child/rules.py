@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pilotage.objects import Manifest, group_kind
 from pilotage.policy.child.process import Child, running_child
-from pilotage.policy.child.trial import Subject
+from pilotage.policy.child.trial import Case
 from pilotage.policy.rules import Rule, Verdict, evaluate
 from pilotage.policy.rules.evaluation import Verify
 
@@ -13,16 +13,16 @@ TRIAL_SECONDS = 5.0
 _OBJECTIONS = ("fail", "error")
 
 
-def objections(
-    rules: Sequence[Rule], subjects: Mapping[int, Subject], child: Callable[[], Child], verify: Verify
+def failed_verdicts(
+    rules: Sequence[Rule], cases: Mapping[int, Case], child: Callable[[], Child], verify: Verify
 ) -> Iterator[tuple[int, Verdict]]:
-    """Yield the verdicts that fail an object or have no answer, each with its subject's number."""
+    """Yield the verdicts that fail an object or have no answer, each with its case's number."""
     packed, written = ([each for each in rules if bool(each.spec.pack) is from_pack] for from_pack in (True, False))
-    for index, (_, new, old) in subjects.items() if packed else ():
+    for index, (_, new, old) in cases.items() if packed else ():
         verdicts = evaluate(packed, new, old=old, verify=verify)
         yield from ((index, each) for each in verdicts if each.result in _OBJECTIONS)
     kinds = {kind for rule in written for kind in rule.targets}
-    if read := {index: each for index, each in subjects.items() if group_kind(each.manifest) in kinds}:
+    if read := {index: each for index, each in cases.items() if group_kind(each.manifest) in kinds}:
         yield from _in_child(child(), written, read, _OBJECTIONS)
 
 
@@ -30,24 +30,24 @@ def try_out(rule: Rule, manifests: Sequence[Manifest]) -> list[Verdict]:
     """Return a verdict for each object. No registry is asked."""
     if rule.spec.pack:
         return [evaluate([rule], each)[0] for each in manifests]
-    subjects = dict(enumerate(Subject("CREATE", each) for each in manifests))
+    cases = dict(enumerate(Case("CREATE", each) for each in manifests))
     with running_child(TRIAL_SECONDS) as child:
-        verdicts = dict(_in_child(child, [rule], subjects, (*_OBJECTIONS, "pass", "skip")))
+        verdicts = dict(_in_child(child, [rule], cases, (*_OBJECTIONS, "pass", "skip")))
     return [verdicts.get(index) or evaluate([rule], each)[0] for index, each in enumerate(manifests)]
 
 
 def _in_child(
-    child: Child, rules: Sequence[Rule], subjects: Mapping[int, Subject], results: Sequence[str]
+    child: Child, rules: Sequence[Rule], cases: Mapping[int, Case], results: Sequence[str]
 ) -> Iterator[tuple[int, Verdict]]:
     """If they cannot be run together, each is run alone, so that only the one at fault fails."""
     specs = {each.name: each.spec.model_dump(mode="json", exclude_defaults=True) for each in rules}
-    [answer] = child.ask("rules", [{"rules": specs, "results": results}], subjects)
+    [answer] = child.ask("rules", [{"rules": specs, "results": results}], cases)
     if "failure" not in answer:
         for index, name, result, messages in answer["verdicts"]:
             yield index, Verdict(name, result, tuple(messages))
     elif len(rules) > 1:
         for rule in rules:
-            yield from _in_child(child, [rule], subjects, results)
+            yield from _in_child(child, [rule], cases, results)
     else:
-        read = (index for index, each in subjects.items() if group_kind(each.manifest) in rules[0].targets)
+        read = (index for index, each in cases.items() if group_kind(each.manifest) in rules[0].targets)
         yield from ((index, Verdict(rules[0].name, "error", (answer["failure"],))) for index in read)

@@ -12,7 +12,7 @@ MAX_WARNING_CHARACTERS = 4096
 
 
 @dataclass
-class Verdict:
+class Response:
     denials: list[Denial] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     _audited: dict[str, list[str]] = field(default_factory=dict)
