@@ -68,9 +68,9 @@ def prepare(plan: Plan) -> Draft:
     names = list(
         dict.fromkeys([*goal.declared, *(row.name for row in rows), *(o.owner.instance for o in owned.values())])
     )
+    released = {row.name for row in rows if row.released}
     spared = released | {row.name for row in rows if row.is_policy and plan.rollback_to_id}
     previewed = project_of(plan.preview.revision) if plan.preview else None
-    released = {row.name for row in rows if row.released}
     request = Request(
         label=f"plan-{plan.pk}",
         rendered=goal.rendered,

@@ -78,7 +78,7 @@ class Rule:
         """The names of all the fields whose values it may read, and more."""
         if self.spec.pack:
             return {"image", "reference"} if self.spec.pack in _OF_IMAGES else set()
-        expressions = (each.expression for each in (*self.spec.variables, *self.spec.validations))
+        expressions = [text for _, text in self.body.variables] + [each.expression for each in self.body.checks]
         return {word for each in expressions for word in re.findall(r"\w+", each) + re.split("['\"]", each)}
 
     @cached_property

@@ -1,6 +1,7 @@
 """What a policy's fields must be to one another, and whether its expressions compile."""
 
 from collections.abc import Iterator
+from textwrap import shorten
 
 from pilotage import cel
 from pilotage.objects import NAMESPACE, POD, TEMPLATE_PATHS
@@ -88,4 +89,4 @@ def _check_expression(expression: str, above: cel.Variables, result: type | None
     try:
         cel.check_rule(expression, above, result)
     except cel.CelError as error:
-        yield place.error(f"This expression is not valid CEL ({error}). Correct it.")
+        yield place.error(f"The expression `{shorten(expression, 60, placeholder='…')}` is not valid CEL ({error}). Correct it.")

@@ -171,14 +171,15 @@ def test_a_rule_that_uses_up_memory_fails_alone():
 def test_a_child_that_dies_between_two_questions_is_no_pass(description):
     killing = callback("request.warn(os.getppid())", action="mutate")
 
-    with (
-        pytest.raises(PolicyError, match="stopped"),
-        judging(Policies(programs=(Program(description, module(killing)),))) as judge,
-    ):  # noqa: PT012
-        pid = int(judge.mutate(MAPS)[0].remarks[0].message)
-        os.kill(pid, signal.SIGKILL)
-        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
-        judge.mutate(MAPS)
+    def ask_twice():
+        with judging(Policies(programs=(Program(description, module(killing)),))) as judge:
+            pid = int(judge.mutate(MAPS)[0].remarks[0].message)
+            os.kill(pid, signal.SIGKILL)
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+            judge.mutate(MAPS)
+
+    with pytest.raises(PolicyError, match="stopped"):
+        ask_twice()
 
 
 def test_a_binding_for_another_version_is_no_pass():
