@@ -35,7 +35,14 @@ class ModuleForm(PageForm):
     name = forms.CharField(help_text="Lower-case letters, digits and hyphens.")
     code = ExactTextField(required=False, widget=text_area(20), help_text="`pilotage policy init` writes an example.")
     uploaded = forms.FileField(label="Or upload the file", required=False)
-    mode = forms.TypedChoiceField(label="New capabilities start as", choices=MODES, coerce=Mode)
+    mode = forms.TypedChoiceField(
+        label="New capabilities start as",
+        choices=MODES,
+        coerce=Mode,
+        initial=Mode.AUDIT,
+        help_text="An audit blocks and changes nothing, and shows what would fail.",
+    )
+    discard = forms.BooleanField(label="Discard the modes and exceptions of capabilities that are gone", required=False)
 
     def clean_uploaded(self) -> str:
         too_large = f"This file is larger than {MAX_CODE_BYTES // 1024} KiB. Split the module in two."

@@ -73,7 +73,7 @@ def test_modes_are_set_for_each_environment(visit, admin, rows):
 def test_a_policys_page_shows_its_findings_and_store_as_text(visit, admin, rows):
     page = visit(admin, f"/policies/{rows['capability'].pk}/")
 
-    assert page.text("#findings h2") == "1 live object would fail if it were enforced"
+    assert page.text("#findings h2") == "1 live object would be refused at its next change"
     assert "Its store holds <b> (2 bytes)" in page.text("#installations")
     assert page.texts("#bindings p") == ["Pod, on CREATE", "Every 1 h"]
     assert page.html.b is None

@@ -15,6 +15,7 @@ from pilotage.policy.child.process import describe
 from pilotage.policy.findings import printable
 from pilotage.policy.helpers import require_label
 from pilotage.policy.modes import Mode
+from pilotage.wording import listed
 
 
 def add_module(user: User, name: str, code: str, mode: Mode = Mode.ENFORCE) -> Module:
@@ -32,8 +33,10 @@ def add_module(user: User, name: str, code: str, mode: Mode = Mode.ENFORCE) -> M
     return module
 
 
-def upgrade_module(user: User, module: Module, code: str, mode: Mode = Mode.ENFORCE) -> Module:
-    """A new capability starts in `mode`. One that is gone takes its modes and exceptions with it."""
+def upgrade_module(
+    user: User, module: Module, code: str, mode: Mode = Mode.ENFORCE, *, discard: bool = False
+) -> Module:
+    """A new capability starts in `mode`. One that is gone or renamed loses its modes and exceptions, given `discard`."""
     require(user, Right.ADMINISTER)
     fields = _fields(user, module.name, code)
     with transaction.atomic():
@@ -41,6 +44,8 @@ def upgrade_module(user: User, module: Module, code: str, mode: Mode = Mode.ENFO
         if not Module.objects.filter(pk=module.pk).update(**fields):
             raise ConflictError(f"The module {module} has just been deleted.")
         new = Module.objects.get(pk=module.pk)
+        if not discard:
+            _refuse_losses(new)
         before, after = ({"digest": each.digest} for each in (module, new))
         record(user, "module.upgraded", f"upgraded the module {module}", before=before, after=after)
         _index(user, new, mode)
@@ -70,6 +75,16 @@ def _fields(user: User, name: str, code: str) -> dict[str, object]:
         "updated_by": user,
         "updated_at": timezone.now(),
     }
+
+
+def _refuse_losses(module: Module) -> None:
+    gone = module.policies.exclude(own_name__in=[each.name for each in module.description.capabilities])
+    if names := [each.name for each in gone if each.settings.exists() or each.waivers.exists()]:
+        raise ConflictError(
+            f"The new code lacks {listed(names)}, whose modes and exceptions would be lost. "
+            "Keep that capability's name, or choose to discard them.",
+            code="discard_required",
+        )
 
 
 def _index(user: User, module: Module, mode: Mode) -> None:

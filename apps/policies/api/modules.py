@@ -43,6 +43,12 @@ class NewModule(NewCode):
     name = serializers.CharField(help_text="A DNS label.")
 
 
+class Upgrade(NewCode):
+    discard = serializers.BooleanField(
+        default=False, help_text="Let a capability that is gone lose its modes and exceptions."
+    )
+
+
 class ModuleOptions(Body):
     image = serializers.CharField(default="", allow_blank=True, help_text="Pilotage's own, as the cluster pulls it.")
     namespace = serializers.CharField(required=False, help_text="By default, `pilotage-system`.")
@@ -95,13 +101,12 @@ class OneModule(OnModule):
     def get(self, request: Request, **_: Any) -> Response:
         return Response(ModuleSerializer(self.module).data)
 
-    @extend_schema(request=NewCode, responses=ModuleSerializer)
+    @extend_schema(request=Upgrade, responses=ModuleSerializer)
     def put(self, request: Request, **_: Any) -> Response:
         """Replace a module's code. Where it is installed, a plan upgrades it."""
-        module, body = self.module, self.read(NewCode)
-        return Response(
-            ModuleSerializer(actions.upgrade_module(self.user, module, body["code"], Mode(body["mode"]))).data
-        )
+        module, body = self.module, self.read(Upgrade)
+        upgraded = actions.upgrade_module(self.user, module, body["code"], Mode(body["mode"]), discard=body["discard"])
+        return Response(ModuleSerializer(upgraded).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, **_: Any) -> Response:

@@ -157,6 +157,10 @@ class Policy(models.Model):
         return is_on and any(each.action in ("mutate", "validate") for each in self.bindings)
 
     @property
+    def is_enforced_everywhere(self) -> bool:
+        return {self.default_mode, *self.modes.values()} == {Mode.ENFORCE}
+
+    @property
     def default_mode(self) -> Mode:
         return self.mode_in(None)
 

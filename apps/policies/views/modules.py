@@ -16,6 +16,7 @@ _TRUST = "Its code runs on Pilotage's workers, in a child process that is no san
 def create(request: PageRequest) -> HttpResponse:
     require(request.user, Right.ADMINISTER)
     form = ModuleForm(**posted(request))
+    del form.fields["discard"]
     if form.is_valid():
         with form.refusal_as_error():
             name, mode = form.cleaned_data["name"], form.cleaned_data["mode"]
@@ -30,7 +31,8 @@ def upgrade(request: PageRequest, pk: int) -> HttpResponse:
     del form.fields["name"]
     if form.is_valid():
         with form.refusal_as_error():
-            actions.upgrade_module(request.user, module, form.chosen_code, form.cleaned_data["mode"])
+            mode, discard = form.cleaned_data["mode"], form.cleaned_data["discard"]
+            actions.upgrade_module(request.user, module, form.chosen_code, mode, discard=discard)
             message = f"Plans now run the new {module}. Where it is installed, a plan upgrades it."
             return done(request, message, _page_of(module))
     return form_page(request, form, _page_of(module), title=f"Upgrade {module}", submit="Upgrade", intro=_TRUST)
@@ -45,7 +47,8 @@ def delete(request: PageRequest, pk: int) -> HttpResponse:
 
     effect = (
         f"Its policies go with it: {', '.join(map(str, module.policies.all()))}. "
-        "A plan takes back what its mutations set, and removes it where it is installed."
+        "A plan takes back what its mutations set, and removes it where it is installed. "
+        "Its stores and its finalizers stay in the cluster, where a finalizer keeps its object from being deleted."
     )
     return confirmation_page(request, _page_of(module), act, title=f"Delete {module}", effect=effect, submit="Delete")
 

@@ -14,9 +14,10 @@ from apps.policies.forms import ModesForm, RuleForm
 from apps.policies.views.lookups import administered_policy, find_policy
 from pilotage.policy.rules import PACK
 
+TRIAL_MODE = "mode: audit  # See what would fail first. The others are warn, enforce and off.\n"
 EXAMPLE_RULE = """\
 description: No workload runs more than ten replicas.
-mode: enforce
+mode: enforce  # Or warn, audit or off.
 match:
   kinds: [Deployment, StatefulSet]
 validations:
@@ -42,7 +43,7 @@ spec:
 def create(request: PageRequest) -> HttpResponse:
     """Anyone may try a rule here. Only an admin may save it."""
     chosen = request.GET.get("pack", "")
-    initial = {"name": chosen, "text": PACK[chosen].example} if chosen in PACK else {"text": EXAMPLE_RULE}
+    initial = {"name": chosen, "text": TRIAL_MODE + PACK[chosen].example} if chosen in PACK else {"text": EXAMPLE_RULE}
     form = RuleForm(initial=initial | {"objects": EXAMPLE_OBJECT}, **posted(request))
 
     def save() -> HttpResponse:

@@ -89,4 +89,6 @@ def _check_expression(expression: str, above: cel.Variables, result: type | None
     try:
         cel.check_rule(expression, above, result)
     except cel.CelError as error:
-        yield place.error(f"The expression `{shorten(expression, 60, placeholder='…')}` is not valid CEL ({error}). Correct it.")
+        yield place.error(
+            f"The expression `{shorten(expression, 60, placeholder='…')}` is not valid CEL ({error}). Correct it."
+        )

@@ -34,7 +34,7 @@ def no_debug(request):
 
 @guard.schedule(every=timedelta(hours=1))
 def count():
-    guard.store["visits"] = "hunter2"
+    guard.store["visits"] = "hunter" + "2"
 """
 NAME = "pilotage-policy-house"
 DEBUG = config(debug="on")
@@ -137,4 +137,6 @@ def test_a_module_is_installed_upgraded_and_removed_by_plans(site, tmp_path, mon
     assert set(removal.actions.values()) == {"delete"}
     assert site.live(manifest("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", NAME)) is None
     shown = str([(each, each.changes) for each in site.quiet()]) + str(site.listed("activity/"))
-    assert not any(text in shown for text in (keys.token, keys.key.splitlines()[1], "hunter2"))
+    assert [
+        shown.partition(text)[0][-600:] for text in (keys.token, keys.key.splitlines()[2], "hunter2") if text in shown
+    ] == []

@@ -80,3 +80,13 @@ def test_inputs_without_policies_are_stored_and_digested_with_no_word_of_them():
     stored = ResolvedInstance(name="web", template="web", kustomizations=(app,)).model_dump(mode="json")
 
     assert ("mutators" in stored, "objects" in stored["kustomizations"][0]) == (False, False)
+
+
+def test_a_renamed_capability_loses_its_exceptions_only_if_that_is_asked_for(client):
+    code = module('guard.when("Pod").created().validate(id)').replace('"guard"', '"renamed"')
+
+    assert client.put("policy-modules/house/", {"code": code}).json()["code"] == "discard_required"
+    assert Policy.objects.get(name="house.guard").waivers.exists()
+    assert succeeded(client.put("policy-modules/house/", {"code": code, "discard": True}))["policies"] == [
+        "house.renamed"
+    ]

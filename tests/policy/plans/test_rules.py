@@ -160,7 +160,10 @@ def test_no_rule_can_quote_a_secret(site):
     def app(value):
         variables = {"key": {"default": f"{value}-sealed", "sensitive": True}}
         return App(
-            secret(a=f"{value}-plain"), deployment(env=env, pod={"serviceAccountName": "${key}"}), variables=variables
+            secret(a=f"{value}-plain"),
+            deployment(env=env, pod={"serviceAccountName": "${key}"}),
+            variables=variables,
+            wait=False,
         )
 
     site.deploy(web=app("hunter1"))
