@@ -99,6 +99,10 @@ def texts_in(node: Any, pattern: Pattern = ()) -> Iterator[tuple[Pattern, str]]:
         yield pattern, node
 
 
+def without_managed_fields(obj: Manifest) -> Manifest:
+    return obj | {"metadata": {key: value for key, value in obj["metadata"].items() if key != "managedFields"}}
+
+
 def canonical(value: Any) -> bytes:
     """Return the one JSON form of a value, for hashing and storing."""
     return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()

@@ -48,6 +48,7 @@ class Proposal:
 
 def propose(client: KubeClient, installation: Installation, request: Request, unsealer: Unsealer) -> Proposal:
     with client.revealing(unsealer.reveal), judging(request.policies) as judge:
+        judge.get_ready()
         return _Planner(client, installation, request, unsealer, judge).propose()
 
 
@@ -67,10 +68,10 @@ class _Planner:
         wanted = [each for each in self.desired.objects.values() if scope.owner(each)]
         if request.restart:
             wanted = [each for each in wanted if each.key in request.restart]
-        self.vetting.mutate(wanted)
         unwanted = [owned for owned in scope.inventory() if not scope.heir(owned.key)]
         versions = {each.key: each.manifest["apiVersion"] for each in wanted} | {o.key: o.api_version for o in unwanted}
         live = read_live(self.client, versions, self.installation.selector)
+        self.vetting.mutate(wanted)
         manifests = (each.manifest for each in self.desired.objects.values())
         ours = versions.keys() & request.inventory.keys()
         autoscaled = scaling.autoscaled(self.client, manifests, live.values(), ours)

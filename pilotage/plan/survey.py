@@ -13,7 +13,7 @@ from pilotage.kube.health import assess_absent
 from pilotage.kube.intent import Terms
 from pilotage.kube.ownership import Installation
 from pilotage.kube.scaling import REPLICAS
-from pilotage.objects import NAMESPACE, Manifest, ObjectKey, dig
+from pilotage.objects import NAMESPACE, Manifest, ObjectKey, dig, without_managed_fields
 from pilotage.plan.desired import Wanted
 from pilotage.plan.ignoring import IgnoreRule, ignored
 from pilotage.plan.model import Owned
@@ -93,8 +93,8 @@ class Survey:
             if not is_about_the_object(error):
                 raise
             return replace(sighting, refusal=error)
-        if sighting.key.group_kind not in self.vetted:
-            comparison = replace(comparison, result=None)
+        result = comparison.result if sighting.key.group_kind in self.vetted else None
+        comparison = replace(comparison, result=result and without_managed_fields(result))
         return replace(sighting, settled=False, comparison=comparison)
 
     def _ignored_fields(self, sighting: Sighting, comparison: Comparison, live: Manifest) -> FieldSet:

@@ -12,7 +12,7 @@ from pilotage.kube.errors import ApiError
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.live import read_live
 from pilotage.kube.ownership import Installation
-from pilotage.objects import IDENTITY, Manifest, ObjectKey
+from pilotage.objects import IDENTITY, Manifest, ObjectKey, without_managed_fields
 from pilotage.plan.desired import Wanted
 from pilotage.plan.model import Change, Request
 from pilotage.plan.survey import Sighting
@@ -125,7 +125,7 @@ def objections(
 
 def as_policies_see(obj: Manifest, veil: Veil | None) -> Manifest:
     """Return an object from the cluster with no secret in it, not even one that the server copied to another field."""
-    obj = obj | {"metadata": {key: value for key, value in obj["metadata"].items() if key != "managedFields"}}
+    obj = without_managed_fields(obj)
     shown = diff.shown(None, obj, veil)[1] or {}
     if not (copies := veil and {each for each in veil.found_in(obj).values() if len(each) >= SHORTEST_COPY}):
         return shown

@@ -48,4 +48,5 @@ def weigh(remark: Remark, key: ObjectKey, modes: Modes, now: datetime) -> Findin
 
 def printable(message: str) -> str:
     """Return a policy's words as any database and terminal takes them."""
-    return "".join(each if each.isprintable() else " " for each in message[:MAX_MESSAGE_CHARACTERS])
+    text = message[:MAX_MESSAGE_CHARACTERS]
+    return text if text.isprintable() else "".join(each if each.isprintable() else " " for each in text)

@@ -54,6 +54,12 @@ class Judge:
             for own, (edited, remarks) in zip(manifests, results, strict=True)
         ]
 
+    def get_ready(self) -> None:
+        """Start the child, if it may be needed, while the caller does other work."""
+        has_expressions = any(self.policies.is_on(each.name) and not each.spec.pack for each in self.policies.rules)
+        if has_expressions or self.policies.programs:
+            self._child.prepare(for_rules=has_expressions)
+
     def validate(self, cases: Sequence[Case]) -> list[list[Remark]]:
         blind = [Case(operation, _blind(new), old and _blind(old)) for operation, new, old in cases]
         results = [remarks for _, remarks in self._in_child("validate", blind)]

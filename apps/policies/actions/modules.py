@@ -36,7 +36,7 @@ def add_module(user: User, name: str, code: str, mode: Mode = Mode.ENFORCE) -> M
 def upgrade_module(
     user: User, module: Module, code: str, mode: Mode = Mode.ENFORCE, *, discard: bool = False
 ) -> Module:
-    """A new capability starts in `mode`. One that is gone or renamed loses its modes and exceptions, given `discard`."""
+    """A new capability starts in `mode`. With `discard`, one that is gone may lose its modes and exceptions."""
     require(user, Right.ADMINISTER)
     fields = _fields(user, module.name, code)
     with transaction.atomic():

@@ -15,7 +15,8 @@ from apps.policies.spreading import lock, reached_by, shaped_by, spread, spread_
 from pilotage.objects import ObjectKey
 from pilotage.policy.child.rules import try_out
 from pilotage.policy.helpers import require_label
-from pilotage.policy.rules import Rule, Verdict, read_spec
+from pilotage.policy.rules import Rule, Verdict
+from pilotage.policy.rules.reading import read_spec
 from pilotage.policy.samples import read_samples
 from pilotage.secrets.masking import mask_secret
 

@@ -85,7 +85,8 @@ def build(
     click.echo(f"  zarf package create {folder}")
     if options.url:
         tls = f"--cert {folder}/serve/tls.crt --key {folder}/serve/tls.key"
-        click.echo(f"First have it answer at {options.url}, adding --host and --port:")
+        click.echo(f"First have it answer at {options.url}, adding --host and --port.")
+        click.echo(f"For a store, a watch or a schedule, also add --kubeconfig and --namespace {options.namespace}:")
         click.echo(f"  PILOTAGE_POLICY_TOKEN=$(cat {folder}/serve/token) pilotage policy serve {path} {tls}")
     click.echo(f"\n{output} holds private keys and the token: do not commit it. Keep it for the next build.")
 

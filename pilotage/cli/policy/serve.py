@@ -55,7 +55,7 @@ def serve(
         (host, port),
         certificates,
         token,
-        modes=ModesFile(modes),
+        modes=ModesFile(modes, [each.name for each in module.capabilities]),
         kubeconfig=kubeconfig,
         namespace=namespace,
         watch=watch,

@@ -1,8 +1,11 @@
 """The child: it answers one line of JSON with another. Each job runs in a fork, so none can harm the next.
 
 What only some jobs need is imported by those, as most of a small plan's wait for the child is its imports.
+An empty line gets no answer, and has it import what rules need.
 """
 
+import gc
+import importlib
 import multiprocessing
 import os
 import resource
@@ -33,8 +36,11 @@ def main() -> None:
         os.dup2(nothing.fileno(), 1)
         find_kind("Pod", None, "")  # Reads the table of kinds once, for every fork.
         for line in questions:
-            answers.write(orjson.dumps(_answer(orjson.loads(line))) + b"\n")
-            answers.flush()
+            if line.isspace():
+                importlib.import_module("pilotage.policy.rules")
+            else:
+                answers.write(orjson.dumps(_answer(orjson.loads(line))) + b"\n")
+                answers.flush()
 
 
 def _answer(question: dict[str, Any]) -> list[dict[str, Any]]:
@@ -51,6 +57,7 @@ def _answer(question: dict[str, Any]) -> list[dict[str, Any]]:
 def _in_fork(stage: str, job: dict[str, Any], cases: dict[int, Case], seconds: float) -> dict[str, Any]:
     ours, theirs = _forking.Pipe(duplex=False)
     fork = _forking.Process(target=_work, args=(stage, job, cases, theirs))
+    gc.freeze()  # Or the fork's collections would copy every page that it shares.
     fork.start()
     theirs.close()
     try:

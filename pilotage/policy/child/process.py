@@ -37,6 +37,13 @@ class Child:
             path.write_text(code, "utf-8")
         return str(path)
 
+    def prepare(self, *, for_rules: bool) -> None:
+        """This does not wait for it."""
+        assert self._process.stdin
+        with suppress(BrokenPipeError):  # The next question finds that out.
+            self._process.stdin.write(b"\n" if for_rules else b"")
+            self._process.stdin.flush()
+
     def ask(self, stage: str, jobs: list[dict[str, Any]], cases: Mapping[int, Case]) -> Any:
         """Return an answer for each job. The child stops one that overruns; the timer is for a child that does not."""
         assert self._process.stdin

@@ -1,6 +1,7 @@
 """Rules' verdicts on many objects. An expression can be made to use up memory, so users' own run in the child."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from pilotage.objects import Manifest, group_kind
 from pilotage.policy.child.process import Child, running_child
@@ -18,12 +19,14 @@ def failed_verdicts(
 ) -> Iterator[tuple[int, Verdict]]:
     """Yield the verdicts that fail an object or have no answer, each with its case's number."""
     packed, written = ([each for each in rules if bool(each.spec.pack) is from_pack] for from_pack in (True, False))
-    for index, (_, new, old) in cases.items() if packed else ():
-        verdicts = evaluate(packed, new, old=old, verify=verify)
-        yield from ((index, each) for each in verdicts if each.result in _OBJECTIONS)
     kinds = {kind for rule in written for kind in rule.targets}
-    if read := {index: each for index, each in cases.items() if group_kind(each.manifest) in kinds}:
-        yield from _in_child(child(), written, read, _OBJECTIONS)
+    read = {index: each for index, each in cases.items() if group_kind(each.manifest) in kinds}
+    with ThreadPoolExecutor(1) as meanwhile:
+        answered = meanwhile.submit(list, _in_child(child(), written, read, _OBJECTIONS) if read else ())
+        for index, (_, new, old) in cases.items() if packed else ():
+            verdicts = evaluate(packed, new, old=old, verify=verify)
+            yield from ((index, each) for each in verdicts if each.result in _OBJECTIONS)
+        yield from answered.result()
 
 
 def try_out(rule: Rule, manifests: Sequence[Manifest]) -> list[Verdict]:

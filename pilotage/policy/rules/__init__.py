@@ -3,7 +3,6 @@
 from pilotage.policy.rules.evaluation import Verdict, evaluate
 from pilotage.policy.rules.manifests import native
 from pilotage.policy.rules.pack import PACK, PackEntry
-from pilotage.policy.rules.reading import read_spec
 from pilotage.policy.rules.rule import Rule
 
-__all__ = ["PACK", "PackEntry", "Rule", "Verdict", "evaluate", "native", "read_spec"]
+__all__ = ["PACK", "PackEntry", "Rule", "Verdict", "evaluate", "native"]

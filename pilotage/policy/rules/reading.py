@@ -1,4 +1,4 @@
-"""A rule as it is typed into a box."""
+"""A rule as it is typed into a box. The package leaves this out, as the child process would wait for its imports."""
 
 from pilotage.policy.kinds import PolicyError
 from pilotage.project.places import Fields, Place

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,8 +19,8 @@ LOOK_SECONDS = 0.5
 class ModesFile:
     """With no file, every policy is enforced."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
+    def __init__(self, path: Path | None, capabilities: Collection[str]) -> None:
+        self._path, self._capabilities = path, capabilities
         self._seen = path.read_bytes() if path else b"{}"
         self.current = self._parsed()
 
@@ -44,6 +45,9 @@ class ModesFile:
             data = orjson.loads(self._seen)
             modes = Modes.from_json(data)
             if data.keys() <= {"modes", "exceptions"} and all(each.expires.tzinfo for each in modes.waivers):
+                named = {*modes.by_policy, *(each.policy for each in modes.waivers)}
+                for name in sorted(named.difference(self._capabilities)):
+                    log.warning("%s names %s, which is no capability of this module.", self._path, name)
                 return modes
         raise PilotageError(
             f"{self._path} does not hold modes. It takes JSON with `modes`, each enforce, warn, audit or off, "

@@ -6,7 +6,8 @@ from textwrap import dedent
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from pilotage.policy.rules import Rule, evaluate, read_spec
+from pilotage.policy.rules import Rule, evaluate
+from pilotage.policy.rules.reading import read_spec
 
 API_VERSIONS = {
     "Pod": "v1",

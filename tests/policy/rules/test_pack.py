@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from pilotage.policy.rules import PACK, read_spec
+from pilotage.policy.rules import PACK
+from pilotage.policy.rules.reading import read_spec
 from pilotage.project.schema.policy import PACK_TAKES
 from tests.policy.rules.builders import PUBLIC_KEY, SIGNED, config_map, containers, rule, verdict, workload
 from tests.policy.rules.generating import DIGEST

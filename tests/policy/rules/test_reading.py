@@ -3,7 +3,7 @@
 import pytest
 
 from pilotage.policy.kinds import PolicyError
-from pilotage.policy.rules import read_spec
+from pilotage.policy.rules.reading import read_spec
 from pilotage.project.schema.policy import PolicySpec
 from tests.policy.rules.builders import SIGNED
 from tests.project.builders import document, load, problems, template

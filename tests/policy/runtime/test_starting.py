@@ -36,9 +36,17 @@ def test_it_does_not_start_with_another_certificates_key(tmp_path):
 def test_it_does_not_start_with_broken_modes(tmp_path, data):
     (tmp_path / "modes.json").write_text(json.dumps(data))
     with pytest.raises(PilotageError, match="does not hold modes"):
-        ModesFile(tmp_path / "modes.json")
+        ModesFile(tmp_path / "modes.json", [])
 
 
 def test_it_reads_modes_as_they_are_written(tmp_path):
     (tmp_path / "modes.json").write_text(json.dumps(data := {"modes": {"a": "audit"}, "exceptions": [EXCEPTION]}))
-    assert ModesFile(tmp_path / "modes.json").current.as_json() == data
+    assert ModesFile(tmp_path / "modes.json", []).current.as_json() == data
+
+
+def test_a_misspelt_capability_in_the_modes_is_named(tmp_path, caplog):
+    (tmp_path / "modes.json").write_text('{"modes": {"hygg": "warn", "hyg": "warn"}}')
+
+    ModesFile(tmp_path / "modes.json", ["hyg"])
+
+    assert [each.args[1] for each in caplog.records] == ["hygg"]
