@@ -1,5 +1,6 @@
 """Policies over what a cluster holds now, whoever made it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -7,12 +8,12 @@ from itertools import islice
 from pilotage.kube.client import KubeClient
 from pilotage.kube.errors import ForbiddenError
 from pilotage.objects import WORKLOADS, Manifest, ObjectKey
-from pilotage.plan.vetting import Sealed, as_policies_see
+from pilotage.plan.vetting import Sealed, as_policies_see, without_copies
 from pilotage.policy.findings import Remark
 from pilotage.policy.judge import judging
 from pilotage.policy.policies import Policies
 from pilotage.secrets.keyring import Keyring
-from pilotage.secrets.sealing import Veil
+from pilotage.secrets.sealing import Veil, fields_of, pinned_placeholder
 
 BATCH = 500
 
@@ -31,14 +32,30 @@ class Scanned:
 def scan(client: KubeClient, keys: Keyring, policies: Policies, sealed: Sealed) -> Scanned:
     """Judge each object as if it were made anew, with every policy that is not off enforced."""
     scanned = Scanned()
-    objects = _objects(client, policies, scanned)
+    objects, blinds = _objects(client, policies, scanned), _Blinds(keys, sealed)
     with judging(policies.as_if_enforced()) as judge:
         while batch := {ObjectKey.of(each): each for each in islice(objects, BATCH)}:
-            seen = [as_policies_see(each, Veil.of(keys, *sealed.get(key, ()))) for key, each in batch.items()]
+            seen = [blinds.over(key, each) for key, each in batch.items()]
             scanned.count += len(batch)
             for key, judged in zip(batch, judge.admit(seen), strict=True):
                 scanned.remarks += ((key, each) for each in judged.remarks)
     return scanned
+
+
+class _Blinds:
+    """A secret also turns up in objects beside its own: in an orphaned ReplicaSet, or in what an operator has made."""
+
+    def __init__(self, keys: Keyring, sealed: Sealed) -> None:
+        self._keys, self._sealed = keys, sealed
+        self._in_namespace: dict[str, set[str]] = defaultdict(set)
+        for key, manifests in sealed.items():
+            self._in_namespace[key.namespace].update(*map(fields_of, manifests))
+
+    def over(self, key: ObjectKey, obj: Manifest) -> Manifest:
+        seen = as_policies_see(obj, Veil.of(self._keys, *self._sealed.get(key, ())))
+        if not (nearby := self._in_namespace.get(key.namespace)):
+            return seen
+        return without_copies(seen, lambda text: pinned_placeholder(self._keys, text) in nearby)
 
 
 def _objects(client: KubeClient, policies: Policies, scanned: Scanned) -> Iterator[Manifest]:

@@ -1,6 +1,6 @@
 """Policies in a plan. Manifests are mutated before they are compared, and what would be written is then validated."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -127,9 +127,18 @@ def as_policies_see(obj: Manifest, veil: Veil | None) -> Manifest:
     """Return an object from the cluster with no secret in it, not even one that the server copied to another field."""
     obj = without_managed_fields(obj)
     shown = diff.shown(None, obj, veil)[1] or {}
-    if not (copies := veil and {each for each in veil.found_in(obj).values() if len(each) >= SHORTEST_COPY}):
-        return shown
-    return rewritten(shown, lambda path, text: MASK if text in copies and path not in IDENTITY else text)
+    if isinstance(status := shown.get("status"), dict):
+        # A controller's prose may quote any secret that it has met, a former one included.
+        shown["status"] = rewritten(status, lambda path, text: MASK if path[-1] == "message" else text)
+    copies = veil and set(veil.found_in(obj).values())
+    return without_copies(shown, copies.__contains__) if copies else shown
+
+
+def without_copies(obj: Manifest, is_secret: Callable[[str], bool]) -> Manifest:
+    return rewritten(
+        obj,
+        lambda path, text: MASK if len(text) >= SHORTEST_COPY and path not in IDENTITY and is_secret(text) else text,
+    )
 
 
 def _findings(

@@ -139,7 +139,7 @@ class Review:
         except (Exception, SystemExit) as error:
             is_secret = self._request["kind"]["kind"] == "Secret"
             is_private = is_secret or any(each.may_know_secrets for each in self._module.capabilities)
-            failure = report_failure(error, binding, may_quote=not is_private)
+            failure = report_failure(error, binding, self._received, may_quote=not is_private)
         result: Result = (
             "failed" if failure else "denied" if request.denials else "allowed" if after == before else "changed"
         )

@@ -5,18 +5,29 @@ import traceback
 
 from pilotage.errors import PilotageError
 from pilotage.kube.errors import ApiError, ForbiddenError
+from pilotage.objects import Manifest
+from pilotage.policy.matching import metadata_of
 
 log = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 300
 
 
-def report_failure(error: BaseException, who: object, *, may_quote: bool = False) -> str:
+def report_failure(error: BaseException, who: object, obj: Manifest | None = None, *, may_quote: bool = False) -> str:
     """Log where it failed, and return a clause for whoever sent the request. Only that may quote the error's text."""
     guarded = _guarded(error)
-    log.error("%s %s\n%s", who, guarded, "".join(traceback.format_tb(error.__traceback__)).rstrip())
+    log.error("%s %s%s\n%s", who, guarded, _about(obj), "".join(traceback.format_tb(error.__traceback__)).rstrip())
     is_quoted = may_quote and not isinstance(error, PilotageError) and str(error)
     return (f"{guarded}: {error}" if is_quoted else guarded)[:MAX_CHARACTERS]
+
+
+def _about(obj: Manifest | None) -> str:
+    """The name is quoted, as admission sees it before it is validated."""
+    if obj is None:
+        return ""
+    metadata = metadata_of(obj)
+    parts = metadata.get("namespace"), metadata.get("name") or metadata.get("generateName")
+    return f", on {'/'.join(str(each) for each in parts if each)[:MAX_CHARACTERS]!r}"
 
 
 def _guarded(error: BaseException) -> str:

@@ -167,6 +167,7 @@ def test_no_rule_can_quote_a_secret(site):
         )
 
     site.deploy(web=app("hunter1"))
+    eventually(lambda: "hunter1-sealed" in str(site.live(deployment()).get("status")))
     add_rule(site, "quote", match={"kinds": ["Secret", "Deployment"]}, validations=quoting)
     plan = site.publish(web=app("hunter2")).plan()
 

@@ -46,6 +46,24 @@ def test_a_scan_mutates_before_it_validates_and_shows_no_secret(site):
     assert [each["message"] for each in scanned(site)] == ["Sets `metadata.labels.team`.", "********"]
 
 
+def test_a_scan_masks_a_secret_that_was_copied_to_another_object(site):
+    variables = {"key": {"default": "hunter2", "sensitive": True}}
+    site.deploy(web=App(deployment(env=[{"name": "KEY", "value": "${key}"}]), variables=variables))
+    for name, value in (("orphan", "hunter2"), ("plain", "hunter3")):
+        left = deployment(name, env=[{"name": "KEY", "value": value}]) | {"kind": "ReplicaSet"}
+        put(site.kube, marked(left, namespace=site.namespace))
+    add_module(
+        site,
+        f"""
+        sets = guard.when("ReplicaSet", group="apps").created_or_updated().in_namespace("{site.namespace}")
+        sets.validate(lambda r: r.warn(r.object["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"]))
+        """,
+        mode="audit",
+    )
+
+    assert {each["name"]: each["message"] for each in scanned(site)} == {"orphan": "********", "plain": "hunter3"}
+
+
 def test_a_scan_that_fails_says_so_and_keeps_the_last_findings(watched, proxy):
     site = watched
     site.deploy(web=[deployment(image="app:latest")])

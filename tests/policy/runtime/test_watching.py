@@ -1,3 +1,5 @@
+import re
+
 from pilotage.kube.discovery import EVENTS
 from tests.support.policy_server import soon
 
@@ -50,7 +52,7 @@ def test_only_a_reconcile_that_may_yet_work_is_tried_again(house, replica):
     assert [call["attempt"] for call in called(replica, 2, call="reconcile", name="shaky")] == [1, 2]
     assert (len(replica.calls(name="hopeless")), len(replica.calls(call="watch", name="shaky"))) == (1, 1)
     assert [replica.metric("calls_total", policy="reconcile", result=each) for each in ("failed", "given_up")] == [1, 1]
-    assert "house/reconcile failed with ValueError" in replica.log
+    assert re.search(r"house/reconcile failed with ValueError, on '\S+/shaky'", replica.log)
     assert "hunter2" not in replica.log
 
 

@@ -82,6 +82,14 @@ def test_an_errors_text_is_kept_from_the_answer_and_the_log_where_it_may_quote_a
     assert secret not in f"{response}{caplog.text}"
 
 
+def test_the_log_of_a_failure_names_the_object_on_one_line(caplog):
+    pod = thing() | {"metadata": {"namespace": "shop", "name": "web\nERROR forged"}}
+    answer("validate", request_for(pod), validating(lambda request: 1 / 0))
+    assert (
+        caplog.messages[0].splitlines()[0] == r"rules/check failed with ZeroDivisionError, on 'shop/web\nERROR forged'"
+    )
+
+
 def test_warnings_are_what_the_api_server_passes_on():
     response = validate(lambda request: [request.warn(each) for each in ("a\nb\x00", "a\nb\x00", "c" * 5000, "d")])
     assert response["warnings"] == ["a b", "c" * 4093]
