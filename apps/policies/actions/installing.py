@@ -57,7 +57,7 @@ def install_module(
     if credentials.needs_renewal(module.name, options):
         credentials = renewed(credentials, module.name, options)
     fields = {"stored_options": options.model_dump(mode="json"), "stored_credentials": asdict(credentials)}
-    installation, _ = module.installations.update_or_create(cluster=cluster, defaults=fields)
+    installation, _ = ModuleInstallation.objects.update_or_create(module=module, cluster=cluster, defaults=fields)
     message = f"asked for the module {module} to be installed on {cluster}" + ", with new keys" * rotate
     before = earlier and earlier.stored_options
     record_on(cluster, user, "module.installed", message, before=before, after=installation.stored_options)

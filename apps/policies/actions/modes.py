@@ -6,7 +6,7 @@ from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.clusters.models import Environment
 from apps.policies.actions.rights import require_admin
-from apps.policies.models import Policy
+from apps.policies.models import Policy, Setting
 from apps.policies.spreading import lock, reached_by, spread_from
 from pilotage.policy.modes import Mode
 
@@ -22,7 +22,7 @@ def set_modes(user: User, policy: Policy, modes: Mapping[Environment | None, Mod
     before = _described(policy)
     for environment, mode in modes.items():
         if mode:
-            policy.settings.update_or_create(environment=environment, defaults={"mode": mode.value})
+            Setting.objects.update_or_create(policy=policy, environment=environment, defaults={"mode": mode.value})
         else:
             policy.settings.filter(environment=environment).delete()
     if (after := _described(policy)) != before:
