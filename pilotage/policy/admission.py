@@ -12,7 +12,7 @@ from pilotage.objects import Manifest
 from pilotage.policy import store
 from pilotage.policy.capability import Binding
 from pilotage.policy.failures import report_failure
-from pilotage.policy.matching import metadata_of, only_removes_finalizers
+from pilotage.policy.matching import metadata_of, names_of, only_removes_finalizers
 from pilotage.policy.modes import Mode, Modes
 from pilotage.policy.module import Module
 from pilotage.policy.patches import json_patch
@@ -96,9 +96,7 @@ class Review:
         mode = Mode.ENFORCE if binding.action == "finalize" else self._modes.of(policy)
         if mode is not Mode.ENFORCE or not self._modes.waivers:
             return mode
-        metadata = metadata_of(self._received)
-        name, namespace = metadata.get("name") or metadata.get("generateName"), metadata.get("namespace")
-        subject = self._request["kind"]["kind"], str(namespace or ""), str(name or "")
+        subject = self._request["kind"]["kind"], *names_of(self._received)
         return Mode.WARN if self._modes.waiver(policy, *subject, datetime.now(UTC)) else mode
 
     def _matching(self) -> list[Binding]:

@@ -6,7 +6,7 @@ import traceback
 from pilotage.errors import PilotageError
 from pilotage.kube.errors import ApiError, ForbiddenError
 from pilotage.objects import Manifest
-from pilotage.policy.matching import metadata_of
+from pilotage.policy.matching import names_of
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +23,7 @@ def report_failure(error: BaseException, who: object, obj: Manifest | None = Non
 
 def _about(obj: Manifest | None) -> str:
     """The name is quoted, as admission sees it before it is validated."""
-    if obj is None:
-        return ""
-    metadata = metadata_of(obj)
-    parts = metadata.get("namespace"), metadata.get("name") or metadata.get("generateName")
-    return f", on {'/'.join(str(each) for each in parts if each)[:MAX_CHARACTERS]!r}"
+    return "" if obj is None else f", on {'/'.join(filter(None, names_of(obj)))[:MAX_CHARACTERS]!r}"
 
 
 def _guarded(error: BaseException) -> str:

@@ -36,6 +36,12 @@ def metadata_of(manifest: Manifest) -> Manifest:
     return metadata if isinstance(metadata, dict) else {}
 
 
+def names_of(manifest: Manifest) -> tuple[str, str]:
+    """Return an object's namespace and name. One that the server has yet to name goes by its `generateName`."""
+    metadata = metadata_of(manifest)
+    return str(metadata.get("namespace") or ""), str(metadata.get("name") or metadata.get("generateName") or "")
+
+
 def namespace_of(kind: Kind, metadata: Manifest) -> str:
     """A Namespace counts as lying in itself."""
     return str(metadata.get("name" if kind[:2] == ("", "Namespace") else "namespace") or "")
