@@ -4,7 +4,6 @@ One on PATH is used when it is recent enough. Otherwise a pinned build is instal
 machine needs nothing but Python. Each package has a folder of its own, which appears whole or not at all.
 """
 
-import asyncio
 import fcntl
 import functools
 import os
@@ -86,7 +85,9 @@ def install(package: Package, folder: Path) -> Path:
             if not prefix.is_dir():
                 print(f"Installing {package.name} {package.version} into {folder} (once)", file=sys.stderr, flush=True)
                 with tempfile.TemporaryDirectory(prefix=".installing-", dir=folder) as scratch:
-                    asyncio.run(_download(package, Path(scratch), prefix)).rename(prefix)
+                    staged = Path(scratch) / "prefix"
+                    _download(package, staged, prefix)
+                    staged.rename(prefix)
     except OSError as error:
         raise ProgramError(
             f"Cannot install {package.name} into {folder}: {error.strerror}. "
@@ -107,36 +108,12 @@ def _version_of(path: str, program: Program) -> tuple[int, int]:
     return (int(match[1]), int(match[2])) if match else (0, 0)
 
 
-async def _download(package: Package, scratch: Path, prefix: Path) -> Path:
-    """Unpack a package and its libraries under `scratch`, ready to be moved to `prefix`."""
-    # Imported here because most runs install nothing, and should not pay for loading a solver.
-    import rattler
-    from rattler import exceptions
-
-    channel = os.environ.get("PILOTAGE_CONDA_CHANNEL") or "conda-forge"
-    staged = scratch / "prefix"
-    try:
-        records = await rattler.solve(
-            [channel],
-            [f"{package.name} =={package.version}"],
-            gateway=rattler.Gateway(cache_dir=prefix.parent / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        await rattler.install(
-            records,
-            staged,
-            alternative_target_prefix=prefix,
-            cache_dir=scratch / "packages",
-            show_progress=sys.stderr.isatty(),
-        )
-    except exceptions.SolverError as error:
+def _download(package: Package, staged: Path, prefix: Path) -> None:
+    command = [sys.executable, "-P", "-m", "pilotage.conda", package.name, package.version, str(staged), str(prefix)]
+    answer = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+    if answer.returncode:
         raise ProgramError(
-            f"The channel has no build of {package.name} {package.version} for this machine. "
-            "Install it yourself and put it on PATH."
-        ) from error
-    except (exceptions.GatewayError, exceptions.InstallerError) as error:
-        raise ProgramError(
-            f"Could not download {package.name} {package.version}: {str(error).splitlines()[0]}. Check the network, "
-            "set PILOTAGE_CONDA_CHANNEL to a mirror of conda-forge, or install it yourself and put it on PATH."
-        ) from error
-    return staged
+            answer.stdout
+            or f"Installing {package.name} ended with status {answer.returncode}. "
+            "Try again, or install it yourself and put it on PATH."
+        )

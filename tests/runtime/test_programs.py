@@ -1,6 +1,7 @@
 import io
 import json
 import subprocess
+import sys
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -96,3 +97,10 @@ def test_a_program_that_the_channel_lacks_is_named(ask):
 
     assert answer.returncode == 1
     assert "no build of etcd" in answer.stderr
+
+
+def test_installing_leaves_no_thread_behind_to_crash_the_exit(tmp_path, channel):
+    code = "import os, pilotage.programs as p; p.locate('kustomize'); print(len(os.listdir('/proc/self/task')))"
+    environment = {"PATH": tmp_path, "PILOTAGE_HOME": tmp_path / "home", "PILOTAGE_CONDA_CHANNEL": channel.as_uri()}
+
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "1\n"
