@@ -12,6 +12,7 @@ def record(
     project_id: int | None = None,
     cluster_id: int | None = None,
     plan_id: int | None = None,
+    rollout_id: int | None = None,
     before: Any = None,
     after: Any = None,
 ) -> Event:
@@ -27,6 +28,7 @@ def record(
         project_id=project_id,
         cluster_id=cluster_id,
         plan_id=plan_id,
+        rollout_id=rollout_id,
         before=before,
         after=after,
     )

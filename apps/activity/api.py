@@ -15,7 +15,7 @@ class EventSerializer(serializers.ModelSerializer[Event]):
 
     class Meta:
         model = Event
-        fields = ["id", "at", "actor", "verb", "message", "project", "cluster", "plan", "before", "after"]
+        fields = ["id", "at", "actor", "verb", "message", "project", "cluster", "plan", "rollout", "before", "after"]
 
 
 class EventFilter(filters.FilterSet):  # type: ignore[misc]
@@ -24,6 +24,7 @@ class EventFilter(filters.FilterSet):  # type: ignore[misc]
     project = filters.CharFilter("project__name")
     cluster = filters.CharFilter("cluster__name")
     plan = filters.NumberFilter("plan__id", max_value=2**63 - 1, min_value=0)
+    rollout = filters.NumberFilter("rollout__id", max_value=2**63 - 1, min_value=0)
     since = filters.IsoDateTimeFilter("at", lookup_expr="gte")
 
 

@@ -20,6 +20,7 @@ class Event(models.Model):
     project = models.ForeignKey("projects.Project", models.SET_NULL, null=True, related_name="events")
     cluster = models.ForeignKey("clusters.Cluster", models.SET_NULL, null=True, related_name="events")
     plan = models.ForeignKey("plans.Plan", models.SET_NULL, null=True, related_name="events")
+    rollout = models.ForeignKey("rollouts.Rollout", models.SET_NULL, null=True, related_name="events")
     before = models.JSONField(null=True)
     after = models.JSONField(null=True)
 

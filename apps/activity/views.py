@@ -13,6 +13,7 @@ from apps.projects.views.lookups import project_filter
 # The first words of the verbs that each subject covers.
 SUBJECTS = {
     "plans": ("plan",),
+    "rollouts": ("rollout", "strategy"),
     "operations": ("automation", "ignore_rule", "log"),
     "values": ("override", "instance"),
     "clusters": ("cluster", "credentials", "environment"),

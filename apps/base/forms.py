@@ -35,6 +35,35 @@ class PageForm(forms.Form):
         return HTTPStatus.BAD_REQUEST if self.errors else HTTPStatus.OK
 
 
+class RowsForm(PageForm):
+    """A form with lists of rows. Each list ends in an empty row, and a script adds more."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._lists: list[forms.BaseFormSet[Any]] = []
+
+    def rows(
+        self, name: str, row: type[PageForm], initial: list[dict[str, Any]], most: int, *, can_order: bool = False
+    ) -> "forms.BaseFormSet[Any]":
+        limits = {"max_num": most, "absolute_max": most, "validate_max": True}
+        rows = forms.formset_factory(row, can_order=can_order, can_delete=True, **limits)  # type: ignore[arg-type]
+        self._lists.append(rows(self.data if self.is_bound else None, initial=initial, prefix=name))
+        return self._lists[-1]
+
+    def is_valid(self) -> bool:
+        return all([super().is_valid(), *(each.is_valid() for each in self._lists)])
+
+    @property
+    def status(self) -> int:
+        return HTTPStatus.BAD_REQUEST if any(each.total_error_count() for each in self._lists) else super().status
+
+    @staticmethod
+    def kept(rows: "forms.BaseFormSet[Any]") -> list[dict[str, Any]]:
+        filled = rows.ordered_forms if rows.can_order else (each for each in rows if each not in rows.deleted_forms)
+        cleaned = (each.cleaned_data for each in filled if each.cleaned_data)
+        return [{name: value for name, value in each.items() if name not in ("ORDER", "DELETE")} for each in cleaned]
+
+
 def text_area(rows: int, placeholder: str = "") -> forms.Textarea:
     return forms.Textarea({"rows": rows, "placeholder": placeholder, "spellcheck": "false"})
 

@@ -7,6 +7,7 @@ leaves and returns finds its old row; one that is renamed is a new cluster, unle
 
 from collections.abc import Mapping
 from itertools import count
+from typing import Any
 
 from django.db import IntegrityError, transaction
 
@@ -15,6 +16,7 @@ from apps.base.errors import ActionError, ConflictError
 from apps.base.names import require_name
 from apps.clusters.events import record_on
 from apps.clusters.models import Cluster, Environment
+from apps.projects.contents import project_of
 from apps.projects.models import NAME_LENGTH, Project
 from pilotage.project import model
 
@@ -101,14 +103,19 @@ def _create(actor: User | None, project: Project, name: str, declared: model.Clu
 def _rebind(actor: User | None, row: Cluster, declared: str) -> None:
     before, after = {"declared_name": row.declared_name}, {"declared_name": declared}
     row.declared_name = declared
-    row.save(update_fields=["declared_name"])
+    if row.pinned_revision and declared not in project_of(row.pinned_revision).clusters:
+        message = f"unpinned {row}, as revision {row.pinned_revision.number} has no cluster {declared}"
+        record_on(row, actor, "cluster.unpinned", message)
+        row.pinned_revision = None
+    row.save(update_fields=["declared_name", "pinned_revision"])
     record_on(row, actor, "cluster.bound", f"bound {declared} to the cluster {row}", before=before, after=after)
 
 
 def _update(actor: User | None, row: Cluster, declared: model.Cluster) -> None:
     metadata = declared.document.metadata
-    wanted = {name: getattr(metadata, name) or "" for name in _DESCRIBED}
+    wanted: dict[str, Any] = {name: getattr(metadata, name) or "" for name in _DESCRIBED}
     wanted |= {"labels": metadata.labels, "declared_environment": metadata.environment or "", "orphaned": False}
+    wanted["held_timezone"] = _held_timezone(row, wanted["timezone"])
     changed = [name for name, value in wanted.items() if getattr(row, name) != value]
     for name in changed:
         setattr(row, name, wanted[name])
@@ -120,6 +127,12 @@ def _update(actor: User | None, row: Cluster, declared: model.Cluster) -> None:
         asked = f"the environment {row.declared_environment}" if row.declared_environment else "no environment"
         message = f"declared {asked} for {row}; it stays where it is until an admin moves it"
         record_on(row, actor, "cluster.environment_declared", message)
+
+
+def _held_timezone(row: Cluster, declared: str) -> str | None:
+    """Moving the clock would open a window, so where there are any, that waits for an admin too."""
+    is_held = declared != row.gate_timezone and row.connected and row.environment and row.environment.schedule
+    return row.gate_timezone if is_held else None
 
 
 def _orphan(actor: User | None, row: Cluster) -> None:

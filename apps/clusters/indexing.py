@@ -1,8 +1,11 @@
 """Instance and node rows, made to match a cluster's inputs. The caller holds the project's lock."""
 
+from collections.abc import Iterable, Mapping
+
 from django.db.models import F, Q
 from django.dispatch import Signal
 
+from apps.accounts.models import User
 from apps.base.rows import match_rows
 from apps.clusters.events import record_on
 from apps.clusters.inputs import Inputs, inputs_of
@@ -13,21 +16,23 @@ from pilotage.project import model
 instances_indexed = Signal()
 """Sent with `cluster` and its `inputs`, in the transaction that has brought its instance rows up to date."""
 
-_INSTANCE_FIELDS = ["template_id", "state", "position", "depends_on", "inputs_digest"]
+_INSTANCE_FIELDS = ["template_id", "state", "position", "depends_on", "inputs_digest", "authors"]
 _NODE_FIELDS = ["role", "address", "profile", "labels", "taints", "annotations"]
 
 
-def index_instances(cluster: Cluster) -> None:
+def index_instances(cluster: Cluster, actor: User | None = None) -> None:
     """Bring the rows up to date with the revision and the overrides, and ask for a plan if the inputs changed."""
     inputs = inputs_of(cluster)
     _drop_caught_up_overrides(cluster, inputs)
-    before = {name: (state, digest) for name, state, digest in _inputs_by_instance(cluster)}
+    # Locked, so that no apply records its first write to an instance between our look at it and its deletion.
+    before = {row.name: row for row in cluster.instances.select_for_update(no_key=True)}
     wanted = _declared(cluster, inputs)
     if inputs.cluster.unsupported:
         wanted += _undecided(cluster, {row.name for row in wanted})
     wanted += _still_in_cluster(cluster, set(before) - {row.name for row in wanted}, first_position=len(wanted))
+    _note_authors(wanted, before, actor)
     match_rows(cluster.instances.all(), wanted, key=["name"], fields=_INSTANCE_FIELDS)
-    if before != {row.name: (row.state, row.inputs_digest) for row in wanted}:
+    if _inputs_by_instance(before.values()) != _inputs_by_instance(wanted):
         cluster.ask_for_plan()
     instances_indexed.send(None, cluster=cluster, inputs=inputs)
 
@@ -49,9 +54,18 @@ def index_nodes(cluster: Cluster, declared: model.Cluster) -> None:
     match_rows(cluster.nodes.all(), wanted, key=["name"], fields=_NODE_FIELDS)
 
 
-def _inputs_by_instance(cluster: Cluster) -> list[tuple[str, str, str]]:
-    # Locked, so that no apply records its first write to an instance between our look at it and its deletion.
-    return list(cluster.instances.select_for_update(no_key=True).values_list("name", "state", "inputs_digest"))
+def _note_authors(rows: list[Instance], before: Mapping[str, Instance], actor: User | None) -> None:
+    """Authors add up for as long as an instance is pending."""
+    for row in rows:
+        old = before.get(row.name) or Instance()
+        row.authors = old.authors
+        if row.inputs_digest != old.inputs_digest:
+            earlier = old.authors if old.inputs_digest != old.applied_digest else []
+            row.authors = sorted({*earlier, *([actor.pk] if actor else [])})
+
+
+def _inputs_by_instance(rows: Iterable[Instance]) -> dict[str, tuple[str, str]]:
+    return {row.name: (row.state, row.inputs_digest) for row in rows}
 
 
 def _declared(cluster: Cluster, inputs: Inputs) -> list[Instance]:

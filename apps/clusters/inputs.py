@@ -1,4 +1,4 @@
-"""What a cluster should run: its project's current revision, with the overrides and secrets set in Pilotage."""
+"""What a cluster should run: its revision of the project, with the overrides and secrets set in Pilotage."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,6 +9,8 @@ from apps.base.installation import keyring
 from apps.clusters.models import Cluster, Override
 from apps.projects.contents import project_of, renderer_of
 from apps.projects.models import Revision
+from apps.projects.revisions import current_files
+from pilotage.project import model
 from pilotage.project.resolved import ResolvedCluster, ResolvedInstance
 from pilotage.project.resolving import resolve_cluster
 
@@ -39,8 +41,13 @@ class Inputs:
         return keyring().fingerprint(renderer_of(self.revision).inputs_digest(instance).encode())
 
 
+def files_of(cluster: Cluster) -> model.Project:
+    """Return the project as this cluster has it."""
+    return project_of(cluster.pinned_revision) if cluster.pinned_revision else current_files(cluster.project)
+
+
 def inputs_of(cluster: Cluster) -> Inputs:
-    revision = cluster.project.revision
+    revision = cluster.revision
     if revision is None or cluster.orphaned:
         raise OrphanedClusterError(cluster)
     return _inputs_at(cluster, revision)

@@ -10,6 +10,7 @@ from apps.accounts.models import User
 from apps.base.errors import ConflictError
 from apps.base.fields import EncryptedJSONField
 from apps.projects.models import NAME_LENGTH, Project, Revision, Template
+from pilotage.fleet.schedule import Schedule
 from pilotage.policy.instances import MODULE_PREFIX, RULE_PREFIX
 from pilotage.project.secret_instances import is_secret_instance
 
@@ -39,6 +40,12 @@ class Environment(models.Model):
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
     description = models.TextField(blank=True)
 
+    approvals = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="How many people must approve. Unset: one, unless a cluster applies by itself."
+    )
+    author_counts = models.BooleanField(default=True, help_text="Whether those who made a change may approve it.")
+    times = models.JSONField(default=dict, blank=True, help_text="Its deploy `windows` and `freezes`.")
+
     objects = EnvironmentQuerySet.as_manager()
 
     class Meta:
@@ -50,6 +57,15 @@ class Environment(models.Model):
     @property
     def place(self) -> Place:
         return Place(environment_id=self.pk)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule.model_validate(self.times)
+
+    @property
+    def needs_people(self) -> bool:
+        """Whether its gates keep its clusters from applying by themselves."""
+        return self.approvals is not None or not self.author_counts
 
 
 class ClusterQuerySet(ScopedQuerySet["Cluster"]):
@@ -81,7 +97,13 @@ class Cluster(models.Model):
     description = models.TextField(blank=True)
     region = models.TextField(blank=True)
     timezone = models.TextField(blank=True)
+    held_timezone = models.TextField(  # noqa: DJ001  Empty text is a time zone too: UTC.
+        null=True, blank=True, help_text="The one that gates go by, while a change in its file waits for an admin."
+    )
     labels = models.JSONField(default=dict, blank=True)
+    pinned_revision = models.ForeignKey(
+        Revision, models.RESTRICT, null=True, blank=True, related_name="+", help_text="Unset, it follows its project."
+    )
     identity = models.JSONField(null=True, help_text="Remembered on first contact; other clusters are then refused.")
 
     apply_mode = models.CharField(
@@ -119,7 +141,16 @@ class Cluster(models.Model):
 
     @property
     def applies_by_itself(self) -> bool:
-        return self.apply_mode == self.ApplyMode.AUTOMATIC
+        return self.apply_mode == self.ApplyMode.AUTOMATIC and not (self.environment and self.environment.needs_people)
+
+    @property
+    def revision(self) -> Revision | None:
+        """The files that it should run."""
+        return self.pinned_revision or self.project.revision
+
+    @property
+    def gate_timezone(self) -> str:
+        return self.timezone if self.held_timezone is None else self.held_timezone
 
     @property
     def connected(self) -> bool:
@@ -186,6 +217,7 @@ class Instance(models.Model):
     position = models.PositiveIntegerField(default=0, help_text="Dependencies come first.")
     depends_on = models.JSONField(default=list, help_text="The names of other instances.")
     inputs_digest = models.CharField(max_length=64, blank=True, help_text="Empty unless it is enabled.")
+    authors = models.JSONField(default=list, help_text="The ids of those who made its latest changes.")
     released = models.BooleanField(default=False, help_text="Its objects run on unmanaged, and plans pass it by.")
 
     applied_snapshot = models.ForeignKey("Snapshot", models.RESTRICT, null=True, related_name="+")

@@ -8,6 +8,7 @@ from apps.accounts.models import User
 from apps.base.errors import ConflictError
 from apps.clusters.binding import bind_clusters
 from apps.clusters.indexing import index_instances, index_nodes
+from apps.clusters.inputs import files_of
 from apps.projects.models import Project
 from apps.projects.revisions import current_files
 from apps.projects.signals import project_deleting, revision_indexed
@@ -17,8 +18,8 @@ from apps.projects.signals import project_deleting, revision_indexed
 def index_clusters(project: Project, actor: User | None, bind: Mapping[str, str], **_: object) -> None:
     files = current_files(project)
     for cluster in bind_clusters(actor, project, files, bind):
-        index_instances(cluster)
-        index_nodes(cluster, files.clusters[cluster.declared_name])
+        index_instances(cluster, actor)
+        index_nodes(cluster, files_of(cluster).clusters[cluster.declared_name])
 
 
 @receiver(project_deleting)

@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from apps.clusters.views import clusters, connection, instance, instances, write_back
+from apps.clusters.views import clusters, connection, gates, instance, instances, pinning, write_back
 
 app_name = "clusters"
 
@@ -25,6 +25,14 @@ _cluster = [
     path("environment/", clusters.move, name="move"),
     path("remove/", clusters.remove, name="remove"),
     path("forget/", clusters.forget, name="forget"),
+    path("accept-timezone/", gates.accept_timezone, name="accept_timezone"),
+    path("revision/", pinning.revision, name="revision"),
+    path("revision/pin/", pinning.pin, name="pin"),
+    path("revision/unpin/", pinning.unpin, name="unpin"),
+    path("revision/previews/<int:pk>/", pinning.take_preview, name="take_preview"),
+    path("revision/new-file/", pinning.add_file, name="add_hotfix_file"),
+    path("revision/remove-file/<path:path>", pinning.remove_file, name="remove_hotfix_file"),
+    path("revision/files/<path:path>", pinning.edit_file, name="hotfix_file"),
     path("new-instance/", instances.create, name="create_instance"),
     path("connection/", connection.connection, name="connection"),
     path("connection/context/", connection.choose_context, name="context"),
@@ -36,6 +44,8 @@ _cluster = [
 urlpatterns = [
     path("clusters/", clusters.cluster_list, name="list"),
     path("clusters/-/new/", clusters.create, name="create"),
+    path("clusters/-/gates/", gates.gate_list, name="gates"),
+    path("clusters/-/gates/<int:pk>/", gates.edit, name="edit_gates"),
     path("clusters/<name>/", include(_cluster)),
     path("clusters/<cluster>/instances/<name>/", include(_instance)),
     path("instances/", instances.instance_list, name="instances"),

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from apps.base.errors import ActionError
-from apps.clusters.inputs import inputs_of
+from apps.clusters.inputs import files_of, inputs_of
 from apps.clusters.models import Cluster, Instance
-from apps.projects.revisions import current_files
 from pilotage.project import model
 from pilotage.project.resolved import ResolvedInstance, Value
 from pilotage.project.variables import template_variables
@@ -26,9 +25,23 @@ def values_named(instance: ResolvedInstance, variable: str) -> list[Value]:
 
 def cluster_values(cluster: Cluster) -> dict[str, str]:
     """Return the values that a cluster's file gives to all its instances, masked."""
-    files = current_files(cluster.project)
+    files = files_of(cluster)
     declared = files.clusters.get(cluster.declared_name)
     return masked(declared.document.spec.values, files.templates.values()) if declared else {}
+
+
+def inherited_values(cluster: Cluster, instance: str = "") -> dict[str, str]:
+    """Return what an instance gets from its cluster and its groups, masked."""
+    files = files_of(cluster)
+    if (declared := files.clusters.get(cluster.declared_name)) is None:
+        return {}
+    given = {name: each.text for name, each in declared.without_entries().given(instance).items()}
+    return masked(given, files.templates.values())
+
+
+def groups_of(cluster: Cluster) -> list[str]:
+    declared = files_of(cluster).clusters.get(cluster.declared_name)
+    return [group.name for group in declared.groups] if declared else []
 
 
 def masked(values: Mapping[str, str], templates: Iterable[model.Template]) -> dict[str, str]:

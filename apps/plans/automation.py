@@ -11,7 +11,7 @@ from django.utils import timezone
 from apps.base import broker
 from apps.base.timing import from_now
 from apps.clusters.models import Cluster, Drift
-from apps.plans import inventory
+from apps.plans import gates, inventory, staging
 from apps.plans.events import record_plan
 from apps.plans.models import Pause, Plan, Step
 from apps.plans.queueing import answer_inputs, queue_plan, supersede
@@ -35,7 +35,8 @@ def plan_pending(cluster: Cluster) -> Plan | None:
     answer_inputs(cluster)
     if not (names := pending_and(cluster)):
         return None
-    return queue_plan(cluster, automatic=True, unattended=cluster.applies_by_itself, instances=names)
+    unattended = cluster.applies_by_itself and not staging.is_staged(cluster)
+    return queue_plan(cluster, automatic=True, unattended=unattended, seeks_rollout=not unattended, instances=names)
 
 
 def pending_and(cluster: Cluster, others: Iterable[str] = ()) -> list[str]:
@@ -73,11 +74,30 @@ def may_go_on(plan: Plan) -> bool:
 
 
 def start(plan: Plan) -> None:
-    """Approve a ready plan by the cluster's own rule, and apply it."""
+    """Approve a ready plan by the cluster's own rule, and apply it. Outside a window, the sweep tries again."""
+    if closed := gates.closure(plan):
+        Plan.objects.filter(pk=plan.pk, status=Status.READY).update(waiting_for=closed.cause)
+    else:
+        launch(plan, f"approved {plan}, as {plan.cluster} is set to {_rule(plan)} by itself", verb="approved")
+
+
+def launch(plan: Plan, message: str, verb: str = "started") -> bool:
+    """Start to apply a plan with no person's asking, unless its status has just changed."""
     now = timezone.now()
-    Plan.objects.filter(pk=plan.pk, status=Status.READY).update(status=Status.APPLYING, approved_at=now, due_at=now)
-    record_plan(plan, None, "approved", f"approved {plan}, as {plan.cluster} is set to {_rule(plan)} by itself")
-    broker.send("apply", plan.pk)
+    fields = {"status": Status.APPLYING, "approved_at": plan.approved_at or now, "due_at": now, "waiting_for": ""}
+    if is_launched := bool(Plan.objects.filter(pk=plan.pk, status=plan.status).update(**fields)):
+        plan.status = Status.APPLYING
+        record_plan(plan, None, verb, message)
+        broker.send("apply", plan.pk)
+    return is_launched
+
+
+def start_waiting(plan: Plan) -> None:
+    """What may no longer go by itself is left for a person."""
+    if may_go_on(plan):
+        start(plan)
+    else:
+        Plan.objects.filter(pk=plan.pk, status=Status.READY).update(unattended=False, waiting_for="")
 
 
 def follow_up(plan: Plan, *, failed: bool) -> None:

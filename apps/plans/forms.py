@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -48,3 +49,17 @@ class PreviewForm(PageForm):
     def clean(self) -> None:
         if not self.errors and bool(self.cleaned_data.get("ref")) == bool(self.cleaned_data["archive"]):
             raise forms.ValidationError("Either name a branch, a tag or a commit, or upload files.")
+
+
+class EmergencyForm(PageForm):
+    """`asked` holds the id of a change and its text, for each thing that must be confirmed."""
+
+    reason = forms.CharField(max_length=1000, help_text="It is recorded with your name, for all who see the cluster.")
+    review = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, asked: Iterable[tuple[int, str]], **options: Any) -> None:
+        super().__init__(**options)
+        self.confirmed = []
+        for change, text in asked:
+            self.fields[f"confirm-{change}"] = forms.BooleanField(label=f"I confirm: {text}")
+            self.confirmed.append(change)

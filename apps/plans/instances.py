@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from apps.clusters.models import Health, Instance
@@ -10,6 +10,23 @@ from apps.plans import pauses
 from apps.plans.models import AppliedState, Pause, Plan, PlannedInstance
 from apps.secrets import uses
 from apps.versions.indexing import note_running
+
+OVERTAKEN = Exists(
+    PlannedInstance.objects.filter(
+        plan=OuterRef("pk"),
+        changed=True,
+        plan__cluster__instances__name=F("name"),
+        plan__cluster__instances__writes_version__gt=F("writes_version"),
+    )
+)
+
+
+def plan_before(plan: Plan) -> Plan | None:
+    """Return the plan that left the cluster as this one found it when it began to write."""
+    if plan.started_at is None or not plan.moves_inputs:
+        return None
+    state = plan.cluster.history.filter(at__lt=plan.started_at).exclude(plan=plan).select_related("plan").first()
+    return state.plan if state else None
 
 
 def overtaken(plan: Plan) -> list[str]:
@@ -33,7 +50,7 @@ def note_writes(plan: Plan, names: Collection[str]) -> None:
 
 def hold_rollback(plan: Plan) -> None:
     """Pause automation for what a rollback takes away from the present inputs, or it would be undone at once."""
-    if plan.purpose != Plan.Purpose.ROLLBACK:
+    if not plan.pauses_automation:
         return
     parts = list(plan.planned_instances.select_related("snapshot"))
     _ensure_rows(plan, [part.name for part in parts if part.changed])

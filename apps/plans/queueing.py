@@ -35,7 +35,7 @@ def answer_inputs(cluster: Cluster) -> None:
 
 def supersede(cluster: Cluster, purpose: Plan.Purpose) -> None:
     older = cluster.plans.filter(automatic=True, purpose=purpose, status__in=Plan.UNAPPROVED)
-    older.update(status=Plan.Status.SUPERSEDED, due_at=None, finished_at=timezone.now())
+    older.update(status=Plan.Status.SUPERSEDED, waiting_for="", due_at=None, finished_at=timezone.now())
 
 
 def queue_check(cluster_id: int) -> None:

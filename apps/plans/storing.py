@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+from django.db.models import F
 from django.utils import timezone
 
+from apps.base.installation import keyring
 from apps.plans import automation, findings, headline, instances, inventory
 from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
@@ -12,7 +14,9 @@ from apps.plans.models import Change, Plan, PlannedInstance, Step
 from apps.policies.selection import digest_of
 from apps.secrets import uses
 from apps.secrets.uses import mark_of
+from pilotage.fleet.likeness import edits
 from pilotage.kube.intent import Action
+from pilotage.objects import canonical
 from pilotage.plan import model
 from pilotage.plan.planner import Proposal
 from pilotage.wording import listed
@@ -21,7 +25,7 @@ from pilotage.wording import listed
 def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     changes = proposal.changes
     parts = _parts(plan, draft, proposal)
-    _store_steps(plan, proposal)
+    rows = _store_steps(plan, proposal)
     if plan.moves_inputs:
         uses.note_planned(plan.cluster, proposal.pins)
     if plan.purpose == Plan.Purpose.SYNC:
@@ -33,6 +37,8 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     plan.skipped = [{"instance": name, **skip._asdict()} for name, skip in proposal.skipped.items()]
     plan.notices = [*draft.notices, *proposal.notices]
     plan.findings, plan.policies_digest = findings.counted(changes), digest_of(draft.request.policies)
+    plan.likeness = keyring().fingerprint(canonical(sorted(each.likeness for each in rows)))
+    plan.authors, plan.content_digest = _authors(plan, parts), _content_digest(plan, parts)
     plan.planned_at, plan.due_at = timezone.now(), None
     if plan.preview and (changes or not proposal.skipped):
         plan.status, plan.finished_at = Plan.Status.PREVIEWED, plan.planned_at
@@ -46,6 +52,7 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
         plan.finished_at = plan.planned_at
     if plan.status != Plan.Status.FAILED:
         plan.headline = headline.headline(plan, draft, parts, changes)
+    plan.refresh_from_db(fields=["seeks_rollout"])
     plan.save()
     for part in parts if plan.preview else ():
         part.snapshot = None
@@ -98,7 +105,22 @@ def _parts(plan: Plan, draft: Draft, proposal: Proposal) -> list[PlannedInstance
     ]
 
 
-def _store_steps(plan: Plan, proposal: Proposal) -> None:
+def _authors(plan: Plan, parts: list[PlannedInstance]) -> list[int]:
+    changed = {part.name for part in parts if part.changed and plan.purpose == Plan.Purpose.SYNC}
+    pending = plan.cluster.instances.exclude(inputs_digest=F("applied_digest")).values_list("name", "authors")
+    return sorted(
+        {*filter(None, [plan.created_by_id]), *(pk for name, ids in pending if name in changed for pk in ids)}
+    )
+
+
+def _content_digest(plan: Plan, parts: list[PlannedInstance]) -> str:
+    instances = [
+        (part.name, part.snapshot and part.snapshot.inputs_digest, part.secrets) for part in parts if part.changed
+    ]
+    return keyring().fingerprint(canonical([instances, plan.likeness, plan.skipped]))
+
+
+def _store_steps(plan: Plan, proposal: Proposal) -> list[Change]:
     positions = {step: position for position, step in enumerate(proposal.steps)}
     rows = Step.objects.bulk_create(
         Step(
@@ -115,7 +137,7 @@ def _store_steps(plan: Plan, proposal: Proposal) -> None:
     rank = {action: number for number, action in enumerate(Action)}
     placed = [(row, change) for step, row in zip(proposal.steps, rows, strict=True) for change in step.changes]
     placed.sort(key=lambda each: (not each[1].is_blocked, rank[each[1].action], not each[1].confirmation))
-    Change.objects.bulk_create((_change_row(plan, step, change) for step, change in placed), batch_size=500)
+    return Change.objects.bulk_create((_change_row(plan, step, change) for step, change in placed), batch_size=500)
 
 
 def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
@@ -137,7 +159,15 @@ def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
         effect=next((each.effect for each in findings.in_order(change.findings)), ""),
         validated=change.validated,
         restarts=change.restarts,
+        likeness=_likeness(change),
     )
+
+
+def _likeness(change: model.Change) -> str:
+    """Keyed, as it covers values that are stored only encrypted."""
+    remarks = [change.confirmation, change.restarts, change.validated, findings.in_order(change.findings)]
+    said = [change.action.value, change.key, edits(change.before, change.after), *remarks]
+    return keyring().fingerprint(canonical(said))
 
 
 def _update_inventory(plan: Plan, draft: Draft, proposal: Proposal) -> None:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from apps.base import broker
 from apps.base.timing import from_now
 from apps.clusters.models import Cluster
-from apps.plans import automation, pauses, previewing, strays
+from apps.plans import automation, gates, pauses, previewing, staging, strays
 from apps.plans.events import record_plan
 from apps.plans.models import InventoryItem, Pause, Plan
 from apps.plans.queueing import queue_check
@@ -31,7 +31,9 @@ def sweep() -> None:
     _lift_expired_pauses()
     expiring.remove_expired()
     _retry_failed_automation()
+    gates.settle_all()
     _plan_changed_clusters()
+    _start_in_windows()
     _check_due_clusters()
     for connector_id in refreshing.claim_due():
         broker.send("refresh", connector_id)
@@ -39,6 +41,8 @@ def sweep() -> None:
     checking.start_due()
     scan_queue.start_due()
     previewing.resume_overdue()
+    for follow in staging.followers:
+        follow()
 
 
 def _resume_plans() -> None:
@@ -79,10 +83,18 @@ def _plan_changed_clusters() -> None:
     """A plan made during an apply would be stale at once, so it waits for the end."""
     applying = Exists(Plan.objects.filter(cluster=OuterRef("pk"), status=Status.APPLYING))
     changed = Cluster.objects.filter(inputs_version__gt=F("planned_version"))
-    for cluster in changed.filter(~applying, orphaned=False, connection__isnull=False):
+    free = [~held() for held in staging.holds]
+    for cluster in changed.filter(~applying, *free, orphaned=False, connection__isnull=False):
         with transaction.atomic():
             if changed.filter(pk=cluster.pk).update(planned_version=F("inputs_version")):
                 automation.plan_pending(cluster)
+
+
+def _start_in_windows() -> None:
+    for plan in Plan.objects.filter(status=Status.READY, unattended=True).select_related("cluster__environment"):
+        if (closed := gates.closure(plan)) is None or closed.cause != plan.waiting_for:
+            with transaction.atomic():
+                automation.start_waiting(plan)
 
 
 def _check_due_clusters() -> None:

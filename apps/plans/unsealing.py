@@ -33,7 +33,7 @@ def _revisions(plan: Plan, own: Revision | None, of_snapshots: Q) -> list[Revisi
     if own and plan.purpose == Plan.Purpose.SYNC:
         return [own]
     earlier = Revision.objects.filter(of_snapshots).order_by("-pk")
-    return [each for each in (plan.cluster.project.revision, own, *earlier) if each]
+    return [each for each in (plan.cluster.revision, own, *earlier) if each]
 
 
 def _answers_inputs(plan: Plan) -> bool:

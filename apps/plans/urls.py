@@ -8,6 +8,7 @@ _plan = [
     path("", reading.detail, name="detail"),
     path("changes/<int:change>/", reading.diff, name="diff"),
     path("approve/", deciding.approve, name="approve"),
+    path("emergency/", deciding.emergency, name="emergency"),
     path("apply/", deciding.apply, name="apply"),
     path("cancel/", deciding.cancel, name="cancel"),
     path("again/", requesting.plan_again, name="again"),

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.db.models import Max
 
 from apps.accounts.models import User
 from apps.base.errors import ConflictError
@@ -70,15 +71,7 @@ def commit(
     kept = [each for each in revision.origins if each["source"]] if revision else []
     origins = [*own_origins, *(gathered.origins if gathered else kept)]
     if revision is None or (revision.digest, revision.origins) != (digest, origins):
-        project.revision = revision = Revision.objects.create(
-            project=project,
-            number=revision.number + 1 if revision else 1,
-            digest=digest,
-            origins=origins,
-            message=message,
-            warnings=[warning.as_dict() for warning in files.warnings],
-            author=actor,
-        )
+        project.revision = revision = new_revision(actor, project, files, message, digest=digest, origins=origins)
         project.save(update_fields=["revision"])
     if gathered:
         index_sources(project, gathered)
@@ -89,13 +82,25 @@ def commit(
     return revision
 
 
-def commit_edit(user: User, project: Project, tree: Tree, message: str, gathered: Gathered | None = None) -> bool:
-    """Commit an edit of `current_files`, and return whether it changed anything. One of kustodian.yaml is gathered."""
-    require_editable(project)
+def new_revision(
+    actor: User | None, project: Project, files: model.Project, message: str, **fields: object
+) -> Revision:
+    """Give stored files the next number of a locked project."""
+    last = project.revisions.aggregate(last=Max("number"))["last"] or 0
+    warnings = [warning.as_dict() for warning in files.warnings]
+    return project.revisions.create(number=last + 1, message=message, warnings=warnings, author=actor, **fields)
+
+
+def load_edit(tree: Tree, gathered: Gathered | None = None) -> model.Project:
     try:
-        files = gathered.load(tree) if gathered else load_project(tree)
+        return gathered.load(tree) if gathered else load_project(tree)
     except InvalidProjectError as error:
         # The errors come from the edit. The warnings may be about clusters that its author may not see.
         raise InvalidProjectError(problem for problem in error.problems if problem.severity == "error") from None
+
+
+def commit_edit(user: User, project: Project, tree: Tree, message: str, gathered: Gathered | None = None) -> bool:
+    """Commit an edit of `current_files`, and return whether it changed anything. One of kustodian.yaml is gathered."""
+    require_editable(project)
     before = project.revision
-    return commit(user, project, files, message, {}, gathered) != before
+    return commit(user, project, load_edit(tree, gathered), message, {}, gathered) != before

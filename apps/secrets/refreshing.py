@@ -38,7 +38,7 @@ def refresh(connector_id: int) -> None:
     references: dict[int, set[Reference]] = defaultdict(set)
     for cluster_id, stored in due.values_list("instance__cluster", "reference"):
         references[cluster_id].add(Reference.model_validate(stored))
-    clusters = Cluster.objects.filter(pk__in=references).select_related("project__revision")
+    clusters = Cluster.objects.filter(pk__in=references).select_related("project__revision", "pinned_revision")
     reading.read({cluster: references[cluster.pk] for cluster in clusters})
     reading.record()
     Connector.objects.filter(pk=connector_id).update(refresh_due_at=None)

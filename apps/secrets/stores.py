@@ -145,8 +145,8 @@ def open_connector(
             assert cluster
             return reach(cluster).get(Resource("v1", kind, f"{kind.lower()}s", namespaced=True), namespace, name)
 
-        if files is None and cluster and cluster.project.revision:
-            files = Files([cluster.project.revision])
+        if files is None and cluster and cluster.revision:
+            files = Files([cluster.revision])
         context = engine.Context(
             files=files if row.per_cluster else None,
             get_object=get_object if cluster else None,

@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("apps.versions.urls")),
     path("", include("apps.policies.urls")),
     path("", include("apps.plans.urls")),
+    path("", include("apps.rollouts.urls")),
     path("api/", include("apps.site.api")),
     path("admin/", admin.site.urls),
 ]

@@ -14,6 +14,7 @@ from apps.clusters.views import lookups as clusters
 from apps.plans.models import Plan
 from apps.plans.views import lookups as plans
 from apps.projects.models import Project, Source
+from apps.rollouts.views import lookups as rollouts
 from apps.secrets.views import lookups as secrets
 
 ROWS_IN_GROUP = 8
@@ -38,13 +39,17 @@ class SetupStep(NamedTuple):
 
 def home(request: PageRequest) -> HttpResponse:
     fleet, visible = clusters.fleet(request), plans.visible_plans(request)
+    loose, staged = visible.filter(~rollouts.IN_OPEN_ROLLOUT), rollouts.visible_rollouts(request)
     unhealthy = Prefetch("instances", Instance.objects.filter(health=Health.FAILED), "culprits")
     drifted = Prefetch("instances", Instance.objects.filter(drift=Drift.DRIFTED), "culprits")
     troubled_first = Case(When(clusters.FAILING, then=0), When(clusters.DRIFTED, then=1), default=2)
     groups = {
-        "waiting": _group(visible.filter(plans.WAITING)),
-        "working": _group(visible.filter(plans.WORKING)),
-        "failed_plans": _group(visible.filter(plans.FAILING)),
+        "waiting": _group(loose.filter(plans.WAITING)),
+        "working": _group(loose.filter(plans.WORKING)),
+        "failed_plans": _group(loose.filter(plans.FAILING)),
+        "waiting_rollouts": _group(staged.filter(rollouts.WAITING)),
+        "working_rollouts": _group(staged.filter(rollouts.WORKING)),
+        "failed_rollouts": _group(staged.filter(rollouts.FAILING)),
         "failed_clusters": _group(fleet.filter(clusters.FAILING).prefetch_related(unhealthy)),
         "failed_secrets": _group(secrets.troubled(request)),
         "failed_sources": _group(Source.objects.visible_to(request.user).exclude(failures=0).select_related("project")),
@@ -61,8 +66,11 @@ def home(request: PageRequest) -> HttpResponse:
         **groups,
         "title": "Home",
         "failing": failing,
+        "waiting_count": groups["waiting"].total + groups["waiting_rollouts"].total,
+        "working_count": groups["working"].total + groups["working_rollouts"].total,
         "certificates": [(each, secrets.expiry(each["at"])) for each in groups["expiring"].rows],
-        "attention": failing + sum(groups[name].total for name in ("waiting", "drifted", "expiring")),
+        "attention": failing
+        + sum(groups[name].total for name in ("waiting", "waiting_rollouts", "drifted", "expiring")),
         "setup": setup,
         "next_step": next((step for step in setup if not step.done), None),
     }

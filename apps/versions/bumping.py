@@ -36,7 +36,7 @@ def bump_cells(actor: User | None, bumps: Iterable[Bump]) -> dict[Cluster, list[
         with locked_files(cluster):
             for each in by_cluster[cluster]:
                 _set(actor, cluster, each)
-            index_instances(cluster)
+            index_instances(cluster, actor)
     return {cluster: [each.cell.instance.name for each in by_cluster[cluster]] for cluster in clusters}
 
 

@@ -11,6 +11,6 @@ from pilotage.project.schema.kinds import KINDS
 def schema(kind: str | None) -> None:
     """Print the JSON Schema of a project's documents.
 
-    KIND is Project, Template, Cluster, Node, NodeList, NodeProfile or Policy. Without it, the schema takes any.
+    KIND is Project, Template, Cluster, Group, Node, NodeList, NodeProfile or Policy. Without it, the schema takes any.
     """
     click.echo(json_schema_text(kind), nl=False)

@@ -14,6 +14,7 @@ TEMPLATES = "templates"
 CLUSTERS = "clusters"
 PROFILES = "profiles"
 POLICIES = "policies"
+GROUPS = "groups"
 
 _SOPS_MAC = re.compile(rb"""mac"?(?:=|: *["']?)ENC\[AES256_GCM,""")
 

@@ -12,6 +12,7 @@ from pilotage.project.checks.instances import check_instances, check_requirement
 from pilotage.project.checks.secrets import check_cluster_secrets, check_template_secrets
 from pilotage.project.checks.templates import check_template
 from pilotage.project.documents import read_one
+from pilotage.project.groups import GroupReader
 from pilotage.project.model import Cluster, Project, Template
 from pilotage.project.nodes import NodeReader
 from pilotage.project.places import Place
@@ -59,7 +60,7 @@ def load_project(tree: Tree, unfetched: Mapping[str, str] = MappingProxyType({})
         report.extend(check_instances(tree, cluster, templates, sources))
         report.extend(check_cluster_secrets(tree, cluster, templates))
     knows_all_instances = len(clusters) == len(files) and not any(
-        cluster.place.at("spec", "templates").lost_items for cluster in clusters
+        cluster.in_doubt or cluster.place.at("spec", "templates").lost_items for cluster in clusters
     )
     report.extend(DependencyCheck(templates, clusters, knows_all_names=knows_all_instances).problems())
     report.extend(_check_sources(tree, sources, place.at("spec", "template_sources"), unfetched))
@@ -111,13 +112,14 @@ def _read_templates(tree: Tree, files: list[str], report: Report) -> Catalogue[T
 
 
 def _read_clusters(tree: Tree, files: list[str], templates: Catalogue[Template], report: Report) -> list[Cluster]:
-    node_reader = NodeReader(tree, report)
+    node_reader, group_reader = NodeReader(tree, report), GroupReader(tree, report)
     clusters = []
     for file in files:
         if read := read_one(tree, file, "Cluster", ClusterDocument, report):
             document, place = read
             nodes, complete = node_reader.read(document.spec, place)
-            cluster = Cluster(place, document, nodes)
+            groups, is_sound = group_reader.of(document.spec, place)
+            cluster = Cluster(place, document, nodes, groups, in_doubt=not is_sound)
             clusters.append(cluster)
             if complete:
                 report.extend(check_requirements(cluster, templates))

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from pilotage.project.schema.base import Model
-from pilotage.project.schema.cluster import PreservationOverride
+from pilotage.project.schema.cluster import Instance, PreservationOverride
 from pilotage.project.schema.overlays import Overlay
 from pilotage.project.schema.scheduling import Scheduling
 from pilotage.project.schema.template import Preservation
@@ -22,6 +22,17 @@ def merge_overlay(own: Overlay, override: Overlay) -> Overlay:
     """An instance replaces each of a kustomization's components, patches, images and common metadata whole."""
     replaced = override.model_fields_set & Overlay.known_keys
     return own.model_copy(update={name: getattr(override, name) for name in replaced}) if replaced else own
+
+
+def merge_instance(base: Instance, top: Instance) -> Instance:
+    """Lay an entry over a group's entry for the same instance. Values stay apart, so that each keeps its origin."""
+    names = base.kustomizations | top.kustomizations
+    overrides = {name: lay_over(base.override(name), top.override(name)) for name in names}
+    for name, merged in overrides.items():
+        scheduling = _merge(base.override(name).scheduling, top.override(name).scheduling)
+        overrides[name] = merged.model_copy(update={"scheduling": scheduling})
+    update = {"values": top.values, "scheduling": _merge(base.scheduling, top.scheduling), "kustomizations": overrides}
+    return lay_over(base, top).model_copy(update=update)
 
 
 def keep_kinds(own: Preservation | None, override: PreservationOverride | None) -> tuple[str, ...]:

@@ -1,18 +1,21 @@
-"""A loaded project: its files, and the templates, clusters, nodes and policies that they declare."""
+"""A loaded project: its files, and the templates, clusters, groups, nodes and policies that they declare."""
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pilotage.errors import PilotageError
+from pilotage.objects import FieldPath
 from pilotage.project.declarations import declared_values
+from pilotage.project.merging import merge_instance
 from pilotage.project.mounts import root_of, source_of
 from pilotage.project.places import Place
 from pilotage.project.problems import Problem, suggest
-from pilotage.project.resolved import ScalarEdit, Value
+from pilotage.project.resolved import Origin, ScalarEdit, Value
 from pilotage.project.schema.cluster import ClusterDocument, Instance
 from pilotage.project.schema.cluster_secrets import SecretStores
+from pilotage.project.schema.group import GroupDocument
 from pilotage.project.schema.nodes import Role, Ssh, Taint
 from pilotage.project.schema.policy import PolicyDocument
 from pilotage.project.schema.project import ProjectDocument
@@ -124,9 +127,37 @@ class Node(_Declared):
 
 
 @dataclass(frozen=True)
+class Group(_Declared):
+    document: GroupDocument
+
+    @property
+    def name(self) -> str:
+        return self.document.metadata.name
+
+    @cached_property
+    def entries(self) -> list[tuple[Instance, Place]]:
+        return self.place.at("spec", "templates").each(self.document.spec.templates)
+
+
+@dataclass(frozen=True)
+class Given:
+    """A value as a cluster's or a group's file gives it, at `path` in that file."""
+
+    text: str = field(repr=False)
+    origin: Origin
+    group: str
+    place: Place
+    path: FieldPath
+
+
+@dataclass(frozen=True)
 class Cluster(_Declared):
+    """`in_doubt` says that a fault in its groups may have hidden an instance or a value."""
+
     document: ClusterDocument
     nodes: tuple[Node, ...]
+    groups: tuple[Group, ...] = ()
+    in_doubt: bool = False
 
     @property
     def name(self) -> str:
@@ -136,9 +167,20 @@ class Cluster(_Declared):
     def code(self) -> str | None:
         return self.document.metadata.code or self.document.spec.code
 
-    @property
+    @cached_property
+    def entries(self) -> list[tuple[Instance, Place]]:
+        """The instances as its own file writes them."""
+        return self.place.at("spec", "templates").each(self.document.spec.templates)
+
+    @cached_property
     def instances(self) -> tuple[Instance, ...]:
-        return self.document.spec.templates
+        """Its groups' instances and its own, merged. The `values` of each are those of its own file alone."""
+        return tuple(instance for instance, _ in self.placed_instances())
+
+    @property
+    def layers(self) -> tuple["Group | Cluster", ...]:
+        """What gives it instances, values and scheduling. Each beats those before it."""
+        return (*self.groups, self)
 
     @cached_property
     def stores(self) -> SecretStores:
@@ -147,7 +189,36 @@ class Cluster(_Declared):
         return secrets if isinstance(secrets, SecretStores) else SecretStores(bootstrap=secrets)
 
     def placed_instances(self) -> list[tuple[Instance, Place]]:
-        return self.place.at("spec", "templates").each(self.instances)
+        """Each instance, with the last entry that speaks of it."""
+        return self._merged if self.groups else self.entries
+
+    def without_entries(self) -> "Cluster":
+        """Return it with only the instances that its groups give it."""
+        spec = self.document.spec.model_copy(update={"templates": ()})
+        return replace(self, document=self.document.model_copy(update={"spec": spec}))
+
+    def given(self, instance: str) -> dict[str, Given]:
+        """Return the values that the files give to an instance, by variable."""
+        given = {}
+        for layer in self.layers:
+            group = "" if layer is self else layer.name
+            maps: list[tuple[Origin, FieldPath, Mapping[str, str]]] = [("cluster", (), layer.document.spec.values)]
+            entries = enumerate(layer.document.spec.templates)
+            maps += [("instance", ("templates", at), each.values) for at, each in entries if each.name == instance]
+            for origin, within, values in maps:
+                for name, text in values.items():
+                    path = ("spec", *within, "values", name)
+                    given[name] = Given(text, "group" if group else origin, group, layer.place.at(*path), path)
+        return given
+
+    @cached_property
+    def _merged(self) -> list[tuple[Instance, Place]]:
+        merged: dict[str, tuple[Instance, Place]] = {}
+        for layer in self.layers:
+            for entry, place in layer.entries:
+                own = entry if layer is self else entry.model_copy(update={"values": {}})
+                merged[own.name] = merge_instance(merged[own.name][0], own) if own.name in merged else own, place
+        return list(merged.values())
 
 
 @dataclass(frozen=True)

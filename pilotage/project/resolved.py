@@ -23,7 +23,7 @@ from pilotage.secrets.masking import MASK
 from pilotage.secrets.recipe import SecretRecipe
 from pilotage.secrets.references import Reference
 
-Origin = Literal["override", "instance", "cluster", "default", "version", "store"]
+Origin = Literal["override", "instance", "cluster", "group", "default", "version", "store"]
 
 
 class InvalidValueError(PilotageError):
@@ -44,12 +44,13 @@ class Value(_Frozen):
 
     `text` is None when a secret store or a plugin holds the value, or when something disabled has none.
     `project_text` is what it would be without an override. `reference` says where a store holds it, and counts only
-    while `text` is None. A type that no installed package knows has none.
+    while `text` is None. A type that no installed package knows has none. `group` names the group that gives it.
     """
 
     name: str
     text: str | None = Field(repr=False)
     origin: Origin = "default"
+    group: str = Field(default="", exclude_if=_is_unset)
     project_text: str | None = Field(default=None, repr=False)
     type: str = "generic"
     as_type: AsType | None = None

@@ -10,7 +10,6 @@ from pilotage.project.merging import keep_kinds, lay_over, merge_overlay, merge_
 from pilotage.project.model import Cluster, Project, Template, locate
 from pilotage.project.resolved import (
     KustomizationRef,
-    Origin,
     ResolvedCluster,
     ResolvedInstance,
     ResolvedKustomization,
@@ -52,6 +51,8 @@ class _Resolver:
         self._overrides = overrides
         self._defaults = lay_over(project.document.spec.defaults, self._spec.defaults)
         self._index = InstanceIndex(cluster.instances)
+        self._given = {each.name: cluster.given(each.name) for each in cluster.instances}
+        self._scheduling = [layer.document.spec.scheduling for layer in cluster.layers]
 
     def instance(self, instance: Instance) -> ResolvedInstance:
         template = self._templates[instance.template_name]
@@ -98,7 +99,7 @@ class _Resolver:
                 if (text := values[name].text) is not None and text != literal.value
             },
             common_metadata=overlay.common_metadata,
-            scheduling=merge_scheduling(self._spec.scheduling, instance.scheduling, override.scheduling),
+            scheduling=merge_scheduling(*self._scheduling, instance.scheduling, override.scheduling),
             depends_on=self._depends_on(instance, own),
             raw_depends_on=tuple(each.raw for each in own.depends_on if isinstance(each, RawDependency)),
             prune=own.prune,
@@ -115,15 +116,13 @@ class _Resolver:
 
     def _value(self, instance: Instance, declared: Value) -> Value:
         value, name = declared, declared.name
-        levels: tuple[tuple[Origin, Mapping[str, str]], ...] = (
-            ("cluster", self._spec.values),
-            ("instance", instance.values),
-        )
-        for origin, given in levels:
-            if name in given:
-                value = value.model_copy(update={"text": given[name], "project_text": given[name], "origin": origin})
+        if given := self._given[instance.name].get(name):
+            update = {"text": given.text, "project_text": given.text, "origin": given.origin, "group": given.group}
+            value = value.model_copy(update=update)
         overrides = self._overrides.get(instance.name, {})
-        return value.model_copy(update={"text": overrides[name], "origin": "override"}) if name in overrides else value
+        if name in overrides:
+            return value.model_copy(update={"text": overrides[name], "origin": "override", "group": ""})
+        return value
 
     def _depends_on(self, instance: Instance, kustomization: Kustomization) -> tuple[KustomizationRef, ...]:
         """Something disabled may depend on what the cluster lacks. That dependency is left out."""

@@ -36,7 +36,7 @@ BUILDS_IN_MEMORY = 8
 
 # Where a value comes from changes nothing that is rendered. Edits of scalars count through the files that they give.
 _PROVENANCE: Any = {
-    "kustomizations": {"__all__": {"scalar_edits": True, "values": {"__all__": {"origin", "project_text"}}}}
+    "kustomizations": {"__all__": {"scalar_edits": True, "values": {"__all__": {"origin", "group", "project_text"}}}}
 }
 
 
@@ -50,13 +50,13 @@ class Renderer:
 
     def inputs_digest(self, instance: ResolvedInstance) -> str:
         """Name what an instance renders from: its settings, and the files that it reads. This runs no kustomize."""
-        builds = []
-        for spec in (each for each in _enabled(instance) if not (each.secret or each.objects)):
-            try:
-                builds.append(self._input(spec).digest)
-            except RenderError as error:
-                builds.append(str(error))
-        return hashlib.sha256(canonical([instance.model_dump(mode="json", exclude=_PROVENANCE), builds])).hexdigest()
+        settings = instance.model_dump(mode="json", exclude=_PROVENANCE)
+        return hashlib.sha256(canonical([settings, self._builds(_enabled(instance))])).hexdigest()
+
+    def files_digest(self, instance: ResolvedInstance) -> str:
+        """Name what an instance is built from, whatever its values."""
+        specs = (each.model_copy(update={"scalar_edits": {}}) for each in _enabled(instance))
+        return hashlib.sha256(canonical(self._builds(specs))).hexdigest()
 
     def render(self, instance: ResolvedInstance) -> RenderedInstance:
         rendered = []
@@ -85,6 +85,15 @@ class Renderer:
             tuple(RenderedKustomization(spec, tuple(map(kinds.settled, objects))) for spec, objects in rendered),
             tuple(_unsupported(instance, value) for value in unknown.values()),
         )
+
+    def _builds(self, specs: Iterable[ResolvedKustomization]) -> list[str]:
+        builds = []
+        for spec in (each for each in specs if not (each.secret or each.objects)):
+            try:
+                builds.append(self._input(spec).digest)
+            except RenderError as error:
+                builds.append(str(error))
+        return builds
 
     def _input(self, spec: ResolvedKustomization) -> BuildInput:
         settings = overlay.build_settings(spec)

@@ -77,3 +77,12 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   search.focus();
 });
+
+document.addEventListener("click", ({ target }) => {
+  const rows = target.closest("[data-adds-row]")?.closest(".rows");
+  if (!rows) return;
+  const total = rows.querySelector("[name$=TOTAL_FORMS]");
+  const blank = rows.querySelector("template");
+  blank.insertAdjacentHTML("beforebegin", blank.innerHTML.replaceAll("__prefix__", total.value++));
+  blank.previousElementSibling.querySelector("input").focus();
+});

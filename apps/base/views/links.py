@@ -9,6 +9,7 @@ from apps.clusters.models import Cluster, Instance
 from apps.plans.models import Plan, Preview
 from apps.policies.models import Policy
 from apps.projects.models import Project, Source, Template
+from apps.rollouts.models import Rollout
 from apps.versions.models import Cell
 
 
@@ -23,6 +24,8 @@ class Section(NamedTuple):
 
 HOME = Section("Home", "home", "home")
 PLANS = Section("Plans", "plans:list", "plan")
+ROLLOUTS = Section("Rollouts", "rollouts:list", "stages")
+GATES = Section("Gates", "clusters:gates", "lock")
 CLUSTERS = Section("Clusters", "clusters:list", "cluster")
 INSTANCES = Section("Instances", "clusters:instances", "instance")
 PROJECTS = Section("Projects", "projects:list", "project")
@@ -35,9 +38,9 @@ SECRETS = Section("Secrets", "secrets:list", "lock")
 ACTIVITY = Section("Activity", "activity:list", "activity")
 ACCOUNT = Section("Account", "accounts:account", "user")
 
-NAVIGATION = (HOME, PLANS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, VERSIONS, SECRETS, POLICIES, ACTIVITY)
+NAVIGATION = (HOME, PLANS, ROLLOUTS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, VERSIONS, SECRETS, POLICIES, ACTIVITY)
 
-Linked = Section | Project | Source | Template | Cluster | Instance | Plan | Preview | Cell | Policy
+Linked = Section | Project | Source | Template | Cluster | Instance | Plan | Preview | Cell | Policy | Rollout
 
 
 _PAGES: dict[type, tuple[str, tuple[str, ...]]] = {
@@ -49,6 +52,7 @@ _PAGES: dict[type, tuple[str, tuple[str, ...]]] = {
     Template: ("projects:template", ("project.name", "name")),
     Cluster: ("clusters:detail", ("name",)),
     Instance: ("clusters:instance", ("cluster.name", "name")),
+    Rollout: ("rollouts:detail", ("pk",)),
     Plan: ("plans:detail", ("pk",)),
 }
 
@@ -72,6 +76,8 @@ def trail_to(target: Linked) -> list[Linked]:
             return [VERSIONS, target]
         case Policy():
             return [POLICIES, target]
+        case Rollout():
+            return [ROLLOUTS, target]
         case Cluster():
             return [CLUSTERS, target]
         case Instance() | Plan():

@@ -9,6 +9,7 @@ from apps.activity.actions import record
 from apps.base.errors import ConflictError
 from apps.base.names import require_name
 from apps.clusters.actions.locking import locked, locked_files
+from apps.clusters.actions.pinning import commit_own_edit
 from apps.clusters.events import record_on
 from apps.clusters.models import Cluster
 from apps.clusters.values import cluster_values, unmasked
@@ -49,7 +50,7 @@ def edit_cluster(user: User, cluster: Cluster, **fields: Unpack[ClusterFields]) 
             fields["values"] = unmasked(values, files.clusters[cluster.declared_name].document.spec.values)
         before = _described(cluster)
         tree = editing.put_cluster(files, cluster.declared_name, **fields)
-        if revisions.commit_edit(user, cluster.project, tree, f"Edit the cluster {cluster.declared_name}"):
+        if commit_own_edit(user, cluster, tree, f"Edit the cluster {cluster.declared_name}"):
             cluster.refresh_from_db()
             message = f"edited the cluster {cluster}"
             record_on(cluster, user, "cluster.edited", message, before=before, after=_described(cluster))
@@ -59,8 +60,8 @@ def edit_cluster(user: User, cluster: Cluster, **fields: Unpack[ClusterFields]) 
 def remove_cluster(user: User, cluster: Cluster) -> None:
     """Take a cluster out of the project's files. It is then orphaned, and nothing in it is deleted."""
     require(user, Right.OPERATE, cluster.project)
-    with locked_files(cluster) as files:
-        tree = editing.remove_cluster(files, cluster.declared_name)
+    with locked_files(cluster):
+        tree = editing.remove_cluster(revisions.current_files(cluster.project), cluster.declared_name)
         revisions.commit_edit(user, cluster.project, tree, f"Remove the cluster {cluster.declared_name}")
         cluster.refresh_from_db()
 

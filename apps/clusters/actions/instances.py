@@ -8,10 +8,11 @@ from apps.accounts.models import User
 from apps.base.errors import ConflictError
 from apps.base.names import require_name
 from apps.clusters.actions.locking import locked_files
+from apps.clusters.actions.pinning import commit_own_edit
 from apps.clusters.events import record_on
+from apps.clusters.inputs import files_of
 from apps.clusters.models import Cluster, Instance, Override
 from apps.clusters.values import masked, shown_names, unmasked
-from apps.projects.revisions import commit_edit, current_files
 from pilotage.project import editing, model
 from pilotage.project.schema import cluster as schema
 
@@ -49,7 +50,7 @@ def put_instance(
             _refuse_revealing(files, cluster, before, template, before.values if values is None else values)
         tree = editing.put_instance(files, cluster.declared_name, name, template, values, enabled)
         message = f"{'Edit' if before else 'Add'} the instance {name} on {cluster.declared_name}"
-        if commit_edit(user, cluster.project, tree, message):
+        if commit_own_edit(user, cluster, tree, message):
             done = "edited" if before else "added"
             record_on(
                 cluster,
@@ -57,7 +58,7 @@ def put_instance(
                 f"instance.{done}",
                 f"{done} the instance {name} on {cluster}",
                 before=_described(files, cluster, name),
-                after=_described(current_files(cluster.project), cluster, name),
+                after=_described(files_of(cluster), cluster, name),
             )
         return cluster.instances.get(name=name)
 
@@ -91,7 +92,7 @@ def remove_instance(user: User, instance: Instance) -> None:
     with locked_files(cluster) as files:
         if before := _described(files, cluster, instance.name):
             tree = editing.remove_instance(files, cluster.declared_name, instance.name)
-            commit_edit(user, cluster.project, tree, f"Remove the instance {instance} from {cluster.declared_name}")
+            commit_own_edit(user, cluster, tree, f"Remove the instance {instance} from {cluster.declared_name}")
             message = f"removed the instance {instance} from {cluster}"
             record_on(cluster, user, "instance.removed", message, before=before)
 
@@ -112,6 +113,8 @@ def _refuse_revealing(
         return  # The edit itself is refused, with the templates to choose from.
     overridden = Override.objects.filter(instance__cluster=cluster, instance__name=before.name)
     carried = {name for name, text in values.items() if before.values.get(name) == text}
+    given = files.clusters[cluster.declared_name].without_entries().given(before.name)
+    carried.update(name for name, each in given.items() if "templates" in each.path[:2] and name not in values)
     carried.update(overridden.values_list("variable", flat=True))
     shown_before, shown_after = (shown_names([files.templates[each]]) for each in (before.template_name, template))
     if revealed := sorted(carried & shown_after - shown_before):

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from apps.base.errors import ConflictError
 from apps.clusters.indexing import index_instances
-from apps.clusters.inputs import OrphanedClusterError
+from apps.clusters.inputs import OrphanedClusterError, files_of
 from apps.clusters.models import Cluster
 from apps.projects import revisions
 from pilotage.project import model
@@ -28,11 +28,11 @@ def locked(cluster: Cluster) -> Iterator[None]:
 
 @contextmanager
 def locked_files(cluster: Cluster) -> Iterator[model.Project]:
-    """Lock a cluster with its project, and give the files that declare it."""
+    """Lock a cluster with its project, and give the files as it has them."""
     with revisions.locked(cluster.project), locked(cluster):
         if cluster.orphaned:
             raise OrphanedClusterError(cluster)
-        yield revisions.current_files(cluster.project)
+        yield files_of(cluster)
 
 
 def reindex(clusters: Iterable[Cluster]) -> None:

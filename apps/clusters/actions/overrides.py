@@ -38,7 +38,7 @@ def set_override(user: User, instance: Instance, variable: str, value: str) -> N
             before={variable: declared[0].shown},
             after={variable: MASK if secret else value},
         )
-        index_instances(cluster)
+        index_instances(cluster, user)
 
 
 def clear_override(user: User, instance: Instance, variable: str) -> None:
@@ -51,7 +51,7 @@ def clear_override(user: User, instance: Instance, variable: str) -> None:
             _declarations(instance, variable)
             return
         record_on(cluster, user, "override.cleared", f"cleared the override of {variable} in {instance} on {cluster}")
-        index_instances(cluster)
+        index_instances(cluster, user)
 
 
 def _declarations(instance: Instance, variable: str) -> list[Value]:

@@ -2,11 +2,12 @@
 
 from django.urls import path
 
-from apps.clusters.api import clusters, credentials, environments, instances, write_back
+from apps.clusters.api import clusters, credentials, environments, gates, instances, pinning, write_back
 
 urlpatterns = [
     path("environments/", environments.Environments.as_view()),
     # A cluster's file may name its environment with any text, slashes included.
+    path("environments/<path:name>/gates/", gates.EnvironmentGates.as_view()),
     path("environments/<path:name>/", environments.OneEnvironment.as_view()),
     path("clusters/", clusters.Clusters.as_view()),
     path("clusters/<str:name>/", clusters.OneCluster.as_view()),
@@ -18,6 +19,11 @@ urlpatterns = [
     path("clusters/<str:name>/instances/", instances.ClusterInstances.as_view()),
     path("clusters/<str:name>/instances/<str:instance>/", instances.OneInstance.as_view()),
     path("clusters/<str:name>/instances/<str:instance>/overrides/<str:variable>/", instances.OneOverride.as_view()),
+    path("clusters/<str:name>/window/", gates.ClusterWindow.as_view()),
+    path("clusters/<str:name>/window/accept-timezone/", gates.AcceptTimezone.as_view()),
+    path("clusters/<str:name>/pin/", pinning.Pin.as_view()),
+    path("clusters/<str:name>/hotfix/", pinning.Hotfix.as_view()),
+    path("clusters/<str:name>/hotfix/<path:path>", pinning.HotfixFile.as_view()),
     path("instances/", instances.Instances.as_view()),
     path("kubeconfig/contexts/", credentials.Contexts.as_view()),
     path("projects/<str:name>/overrides/", write_back.Overrides.as_view()),

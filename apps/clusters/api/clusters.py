@@ -12,12 +12,12 @@ from apps.base.api.serializers import Body, MapField
 from apps.clusters import actions
 from apps.clusters.api.credentials import ConnectionSerializer
 from apps.clusters.models import Cluster, Drift, Environment, Health, Node
-from apps.clusters.values import cluster_values
+from apps.clusters.values import cluster_values, groups_of
 from apps.projects.models import Project
 
 CLUSTERS = (
     Cluster.objects.with_pending()
-    .select_related("project", "environment", "connection")
+    .select_related("project", "environment", "connection", "pinned_revision")
     .defer("connection__credentials")
 )
 
@@ -36,6 +36,9 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
     environment = serializers.CharField(source="environment.name", allow_null=True)
     labels = MapField()
     apply_mode = ApplyModeField()
+    pinned_revision = serializers.IntegerField(
+        source="pinned_revision.number", allow_null=True, help_text="Null while it follows its project's head."
+    )
     connection = ConnectionSerializer(allow_null=True)
 
     class Meta:
@@ -51,6 +54,7 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
             "region",
             "timezone",
             "labels",
+            "pinned_revision",
             "apply_mode",
             "drift_mode",
             "pending",
@@ -65,9 +69,15 @@ class ClusterSerializer(serializers.ModelSerializer[Cluster]):
 
 class ClusterDetailSerializer(ClusterSerializer):
     values = serializers.SerializerMethodField(help_text="For all its instances. Sensitive ones are masked.")
+    groups = serializers.SerializerMethodField(
+        help_text="The project's groups that it takes instances and values from."
+    )
 
     class Meta(ClusterSerializer.Meta):
-        fields = [*ClusterSerializer.Meta.fields, "values"]
+        fields = [*ClusterSerializer.Meta.fields, "values", "groups"]
+
+    def get_groups(self, cluster: Cluster) -> list[str]:
+        return groups_of(cluster)
 
     def get_values(self, cluster: Cluster) -> dict[str, str]:
         return cluster_values(cluster)

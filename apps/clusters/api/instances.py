@@ -44,7 +44,10 @@ class InstanceSerializer(serializers.ModelSerializer[Instance]):
 class ValueSerializer(serializers.Serializer[Value]):
     name = serializers.CharField()
     value = serializers.CharField(source="shown", help_text="A mask when it is sensitive.")
-    origin = serializers.CharField(help_text="`override`, `instance`, `cluster`, `default`, `version` or `store`.")
+    origin = serializers.CharField(
+        help_text="`override`, `instance`, `cluster`, `group`, `default`, `version` or `store`."
+    )
+    group = serializers.CharField(help_text="The group's name, where that is its origin.")
     project_value = serializers.SerializerMethodField(help_text="What it would be without an override.")
     sensitive = serializers.BooleanField(source="is_secret")
 

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from apps.base.forms import PageForm, PairsField
 from apps.clusters.models import Cluster, Environment
 from apps.clusters.values import cluster_values
-from apps.projects.models import NAME_LENGTH, Project
+from apps.projects.models import NAME_LENGTH, Project, Revision
 from pilotage.secrets.masking import MASK
 
 
@@ -20,7 +20,12 @@ class ClusterForm(PageForm):
         help_text="Such as `production`. Roles can be granted for it, so a later change waits for an admin.",
     )
     region = forms.CharField(required=False, max_length=NAME_LENGTH)
-    timezone = forms.CharField(label="Time zone", required=False, max_length=NAME_LENGTH)
+    timezone = forms.CharField(
+        label="Time zone",
+        required=False,
+        max_length=NAME_LENGTH,
+        help_text="Such as `Europe/Paris`, for deploy windows.",
+    )
     labels = PairsField(example="team=shop", help_text="One `name=value` a line.")
     values = PairsField(
         example="domain=example.com",
@@ -91,3 +96,23 @@ class AutomationForm(PageForm):
     def of(cls, cluster: Cluster, **binding: Any) -> Self:
         initial = {"apply_mode": cluster.apply_mode or Cluster.ApplyMode.REVIEW, "drift_mode": cluster.drift_mode}
         return cls(**binding, initial=initial)
+
+
+class PinForm(PageForm):
+    def __init__(self, cluster: Cluster, *, may_choose: bool, **options: Any) -> None:
+        super().__init__(**options)
+        self._cluster = cluster
+        if may_choose:
+            hint = "Its number. Left empty, it is the one that the cluster runs."
+            self.fields["revision"] = forms.IntegerField(
+                required=False, min_value=1, max_value=2**31 - 1, help_text=hint
+            )
+        if cluster.pinned_revision and cluster.pinned_revision.hotfix_of_id:
+            self.fields["drop_hotfix"] = forms.BooleanField(label="Drop its hotfix, if need be", required=False)
+
+    def clean_revision(self) -> Revision | None:
+        number = self.cleaned_data["revision"]
+        revision = self._cluster.project.revisions.filter(number=number).first() if number else None
+        if number and revision is None:
+            raise forms.ValidationError(f"{self._cluster.project} has no revision {number}.")
+        return revision

@@ -35,7 +35,7 @@ class OverrideForm(PageForm):
 
 
 class InstanceForm(PageForm):
-    """`own` are the instance's values so far, and `inherited` those of its cluster, masked."""
+    """`own` are the instance's values so far, and `inherited` those of its cluster and its groups, masked."""
 
     name = forms.CharField(max_length=NAME_LENGTH, help_text="Unique in the cluster.")
 
@@ -57,7 +57,7 @@ class InstanceForm(PageForm):
         elif required:
             hints.append("Required: the template has no default.")
         elif inherited is not None:
-            hints.append("Left empty, it takes the cluster's value.")
+            hints.append("Left empty, it takes the value of the cluster or its groups.")
         self.fields[f"value-{variable.name}"] = ExactTextField(
             label=variable.name,
             required=required,

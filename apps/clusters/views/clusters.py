@@ -14,12 +14,16 @@ from apps.base.views.requests import PageRequest, confirmation_page, done, form_
 from apps.clusters import actions
 from apps.clusters.forms.clusters import AutomationForm, ClusterForm, EnvironmentForm, NewClusterForm
 from apps.clusters.models import Cluster
+from apps.clusters.values import groups_of
 from apps.clusters.views.graph import dependency_graph
 from apps.clusters.views.lookups import FAILING, environment_filter, find_cluster, fleet, state_filter
+from apps.plans.gates import closure_of
 from apps.plans.models import AppliedState, Plan
 from apps.plans.views.lookups import visible_pauses, visible_plans
 from apps.projects.models import Project, ProjectQuerySet
 from apps.projects.views.lookups import project_filter
+from apps.rollouts.models import Rollout
+from apps.rollouts.views.lookups import visible_rollouts
 
 RECENT = 6
 
@@ -69,6 +73,10 @@ def detail(request: PageRequest, name: str) -> HttpResponse:
         "applied_at": max((each.applied_at for each in instances if each.applied_at), default=None),
         "pauses": visible_pauses(request).over(cluster),
         "graph": dependency_graph(instances),
+        "groups": groups_of(cluster),
+        "closed": closure_of(cluster),
+        "may_accept_timezone": may(request.user, Right.ADMINISTER, cluster.environment),
+        "rollouts": visible_rollouts(request).filter(targets__cluster=cluster).exclude(status__in=Rollout.ENDED),
         "open_plans": plans.filter(status__in=Plan.OPEN)[:RECENT],
     }
     return render(request, "clusters/detail.html", cluster_context(request, cluster) | context)

@@ -43,7 +43,7 @@ class ValueRow:
 
     @property
     def origin(self) -> str:
-        return ORIGINS[self.value.origin]
+        return f"Group {self.value.group}" if self.value.group else ORIGINS[self.value.origin]
 
 
 def detail(request: PageRequest, cluster: str, name: str) -> HttpResponse:

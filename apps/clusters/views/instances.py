@@ -11,11 +11,11 @@ from apps.base.views.listing import listing
 from apps.base.views.requests import PageRequest, confirmation_page, posted, refusal_as_message
 from apps.clusters import actions
 from apps.clusters.forms.instances import InstanceForm
+from apps.clusters.inputs import files_of
 from apps.clusters.models import Health, Instance
-from apps.clusters.values import cluster_values
+from apps.clusters.values import inherited_values
 from apps.clusters.views.lookups import cluster_filter, find_cluster, find_instance, state_filter, visible_instances
 from apps.plans.views.requesting import to_its_plan
-from apps.projects.revisions import current_files
 from apps.projects.views.lookups import project_filter
 from apps.projects.views.templates import declaration_of
 
@@ -46,7 +46,7 @@ def create(request: PageRequest, name: str) -> HttpResponse:
         return render(request, "clusters/choose_template.html", context)
 
     initial = {"name": chosen.name}
-    form = InstanceForm(declaration_of(chosen), {}, cluster_values(cluster), **posted(request), initial=initial)
+    form = InstanceForm(declaration_of(chosen), {}, inherited_values(cluster), **posted(request), initial=initial)
     if form.is_valid():
         values = {variable: text for variable, text in form.changes.items() if text is not None}
         with form.refusal_as_error():
@@ -60,14 +60,14 @@ def create(request: PageRequest, name: str) -> HttpResponse:
 
 def edit(request: PageRequest, cluster: str, name: str) -> HttpResponse:
     instance = find_instance(request, cluster, name, Right.OPERATE)
-    files = current_files(instance.cluster.project)
+    files = files_of(instance.cluster)
     in_files = files.clusters.get(instance.cluster.declared_name)
     declared = next((each for each in in_files.instances if each.name == name), None) if in_files else None
     if declared is None:
         return redirect(url_of(instance))
 
     template = files.templates[declared.template_name]
-    form = InstanceForm(template, declared.values, cluster_values(instance.cluster), **posted(request))
+    form = InstanceForm(template, declared.values, inherited_values(instance.cluster, name), **posted(request))
     del form.fields["name"]
     if form.is_valid():
         with form.refusal_as_error():

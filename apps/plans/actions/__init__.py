@@ -3,8 +3,8 @@
 from apps.plans.actions.drift import add_ignore_rule, remove_ignore_rule, request_check
 from apps.plans.actions.logs import read_log
 from apps.plans.actions.pauses import pause, resume
-from apps.plans.actions.plans import apply_plan, approve_plan, cancel_plan
-from apps.plans.actions.previews import preview_files, preview_ref
+from apps.plans.actions.plans import apply_plan, approve_plan, cancel_plan, declare_emergency, reason_given
+from apps.plans.actions.previews import hotfix_from, preview_files, preview_ref
 from apps.plans.actions.requests import (
     manage_again,
     plan_edit,
@@ -20,12 +20,15 @@ __all__ = [
     "apply_plan",
     "approve_plan",
     "cancel_plan",
+    "declare_emergency",
+    "hotfix_from",
     "manage_again",
     "pause",
     "plan_edit",
     "preview_files",
     "preview_ref",
     "read_log",
+    "reason_given",
     "remove_ignore_rule",
     "request_check",
     "request_plan",

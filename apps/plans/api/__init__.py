@@ -8,6 +8,7 @@ urlpatterns = [
     path("plans/<int:id>/changes/", plans.Changes.as_view()),
     path("plans/<int:id>/steps/", plans.Steps.as_view()),
     path("plans/<int:id>/approve/", plans.Approve.as_view()),
+    path("plans/<int:id>/emergency/", plans.DeclareEmergency.as_view()),
     path("plans/<int:id>/apply/", plans.Apply.as_view()),
     path("plans/<int:id>/cancel/", plans.Cancel.as_view()),
     path("plans/<int:id>/rollback/", plans.Rollback.as_view()),

@@ -37,6 +37,10 @@ class Approval(Body):
     )
 
 
+class Emergency(Approval):
+    reason = serializers.CharField(max_length=1000, help_text="It is recorded.")
+
+
 class PlanFilter(filters.FilterSet):  # type: ignore[misc]
     cluster = filters.CharFilter("cluster__name")
     project = filters.CharFilter("cluster__project__name")
@@ -110,12 +114,24 @@ class Steps(OnPlan, ListEndpoint):
 
 
 class Approve(OnPlan):
-    @extend_schema(request=Approval, responses=PlanSerializer)
+    @extend_schema(request=Approval, responses=PlanDetailSerializer)
     def post(self, request: Request, **_: Any) -> Response:
-        """Approve a plan that is `ready`. 409 while a change that needs confirming is missing from `confirm`."""
+        """Approve a plan that is `ready`. 409 while a change that needs confirming is missing from `confirm`.
+
+        It stays `ready` until it has all the approvals that its environment asks for.
+        """
         plan = self.plan
         actions.approve_plan(self.user, plan, self.read(Approval)["confirm"])
-        return Response(PlanSerializer(plan).data)
+        return Response(PlanDetailSerializer(plan).data)
+
+
+class DeclareEmergency(OnPlan):
+    @extend_schema(request=Emergency, responses=PlanDetailSerializer)
+    def post(self, request: Request, **_: Any) -> Response:
+        """Approve a plan past its environment's approvals, windows and freezes. Then apply it as usual."""
+        plan = self.plan
+        actions.declare_emergency(self.user, plan, **self.read(Emergency))
+        return Response(PlanDetailSerializer(plan).data)
 
 
 class Apply(OnPlan):

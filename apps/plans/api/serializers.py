@@ -2,10 +2,12 @@ from typing import Any
 
 from rest_framework import serializers
 
-from apps.plans.models import AppliedState, Change, InventoryItem, Plan, PlannedInstance, Step
+from apps.plans import gates
+from apps.plans.models import AppliedState, Approval, Change, InventoryItem, Plan, PlannedInstance, Step
 from apps.plans.models.change import EFFECTS
 from apps.policies.models import Finding
 from apps.projects.api.sources import OriginSerializer
+from apps.rollouts.models import Target
 
 _OBJECT = ["api_version", "kind", "namespace", "name", "instance", "kustomization"]
 
@@ -85,11 +87,32 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
         ]
 
 
+class ApprovalSerializer(serializers.Serializer[Approval]):
+    user = serializers.CharField(source="user.username", allow_null=True)
+    at = serializers.DateTimeField()
+
+
 class PlanDetailSerializer(PlanSerializer):
     planned_instances = PlannedInstanceSerializer(many=True)
+    approvals = ApprovalSerializer(many=True)
+    approvals_missing = serializers.SerializerMethodField(help_text="How many more its environment asks for.")
+    closed = serializers.SerializerMethodField(help_text="Why it may not start now, if a window or a freeze says so.")
+    rollout = serializers.SerializerMethodField(help_text="The latest that it is part of.")
 
     class Meta(PlanSerializer.Meta):
-        fields = [*PlanSerializer.Meta.fields, "planned_instances"]
+        fields = [
+            *PlanSerializer.Meta.fields,
+            *["planned_instances", "approvals", "approvals_missing", "closed", "emergency_reason", "rollout"],
+        ]
+
+    def get_approvals_missing(self, plan: Plan) -> int:
+        return gates.approvals_missing(plan) if plan.status in Plan.UNAPPROVED else 0
+
+    def get_closed(self, plan: Plan) -> str:
+        return closed.cause if plan.status in Plan.UNSTARTED and (closed := gates.closure(plan)) else ""
+
+    def get_rollout(self, plan: Plan) -> int | None:
+        return Target.objects.all().of_plan(plan).values_list("rollout", flat=True).first()
 
 
 class ChangeSerializer(serializers.ModelSerializer[Change]):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from apps.base import broker, failures
 from apps.base.timing import from_now
 from apps.clusters.access import open_client
-from apps.plans import automation, instances
+from apps.plans import automation, gates, instances
 from apps.plans.applying import ending
 from apps.plans.applying.journal import Journal
 from apps.plans.applying.objections import new_objections
@@ -75,6 +75,7 @@ def _advance(journal: Journal) -> bool:
         writer = Writer(client, journal, unsealer)
         if plan.started_at is None:
             reasons = [f"Another plan has been applied to {name}" for name in instances.overtaken(plan)]
+            reasons += filter(None, [gates.obstacle(plan).removesuffix(".")])
             writes = journal.unfinished()
             if reasons := reasons or writer.mismatches(writes) or new_objections(plan, client, unsealer, writes):
                 ending.end_stale(plan, lease, reasons)

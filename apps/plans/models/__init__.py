@@ -1,3 +1,4 @@
+from apps.plans.models.approval import Approval
 from apps.plans.models.automation import IgnoreRule, Pause
 from apps.plans.models.change import Change
 from apps.plans.models.history import AppliedState
@@ -9,6 +10,7 @@ from apps.plans.models.step import Step
 
 __all__ = [
     "AppliedState",
+    "Approval",
     "Change",
     "IgnoreRule",
     "InventoryItem",

@@ -47,6 +47,7 @@ class Change(NamedObject):
     effect = models.CharField(max_length=16, blank=True, choices=EFFECTS, help_text="Its findings' most telling.")
     validated = models.BooleanField(default=True, help_text="False when the server can only check it during apply.")
     restarts = models.BooleanField(default=False, help_text="Whether pods will restart.")
+    likeness = models.CharField(max_length=64, blank=True, help_text="The same for the same change on any cluster.")
 
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
     message = models.TextField(blank=True, help_text="Why the write failed, or what was unusual about it.")

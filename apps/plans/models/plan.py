@@ -49,9 +49,11 @@ class Plan(models.Model):
         RELEASE = "release", "Release"
         PREVIEW = "preview", "Preview"
 
+    MOVING_INPUTS = (Purpose.SYNC, Purpose.ROLLBACK)
     WORKING = (Status.QUEUED, Status.PLANNING, Status.APPLYING)
     UNAPPROVED = (Status.QUEUED, Status.PLANNING, Status.READY, Status.BLOCKED)
-    OPEN = (*UNAPPROVED, Status.APPROVED, Status.APPLYING)
+    UNSTARTED = (*UNAPPROVED, Status.APPROVED)
+    OPEN = (*UNSTARTED, Status.APPLYING)
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="plans")
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
@@ -60,6 +62,8 @@ class Plan(models.Model):
         default=False, help_text="Pilotage made it, as inputs changed or a cluster drifted."
     )
     unattended = models.BooleanField(default=False, help_text="Pilotage applies it too, with no review.")
+    seeks_rollout = models.BooleanField(default=False, db_index=True, help_text="It may yet be taken into a rollout.")
+    staged = models.BooleanField(default=False, help_text="A rollout made it.")
     held = models.JSONField(default=list, help_text="Instances that need a person, left to a plan that follows this.")
     rollback_to = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
     restart = models.JSONField(default=list, help_text="The keys of the objects to restart.")
@@ -74,10 +78,14 @@ class Plan(models.Model):
     notices = models.JSONField(default=list, help_text="What the project declares that this plan does not act on.")
     findings = models.JSONField(default=list, help_text="For each `policy` and `effect`, the `count` of objects.")
     policies_digest = models.CharField(max_length=64, blank=True, help_text="Of the policies that it was judged by.")
+    likeness = models.CharField(max_length=64, blank=True, help_text="The same for the same changes on any cluster.")
+    content_digest = models.CharField(max_length=64, blank=True, help_text="Of all that an approver is shown.")
     error = models.TextField(blank=True)
     waiting_for = models.TextField(blank=True, help_text="What holds the whole plan up. Steps say so for themselves.")
 
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    authors = models.JSONField(default=list, help_text="The ids of those who asked for it, or changed its inputs.")
+    emergency_reason = models.TextField(blank=True, help_text="Why an admin let it past its environment's gates.")
     approved_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     applied_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -124,9 +132,20 @@ class Plan(models.Model):
         return [each["policy"] for each in self.findings if each["effect"] == "block"]
 
     @property
+    def undoes_a_failure(self) -> bool:
+        """Whether a rollout made it by itself, to take back what it had applied."""
+        return self.automatic and self.purpose == self.Purpose.ROLLBACK
+
+    @property
+    def pauses_automation(self) -> bool:
+        """A rollback does, but not where a rollout sees to it: a pause would keep the fix from the first stage."""
+        is_seen_to = self.staged and (self.automatic or not self.cluster.applies_by_itself)
+        return self.purpose == self.Purpose.ROLLBACK and not is_seen_to
+
+    @property
     def moves_inputs(self) -> bool:
         """Whether it changes which snapshots the instances run. The others work on objects as last applied."""
-        return self.purpose in (self.Purpose.SYNC, self.Purpose.ROLLBACK)
+        return self.purpose in self.MOVING_INPUTS
 
 
 class PlannedInstance(models.Model):

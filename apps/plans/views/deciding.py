@@ -1,13 +1,19 @@
 """Approving, applying and cancelling a plan."""
 
+import re
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import Min
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import Right, require
 from apps.base.views.links import url_of
-from apps.base.views.requests import PageRequest, refusal_as_message
+from apps.base.views.requests import PageRequest, form_page, posted, refusal_as_message
 from apps.plans import actions
+from apps.plans.forms import EmergencyForm
 from apps.plans.models import Plan
 from apps.plans.views.lookups import find_plan
 
@@ -19,16 +25,34 @@ def approve(request: PageRequest, pk: int) -> HttpResponse:
     if and_apply:
         require(request.user, Right.OPERATE, plan)
     with refusal_as_message(request):
-        actions.approve_plan(request.user, plan, _confirmed(plan, set(request.POST.getlist("confirm"))))
-        if and_apply:
+        actions.approve_plan(request.user, plan, _confirmed(plan, ticked(request)))
+        if and_apply and plan.status == Plan.Status.APPROVED:
             actions.apply_plan(request.user, plan)
     return redirect(url_of(plan))
 
 
-def _confirmed(plan: Plan, ticked: set[str]) -> list[int]:
+def emergency(request: PageRequest, pk: int) -> HttpResponse:
+    plan = find_plan(request, pk)
+    require(request.user, Right.ADMINISTER, plan.cluster.environment or plan)
+    asking = plan.changes.exclude(confirmation="").values("confirmation").annotate(first=Min("pk")).order_by("first")
+    form = EmergencyForm(asking.values_list("first", "confirmation"), **posted(request))
+    if form.is_valid():
+        with form.refusal_as_error(), transaction.atomic():
+            actions.declare_emergency(request.user, plan, form.cleaned_data["reason"], _confirmed(plan, form.confirmed))
+            actions.apply_plan(request.user, plan)
+            return redirect(url_of(plan))
+    intro = "The plan is applied now, past its environment's approvals, windows and freezes. Policies still hold."
+    return form_page(request, form, plan, title="Emergency override", submit="Override and apply", intro=intro)
+
+
+def ticked(request: PageRequest) -> list[int]:
     """A checkbox carries the id of one change, and stands for all that ask for the same confirmation."""
+    return [int(each) for each in request.POST.getlist("confirm") if re.fullmatch("[0-9]{1,18}", each)]
+
+
+def _confirmed(plan: Plan, given: Collection[int]) -> list[int]:
     asking = list(plan.changes.exclude(confirmation="").values_list("pk", "confirmation"))
-    texts = {text for pk, text in asking if str(pk) in ticked}
+    texts = {text for pk, text in asking if pk in given}
     return [pk for pk, text in asking if text in texts]
 
 

@@ -1,5 +1,6 @@
 """A plan's findings, as its page shows them."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from apps.accounts.access import Right, may
@@ -37,11 +38,15 @@ class PlanFindings:
         self._excusable = {name: p for name, p in policies.items() if is_blocked and may(user, Right.ADMINISTER, p)}
 
     def of(self, change: Change) -> list[ShownFinding]:
-        """An exception is offered once for each policy."""
-        shown, offers = [], dict(self._excusable)
-        for each in change.findings:
-            policy, effect = each["policy"], each["effect"]
-            verb = "would mutate it" if (effect, each["result"]) == ("audit", "mutation") else _VERBS[effect]
-            offer = offers.pop(policy, None) if effect == "block" else None
-            shown.append(ShownFinding(policy, effect, verb, each["message"], offer))
-        return shown
+        return shown_findings(change, self._excusable)
+
+
+def shown_findings(change: Change, excusable: Mapping[str, Policy] | None = None) -> list[ShownFinding]:
+    """An exception is offered once for each policy."""
+    shown, offers = [], dict(excusable or {})
+    for each in change.findings:
+        policy, effect = each["policy"], each["effect"]
+        verb = "would mutate it" if (effect, each["result"]) == ("audit", "mutation") else _VERBS[effect]
+        offer = offers.pop(policy, None) if effect == "block" else None
+        shown.append(ShownFinding(policy, effect, verb, each["message"], offer))
+    return shown

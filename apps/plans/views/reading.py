@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min, Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -10,11 +10,12 @@ from apps.accounts.access import Right, may
 from apps.base.views.listing import Filter, Listing, Option, listing
 from apps.base.views.requests import PageRequest
 from apps.clusters.views.lookups import cluster_filter, environment_filter
-from apps.plans import instances
+from apps.plans import gates, instances
 from apps.plans.models import Change, Plan, Step
 from apps.plans.views.diffs import Diff, readable
 from apps.plans.views.findings import PlanFindings, ShownFinding
-from apps.plans.views.lookups import FAILING, WAITING, WORKING, Status, find_plan, plan_before, visible_plans
+from apps.plans.views.lookups import FAILING, WAITING, WORKING, Status, find_plan, visible_plans
+from apps.rollouts.models import Target
 from pilotage.objects import canonical
 
 # Diffs start open when there are few enough to read through, and an object is small enough to compare at once.
@@ -93,6 +94,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "may_operate": may(request.user, Right.OPERATE, plan),
         "may_approve": may(request.user, Right.APPROVE, plan),
         **_steps(plan),
+        **_gates(request, plan),
     }
     return render(request, "plans/detail.html", context)
 
@@ -158,12 +160,29 @@ def _steps(plan: Plan) -> dict[str, object]:
     }
 
 
+def _gates(request: PageRequest, plan: Plan) -> dict[str, object]:
+    prefetch_related_objects([plan], "approvals__user")
+    context: dict[str, object] = {"target": Target.objects.all().of_plan(plan).select_related("rollout").first()}
+    if plan.status not in (Status.READY, Status.APPROVED):
+        return context
+    closed, environment = gates.closure(plan), plan.cluster.environment
+    missing = gates.approvals_missing(plan)
+    is_gated = closed or (missing and environment and environment.needs_people)
+    return context | {
+        "closed": closed,
+        "approvals_needed": gates.approvals_needed(plan),
+        "approvals_missing": missing,
+        "refusal": gates.why_not_approver(plan, request.user),
+        "may_hurry": is_gated and may(request.user, Right.ADMINISTER, environment),
+    }
+
+
 def _ways_out(plan: Plan) -> dict[str, object]:
     """For a plan that failed while it was applied: the pods to look at, and whether there is a state to go back to."""
     failed = plan.steps.filter(state=Step.State.FAILED).values("instance")
     return {
         "failing_objects": plan.cluster.inventory.filter(instance__in=failed).exclude(failing_pod="")[:MOST_LOGS],
-        "can_undo": plan_before(plan) is not None,
+        "can_undo": instances.plan_before(plan) is not None,
     }
 
 

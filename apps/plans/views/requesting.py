@@ -16,8 +16,9 @@ from apps.base.views.requests import PageRequest, done, refusal_as_message
 from apps.clusters.models import Cluster
 from apps.clusters.views.lookups import find_cluster, find_instance
 from apps.plans import actions
+from apps.plans.instances import plan_before
 from apps.plans.models import Plan
-from apps.plans.views.lookups import find_object, find_plan, plan_before
+from apps.plans.views.lookups import find_object, find_plan
 from pilotage.objects import ObjectKey
 
 

@@ -30,7 +30,7 @@ from pilotage.sources import limits
 from pilotage.sources.archive import read_archive
 from pilotage.sources.tree import Tree
 
-REVISIONS = Revision.objects.select_related("author")
+REVISIONS = Revision.objects.select_related("author", "hotfix_of")
 BYTES = "application/octet-stream"
 GZIP = "application/gzip"
 
@@ -40,10 +40,13 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
     warnings = ProblemSerializer(many=True)
     commit = serializers.CharField(help_text="The commit that the project's own files came from, if any.")
     origins = OriginSerializer(many=True)
+    hotfix_of = serializers.IntegerField(
+        source="hotfix_of.number", allow_null=True, help_text="For a hotfix: the revision that it starts from."
+    )
 
     class Meta:
         model = Revision
-        fields = ["number", "digest", "message", "author", "commit", "origins", "warnings", "created_at"]
+        fields = ["number", "digest", "message", "author", "commit", "origins", "hotfix_of", "warnings", "created_at"]
 
 
 class Upload(Body):

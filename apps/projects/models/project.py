@@ -60,6 +60,13 @@ class Revision(models.Model):
     origins = models.JSONField(default=list, help_text="What was fetched for it, each under its source's name.")
     message = models.TextField(blank=True)
     warnings = models.JSONField(default=list)
+    hotfix_of = models.ForeignKey(
+        "self",
+        models.RESTRICT,
+        null=True,
+        related_name="+",
+        help_text="For a hotfix: where it starts from.",
+    )
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -1,6 +1,7 @@
 """A project's files. They hold secrets unmasked, so reading them takes the right to replace them."""
 
 import hashlib
+from collections.abc import Callable, Mapping
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -24,15 +25,15 @@ LARGEST_EDITABLE = 400_000
 
 def file_list(request: PageRequest, name: str) -> HttpResponse:
     project = find_project(request, name, Right.OPERATE)
+    context = {"listing": file_listing(request, _files(request, project))}
+    return render(request, "projects/files.html", project_context(request, project) | context)
+
+
+def file_listing(request: PageRequest, tree: Tree) -> Listing:
     typed = request.GET.get("q", "")
     words = typed.lower().split()
-    files = [
-        (path, len(content))
-        for path, content in _files(request, project).items()
-        if all(word in path.lower() for word in words)
-    ]
-    context = {"listing": Listing(page_of(request, files), typed, [])}
-    return render(request, "projects/files.html", project_context(request, project) | context)
+    files = [(path, len(content)) for path, content in tree.items() if all(word in path.lower() for word in words)]
+    return Listing(page_of(request, files), typed, [])
 
 
 def add_file(request: PageRequest, name: str) -> HttpResponse:
@@ -52,12 +53,29 @@ def add_file(request: PageRequest, name: str) -> HttpResponse:
 def edit_file(request: PageRequest, name: str, path: str) -> HttpResponse:
     project = find_project(request, name, Right.OPERATE)
     content = _content(request, project, path)
-    text, digest = _editable_text(content), hashlib.sha256(content).hexdigest()
-    context = {"parent": project, "title": path, "path": path, "size": len(content), "submit": "Save file"}
-    if text is None:
-        return render(request, "projects/file_not_editable.html", context)
-    if project.follows_a_source:
+    context = {"parent": project, "title": path, "path": path, "submit": "Save file"}
+    if project.follows_a_source and (text := _editable_text(content)) is not None:
         return render(request, "projects/file_followed.html", context | {"text": text})
+
+    def save(edited: bytes) -> HttpResponse:
+        if edited != content:
+            actions.put_file(request.user, project, path, edited)
+        return _to_files(request, project, f"Saved {path}.")
+
+    return file_page(request, content, "projects/file.html", context, save)
+
+
+def file_page(
+    request: PageRequest,
+    content: bytes,
+    template: str,
+    context: Mapping[str, object],
+    save: Callable[[bytes], HttpResponse],
+) -> HttpResponse:
+    """Edit a file as text, keeping its line ends. If nothing was typed, `save` gets the same bytes."""
+    text, digest = _editable_text(content), hashlib.sha256(content).hexdigest()
+    if text is None:
+        return render(request, "projects/file_not_editable.html", {**context, "size": len(content), "base": template})
 
     form = FileForm(**posted(request), initial={"content": text, "opened": digest})
     del form.fields["path"]
@@ -67,11 +85,9 @@ def edit_file(request: PageRequest, name: str, path: str) -> HttpResponse:
             if form.cleaned_data["opened"] != digest:
                 form.data = {"content": typed, "opened": digest}
                 raise ConflictError("This file has changed since you opened it. Save again to replace that change.")
-            if typed != text:
-                line_end = "\r\n" if b"\r\n" in content else "\n"
-                actions.put_file(request.user, project, path, typed.replace("\n", line_end).encode())
-            return _to_files(request, project, f"Saved {path}.")
-    return render(request, "projects/file.html", context | {"form": form}, status=form.status)
+            line_end = "\r\n" if b"\r\n" in content else "\n"
+            return save(content if typed == text else typed.replace("\n", line_end).encode())
+    return render(request, template, {**context, "form": form}, status=form.status)
 
 
 def remove_file(request: PageRequest, name: str, path: str) -> HttpResponse:

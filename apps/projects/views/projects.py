@@ -71,7 +71,7 @@ def detail(request: PageRequest, name: str) -> HttpResponse:
 
 def revisions(request: PageRequest, name: str) -> HttpResponse:
     project = find_project(request, name)
-    rows = Revision.objects.visible_to(request.user).filter(project=project).select_related("author")
+    rows = Revision.objects.visible_to(request.user).filter(project=project).select_related("author", "hotfix_of")
     context = {"page": page_of(request, rows)}
     return render(request, "projects/revisions.html", project_context(request, project) | context)
 

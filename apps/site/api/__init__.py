@@ -16,6 +16,7 @@ _v1: list[URLPattern | URLResolver] = [
     path("", include("apps.versions.api")),
     path("", include("apps.policies.api")),
     path("", include("apps.plans.api")),
+    path("", include("apps.rollouts.api")),
 ]
 
 app_name = "api"

@@ -1,5 +1,3 @@
-from typing import Any
-
 import django_filters as filters
 from django.db import transaction
 from django.db.models import QuerySet
@@ -10,8 +8,8 @@ from rest_framework.response import Response
 
 from apps.base.api.endpoints import Endpoint, ListEndpoint
 from apps.base.api.serializers import Body
-from apps.plans.actions import plan_edit
-from apps.plans.api.serializers import PlanSerializer
+from apps.rollouts.actions import plan_edits
+from apps.rollouts.api.serializers import PlannedSerializer
 from apps.versions import actions
 from apps.versions.models import Cell
 
@@ -69,9 +67,8 @@ class Bumps(Body):
     versions = serializers.ListField(child=VersionBump(), min_length=1, max_length=MOST_BUMPS)
 
 
-class BumpedSerializer(serializers.Serializer[Any]):
+class BumpedSerializer(PlannedSerializer):
     versions = VersionSerializer(many=True)
-    plans = PlanSerializer(many=True, help_text="One for each of their clusters that is connected.")
 
 
 class Check(Body):
@@ -105,10 +102,9 @@ class Bump(Endpoint):
         """Bump versions, all or none, and ask for a plan for each of their clusters."""
         targets = {self.find(CELLS, pk=each["id"]): each["to"] for each in self.read(Bumps)["versions"]}
         with transaction.atomic():
-            bumped = actions.bump(self.user, targets)
-            plans = [plan_edit(self.user, cluster, names) for cluster, names in bumped.items() if cluster.connected]
+            plans, rollout = plan_edits(self.user, actions.bump(self.user, targets))
         versions = CELLS.filter(pk__in=[cell.pk for cell in targets])
-        return Response(BumpedSerializer({"versions": versions, "plans": plans}).data, 202)
+        return Response(BumpedSerializer({"versions": versions, "plans": plans, "rollout": rollout}).data, 202)
 
 
 class CheckNow(Endpoint):

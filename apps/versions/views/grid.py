@@ -5,7 +5,6 @@ from django.db import transaction
 from django.db.models import Case, F, Min, OuterRef, Q, Subquery, When
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
@@ -16,9 +15,10 @@ from apps.base.views.listing import Filter, Listing, Option, narrowed, page_of
 from apps.base.views.requests import PageRequest, refusal_as_message
 from apps.clusters.models import Cluster
 from apps.clusters.views.lookups import environment_filter
-from apps.plans.actions import plan_edit
 from apps.plans.models import Pause
 from apps.projects.views.lookups import project_filter
+from apps.rollouts.actions import plan_edits
+from apps.rollouts.views.lookups import to_planned
 from apps.versions import actions
 from apps.versions.models import Cell, CellQuerySet
 from apps.versions.views.layout import ROW_KEY, arrange, read_tickets
@@ -73,13 +73,11 @@ def bump(request: PageRequest) -> HttpResponse:
         if len(cells) < len(wanted):
             raise ConflictError("Some of these versions are no longer in their projects. Choose again.")
         clusters = actions.bump(request.user, {cell: wanted[pk] for pk, cell in cells.items()})
-        plans = [plan_edit(request.user, cluster, names) for cluster, names in clusters.items() if cluster.connected]
+        planned = plan_edits(request.user, clusters)
         if unconnected := [cluster.name for cluster in clusters if not cluster.connected]:
             messages.info(request, f"Bumped on {listed(unconnected)}, which must be connected to get a plan.")
-        if len(plans) > 1:
-            messages.success(request, f"Bumped on {len(plans)} clusters. Each has a plan to review.")
-        if plans:
-            return redirect(url_of(plans[0]) if len(plans) == 1 else reverse("plans:list"))
+        if planned.plans:
+            return to_planned(request, planned, "Bumped")
     return _back(request)
 
 

@@ -13,7 +13,7 @@ def check_clusters(clusters: Sequence[Cluster]) -> Iterator[Problem]:
     yield from check_unique("cluster code", ((each.code, _code_place(each)) for each in clusters if each.code))
     for cluster in clusters:
         spec, place = cluster.document.spec, cluster.place.at("spec")
-        yield from check_unique("instance name", ((each.name, at) for each, at in cluster.placed_instances()))
+        yield from check_unique("instance name", ((each.name, at) for each, at in cluster.entries))
         yield from check_unique("plugin", ((each.name, at) for each, at in place.at("plugins").each(spec.plugins)))
         yield from _check_tag_strategy(cluster)
         if spec.code and spec.code != cluster.code:

@@ -71,7 +71,8 @@ class DependencyCheck:
     def _check_cluster(self, cluster: Cluster) -> Iterator[Problem]:
         index = InstanceIndex(cluster.instances)
         placed = cluster.placed_instances()
-        in_doubt = cluster.place.at("spec", "templates").lost_items or any(is_in_doubt(place) for _, place in placed)
+        in_doubt = cluster.in_doubt or cluster.place.at("spec", "templates").lost_items
+        in_doubt = in_doubt or any(is_in_doubt(place) for _, place in placed)
         graph: dict[Part, list[Part]] = {}
         owners: dict[str, tuple[Instance, Place]] = {}
         for instance, place in placed:

@@ -22,11 +22,15 @@ def check_instances(
     for instance, place in cluster.placed_instances():
         if place.at("template").damaged:
             continue
+        entries = [(each, at) for layer in cluster.layers for each, at in layer.entries if each.name == instance.name]
         if template := templates.found.get(instance.template_name):
-            yield from _check_overrides(tree, instance, place, template)
+            for entry, at in entries if cluster.groups else [(instance, place)]:
+                yield from _check_overrides(tree, entry, at, template)
+                yield from _check_declared(entry, at, template)
             yield from _check_values(cluster, instance, place, template)
-        elif not templates.may_be_unreadable(instance.template_name):
-            at = place.at("template" if instance.template else "name")
+        elif not (cluster.in_doubt or templates.may_be_unreadable(instance.template_name)):
+            naming = [at.at("template") for each, at in entries if each.template]
+            at = naming[-1] if naming else place.at("name")
             yield at.error(_unknown_template(instance.template_name, templates, sources))
     yield from _check_cluster_values(cluster, templates)
     yield from _check_flux_names(cluster, templates)
@@ -44,7 +48,8 @@ def check_requirements(cluster: Cluster, templates: Catalogue[Template]) -> Iter
                 label = need.key if need.value is None else f"{need.key}={need.value}"
                 nodes = "a node" if need.at_least == 1 else f"{need.at_least} nodes"
                 yield place.error(
-                    f"The template '{template.name}' requires {nodes} with the label {label}, and this cluster "
+                    f"The template '{template.name}' requires {nodes} with the label {label}, and "
+                    f"{'this cluster' if place.file == cluster.file else cluster.name} "
                     f"declares {count}. Add the label to a node or its profile, or remove the instance."
                 )
 
@@ -81,24 +86,27 @@ def _check_override(
             yield from check_folder(tree, folder, component, at, "component")
 
 
-def _check_values(cluster: Cluster, instance: Instance, place: Place, template: Template) -> Iterator[Problem]:
-    shared, shared_place = cluster.document.spec.values, cluster.place.at("spec", "values")
+def _check_declared(entry: Instance, place: Place, template: Template) -> Iterator[Problem]:
     if not template.place.damaged:
-        for name in (name for name in instance.values if name not in template.variables):
+        for name in (name for name in entry.values if name not in template.variables):
             advice = suggest(name, template.variables, "Declare it under `substitutions`, or remove it.")
             message = f"The template '{template.name}' declares no variable '{name}', so it has no effect. {advice}"
             yield place.at("values", name).warning(message)
+
+
+def _check_values(cluster: Cluster, instance: Instance, place: Place, template: Template) -> Iterator[Problem]:
+    given, shared = cluster.given(instance.name), cluster.place.at("spec", "values")
+    in_doubt = cluster.in_doubt or is_in_doubt(place)
     for kustomization in template.kustomizations:
         for name, variable in template.declared[kustomization.name].items():
-            if name in instance.values:
-                yield from check_value(variable, instance.values[name], place.at("values", name))
-            elif name in shared:
-                yield from check_value(variable, shared[name], shared_place.at(name))
+            if name in given:
+                yield from check_value(variable, given[name].text, given[name].place)
             elif is_required(variable) and instance.deploys(kustomization):
-                may_be_given = place.at("values", name).damaged or shared_place.at(name).damaged
-                if not (may_be_given or is_in_doubt(place) or _may_have_default(template, kustomization, name)):
+                may_be_given = place.at("values", name).damaged or shared.at(name).damaged
+                if not (may_be_given or in_doubt or _may_have_default(template, kustomization, name)):
+                    where = "" if place.file == cluster.file else f" on {cluster.name}"
                     yield place.error(
-                        f"The instance '{instance.name}' is missing a value for '{name}', which has no default. "
+                        f"The instance '{instance.name}'{where} is missing a value for '{name}', which has no default. "
                         "Set it under the `values` of the instance or the cluster."
                     )
 
@@ -118,7 +126,7 @@ def _check_cluster_values(cluster: Cluster, templates: Catalogue[Template]) -> I
         if template is None or template.place.damaged:
             return
         declared.update(template.variables)
-    if cluster.place.at("spec", "templates").damaged:
+    if cluster.in_doubt or cluster.place.at("spec", "templates").damaged:
         return
     for name in (name for name in cluster.document.spec.values if name not in declared):
         advice = suggest(name, sorted(declared), "Declare it under a template's `substitutions`, or remove it.")

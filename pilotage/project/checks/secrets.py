@@ -38,7 +38,7 @@ def check_cluster_secrets(tree: Tree, cluster: Cluster, templates: Catalogue[Tem
         if is_secret_instance(instance.name):
             yield at.at("name").error(f"Names that start with '{PREFIX}' are kept for Secrets. Rename the instance.")
         template = templates.found.get(instance.template_name)
-        if template and not (problems or place.damaged or is_in_doubt(at)):
+        if template and not (problems or cluster.in_doubt or place.damaged or is_in_doubt(at)):
             yield from _check_references(cluster, instance, at, template)
 
 
@@ -58,7 +58,7 @@ def _check_references(cluster: Cluster, instance: Instance, place: Place, templa
             is_checked_in_template = isinstance(each, PluginSubstitution) or (
                 isinstance(each, SopsSubstitution) and each.file and leaves_project(locate(template.folder, each.file))
             )
-            if is_checked_in_template or name in instance.values or name in cluster.document.spec.values:
+            if is_checked_in_template or name in cluster.given(instance.name):
                 continue
             try:
                 reference_of(each, template, cluster)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+from pilotage.objects import FieldPath
 from pilotage.project import layout
 from pilotage.project.editing.document import EditedDocument
-from pilotage.project.editing.errors import check_name, look_up
+from pilotage.project.editing.errors import EditError, check_name, look_up
 from pilotage.project.editing.files import free_folder, new_document, with_files, without_folder
 from pilotage.project.model import Project
 from pilotage.sources.tree import Tree
@@ -60,14 +61,11 @@ def put_instance(
     look_up("template", template, project.templates)
     found = look_up("cluster", cluster, project.clusters)
     document = EditedDocument(project.tree, found.file)
-    names = [instance.name for instance in found.instances]
-    if name not in names:
-        document.append(_INSTANCES, {"name": name})
-        names.append(name)
-    path = (*_INSTANCES, names.index(name))
-    if template != name or document.get((*path, "template")):
+    path = entry_path(document, name)
+    inherited = next((each for each in found.without_entries().instances if each.name == name), None)
+    if template != (inherited.template_name if inherited else name) or document.get((*path, "template")):
         document.put((*path, "template"), template)
-    if not enabled or document.get((*path, "enabled")):
+    if enabled != (inherited.enabled if inherited else True) or document.get((*path, "enabled")):
         document.put((*path, "enabled"), enabled)
     if values is not None:
         document.put_map((*path, "values"), values)
@@ -76,7 +74,18 @@ def put_instance(
 
 def remove_instance(project: Project, cluster: str, name: str) -> Tree:
     found = look_up("cluster", cluster, project.clusters)
-    index = look_up("instance", name, {instance.name: index for index, instance in enumerate(found.instances)})
+    look_up("instance", name, {instance.name: instance for instance in found.instances})
+    for group in (group for group in found.groups if any(each.name == name for each, _ in group.entries)):
+        raise EditError(f"'{name}' comes from the group '{group.name}'. Disable it here, or remove it in {group.file}.")
     document = EditedDocument(project.tree, found.file)
-    document.remove((*_INSTANCES, index))
+    document.remove(entry_path(document, name))
     return document.tree
+
+
+def entry_path(document: EditedDocument, instance: str) -> FieldPath:
+    """Return where a cluster's file speaks of an instance, adding an entry if it does not."""
+    names = [entry.get("name") for entry in document.get(_INSTANCES) or ()]
+    if instance not in names:
+        document.append(_INSTANCES, {"name": instance})
+        names.append(instance)
+    return (*_INSTANCES, names.index(instance))

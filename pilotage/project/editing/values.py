@@ -3,8 +3,11 @@
 import difflib
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache, partial
 from typing import NamedTuple
 
+from pilotage.objects import FieldPath
+from pilotage.project.editing.clusters import entry_path
 from pilotage.project.editing.document import EditedDocument
 from pilotage.project.editing.errors import look_up
 from pilotage.project.editing.scalars import with_scalars
@@ -30,11 +33,10 @@ class Written(NamedTuple):
 def write_values(project: Project, settings: Collection[Setting]) -> Written:
     """A value goes to the line that gives it today. If others need that line as it is, it goes to its instance."""
     wanted = {each[:3]: each.value for each in settings}
-    tree, side_effects = project.tree, []
+    tree, side_effects, readers = project.tree, [], cache(partial(_readers, project))
     for each in settings:
         cluster = look_up("cluster", each.cluster, project.clusters)
-        index = look_up("instance", each.instance, {one.name: at for at, one in enumerate(cluster.instances)})
-        instance = cluster.instances[index]
+        instance = look_up("instance", each.instance, {one.name: one for one in cluster.instances})
         look_up("variable", each.variable, project.templates[instance.template_name].variables)
         if literal := _literal_in_force(project, cluster, instance, each.variable):
             sharing = list(_sharing(project, literal))
@@ -42,14 +44,13 @@ def write_values(project: Project, settings: Collection[Setting]) -> Written:
                 tree = with_scalars(tree, [literal.edit(each.value)])
                 side_effects += [Setting(*key, each.value) for key in sharing if key not in wanted]
                 continue
-        document = EditedDocument(tree, cluster.file)
-        readers = _readers_of_shared(project, cluster, each.variable)
-        if instance.name in readers and all(
-            wanted.get((cluster.name, n, each.variable)) == each.value for n in readers
-        ):
-            document.put(("spec", "values", each.variable), each.value)
+        given = cluster.given(instance.name).get(each.variable)
+        if given and all(wanted.get(key) == each.value for key in readers(given.place.file, given.path)):
+            document = EditedDocument(tree, given.place.file)
+            document.put(given.path, each.value)
         else:
-            document.put(("spec", "templates", index, "values", each.variable), each.value)
+            document = EditedDocument(tree, cluster.file)
+            document.put((*entry_path(document, instance.name), "values", each.variable), each.value)
         tree = document.tree
     files = {path: content for path, content in tree.items() if content != project.tree[path]}
     return Written(files, list(dict.fromkeys(side_effects)))
@@ -86,7 +87,7 @@ def _lines(content: bytes) -> list[bytes]:
 def _literal_in_force(project: Project, cluster: Cluster, instance: Instance, variable: str) -> Literal | None:
     """The files of a template source are not the project's to change."""
     literal = project.templates[instance.template_name].literals.get(variable)
-    is_replaced = variable in instance.values or variable in cluster.document.spec.values
+    is_replaced = literal and variable in cluster.given(instance.name)
     return literal if literal and not is_replaced and not source_of(literal.file) else None
 
 
@@ -98,9 +99,15 @@ def _sharing(project: Project, literal: Literal) -> Iterator[tuple[str, str, str
                     yield cluster.name, instance.name, variable
 
 
-def _readers_of_shared(project: Project, cluster: Cluster, variable: str) -> list[str]:
-    """Return the instances that take a variable from the cluster's own `values`."""
-    if variable not in cluster.document.spec.values:
-        return []
-    declaring = (each for each in cluster.instances if variable in project.templates[each.template_name].variables)
-    return [each.name for each in declaring if variable not in each.values]
+def _readers(project: Project, file: str, path: FieldPath) -> list[tuple[str, str, str]]:
+    """Return the instances that take a variable from one line of a cluster's or a group's file."""
+    variable = str(path[-1])
+    return [
+        (cluster.name, instance.name, variable)
+        for cluster in project.clusters.values()
+        if any(layer.file == file for layer in cluster.layers)
+        for instance in cluster.instances
+        if variable in project.templates[instance.template_name].variables
+        and (given := cluster.given(instance.name).get(variable))
+        and (given.place.file, given.path) == (file, path)
+    ]

@@ -13,6 +13,8 @@ from pilotage.project.schema.project import Defaults
 from pilotage.project.schema.scheduling import Scheduling
 from pilotage.project.schema.template import Kustomization, PreservationMode
 
+MAX_GROUPS = 20
+
 
 class PreservationOverride(Model):
     mode: PreservationMode
@@ -34,7 +36,11 @@ class KustomizationOverride(Overlay):
     """Merged over the instance's scheduling."""
 
 
-_FLAG_FORMS = {flag: KustomizationOverride(enabled=flag) for flag in (None, True, False)}
+_FLAG_FORMS = {
+    None: KustomizationOverride(),
+    True: KustomizationOverride(enabled=True),
+    False: KustomizationOverride(enabled=False),
+}
 
 
 def _override_form(value: Any) -> str:
@@ -114,6 +120,8 @@ class ClusterSpec(Model):
     """The registry from which Flux pulls the project."""
     defaults: Defaults = Field(default_factory=Defaults)
     """Key by key, these beat the project's defaults."""
+    groups: tuple[Name, ...] = Field(default=(), max_length=MAX_GROUPS)
+    """The groups whose instances and values it takes. A later one beats an earlier, and the cluster beats them all."""
     values: dict[str, str] = Field(default={}, repr=False)
     """Values for every instance that declares a variable of that name."""
     scheduling: Scheduling | None = None

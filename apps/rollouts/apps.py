@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class RolloutsConfig(AppConfig):
+    name = "apps.rollouts"
+    label = "rollouts"
+
+    def ready(self) -> None:
+        from apps.plans import staging
+        from apps.rollouts import sweeping
+
+        staging.holds.append(sweeping.held_clusters)
+        staging.followers.append(sweeping.sweep)

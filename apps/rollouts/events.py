@@ -1,0 +1,7 @@
+from apps.accounts.models import User
+from apps.activity.actions import record
+from apps.rollouts.models import Rollout
+
+
+def record_rollout(rollout: Rollout, actor: User | None, verb: str, message: str, after: object = None) -> None:
+    record(actor, f"rollout.{verb}", message, project_id=rollout.project_id, rollout_id=rollout.pk, after=after)

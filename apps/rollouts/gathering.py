@@ -1,0 +1,144 @@
+"""Making one rollout of the plans that one change has brought. Callers hold the project's lock.
+
+A rollout that has written nothing takes newer plans in. One that has, and is waiting for a person, is superseded, so
+that the newer change starts from the first stage. One that is under way keeps to what was approved.
+"""
+
+from collections.abc import Collection
+
+from apps.accounts.models import User
+from apps.clusters.locks import cluster_transaction
+from apps.plans import automation
+from apps.plans.models import Plan
+from apps.projects.models import Project
+from apps.rollouts import driving, targets
+from apps.rollouts.events import record_rollout
+from apps.rollouts.models import Rollout, Strategy, Target
+from apps.rollouts.targets import editing, member
+from pilotage.fleet.stages import position_of, the_rest, usual_stages
+
+State, Status = Target.State, Plan.Status
+
+_WORTH_TAKING = (*Plan.UNSTARTED, Status.FAILED)
+
+
+def gather(project: Project, actor: User | None = None) -> None:
+    seeking = Plan.objects.filter(cluster__project=project, seeks_rollout=True).select_related("cluster__environment")
+    open_rollouts = project.rollouts.filter(undoes=None).exclude(status__in=Rollout.ENDED)
+    for rollout in open_rollouts.all():
+        _take_news(rollout, _newest(seeking.filter(cluster__targets__rollout=rollout)))
+    placed = Target.objects.open().filter(rollout__undoes=None)
+    fresh = list(seeking.exclude(cluster__in=placed.values("cluster")))
+    _stop_seeking(fresh)
+    if not (plans := _newest(fresh)):
+        return
+    waiting = Plan.objects.filter(cluster__project=project, automatic=True, unattended=False, purpose=Plan.Purpose.SYNC)
+    waiting = waiting.filter(status__in=Plan.UNAPPROVED).exclude(cluster__in=placed.values("cluster"))
+    plans = _newest(waiting.select_related("cluster__environment")) | plans
+    plans = {pk: plan for pk, plan in plans.items() if plan.status in _WORTH_TAKING}
+    host = next((each for each in open_rollouts.filter(automatic=True, holds=False) if _is_untouched(each)), None)
+    if host or len(plans) > 1 or any(plan.cluster.applies_by_itself for plan in plans.values()):
+        _place(host or _new(project, actor), plans.values())
+
+
+def supersede(rollout: Rollout, actor: User | None, why: str) -> None:
+    """The plans that still hold look for another rollout, and a cluster that failed is planned anew."""
+    with editing(rollout) as all_targets:
+        for target in all_targets:
+            with cluster_transaction(target.cluster_id):
+                _let_go(target)
+        driving.end(rollout, all_targets, Rollout.Status.SUPERSEDED, actor, f"superseded {rollout}: {why}")
+
+
+def restage(project: Project) -> None:
+    """Call this when a project's stages have changed."""
+    for rollout in project.rollouts.filter(automatic=True, holds=False).exclude(status__in=Rollout.ENDED):
+        if _is_untouched(rollout):
+            _place(rollout, ())
+
+
+def _let_go(target: Target) -> None:
+    cluster = target.cluster
+    has_plan = cluster.plans.filter(pk__gt=target.plan_id, purpose=Plan.Purpose.SYNC, status__in=Plan.OPEN).exists()
+    if target.state in Target.UNSTARTED and not (has_plan or targets.has_newer_inputs(target)):
+        Plan.objects.filter(pk=target.plan_id, status__in=_WORTH_TAKING).update(seeks_rollout=True)
+        return
+    targets.retire(target)
+    if target.state not in Target.PASSED and not (has_plan or cluster.orphaned):
+        automation.plan_pending(cluster)
+
+
+def _take_news(rollout: Rollout, plans: dict[int, Plan]) -> None:
+    if rollout.holds:
+        return
+    with editing(rollout) as all_targets:
+        moved = [each for each in all_targets if each.cluster.planned_version > each.seen_version]
+        changed = set(filter(targets.has_newer_inputs, moved))
+        planned = [each for each in all_targets if each.cluster_id in plans]
+        is_new = changed or any(not (each.state in Target.UNSTARTED or _is_held_back(each)) for each in planned)
+        is_outdated = is_new and not _is_untouched(rollout)
+        if not is_outdated:
+            for target in moved:
+                target.seen_version = target.cluster.planned_version
+            for target in changed.difference(planned):
+                targets.retire(target)
+            for target in planned:
+                _take(rollout, target, plans[target.cluster_id])
+    if is_outdated:
+        supersede(rollout, None, "there are newer changes")
+    else:
+        _stop_seeking(list(Plan.objects.filter(seeks_rollout=True, cluster__targets__rollout=rollout)))
+
+
+def _take(rollout: Rollout, target: Target, plan: Plan) -> None:
+    if _is_held_back(target):
+        ended = {"status": Status.SUPERSEDED, "due_at": None, "finished_at": plan.created_at}
+        with cluster_transaction(target.cluster_id):
+            Plan.objects.filter(pk=plan.pk, automatic=True, status__in=Plan.UNAPPROVED).update(**ended)
+    elif plan != target.plan:
+        targets.adopt(target, plan)
+        rollout.stage = min(rollout.stage, target.stage)
+        rollout.save(update_fields=["stage"])
+
+
+def _is_held_back(target: Target) -> bool:
+    """What has failed is not tried again, with the same inputs, until a person resumes the rollout."""
+    return target.started and target.state in (*Target.SET_BACK, State.ROLLING_BACK)
+
+
+def _is_untouched(rollout: Rollout) -> bool:
+    unwritten = (*Target.UNSTARTED, State.UNCHANGED, State.SKIPPED)
+    is_going = rollout.status not in Rollout.FAILED
+    return is_going and not rollout.targets.exclude(state__in=unwritten, first_written=None).exists()
+
+
+def _newest(plans: Collection[Plan]) -> dict[int, Plan]:
+    live = (plan for plan in plans if plan.status not in (Status.SUPERSEDED, Status.CANCELLED))
+    return {plan.cluster_id: plan for plan in sorted(live, key=lambda plan: plan.pk)}
+
+
+def _stop_seeking(plans: Collection[Plan]) -> None:
+    for plan in plans:
+        with cluster_transaction(plan.cluster_id):
+            Plan.objects.filter(pk=plan.pk).update(seeks_rollout=False)
+
+
+def _new(project: Project, actor: User | None) -> Rollout:
+    rollout = project.rollouts.create(automatic=True, created_by=actor)
+    record_rollout(rollout, actor, "created", f"made {rollout} of {project}, as its clusters' inputs changed")
+    return rollout
+
+
+def _place(rollout: Rollout, plans: Collection[Plan]) -> None:
+    """Lay an untouched rollout's stages out afresh, with these plans added."""
+    Target.objects.bulk_create(targets.new_target(rollout, plan) for plan in plans)
+    strategy = Strategy.objects.filter(project=rollout.project_id).first()
+    with editing(rollout) as all_targets:
+        stages = strategy.laid_out if strategy else usual_stages([member(each.cluster) for each in all_targets])
+        rollout.lay_out([*stages, the_rest(stages, own_approval=bool(strategy))])
+        for target in all_targets:
+            position = position_of(stages, member(target.cluster))
+            target.cleared = target.cleared and position == target.stage and not rollout.laid_out[position].own_approval
+            target.stage = position
+    rollout.stage, rollout.roll_back = 0, strategy is None or strategy.roll_back
+    rollout.save(update_fields=["stages", "stage", "roll_back"])

@@ -1,0 +1,164 @@
+"""A rollout as one person reviews it: each change once, in the same number of queries for any number of clusters."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.db.models import Case, Count, Min, QuerySet, TextField, Value, When
+from django.db.models.functions import Cast, Coalesce, NullIf
+
+from apps.accounts.access import Right, may
+from apps.accounts.models import User
+from apps.plans import gates
+from apps.plans.models import Change, Plan
+from apps.rollouts.models import Rollout, Target
+from pilotage.fleet.stages import Stage
+from pilotage.objects import canonical
+
+# A plan from before changes had a likeness shares none of its own.
+_LIKENESS = Coalesce(NullIf("likeness", Value("")), Cast("pk", TextField()), output_field=TextField())
+_RANK = Case(*(When(action=action, then=rank) for rank, action in enumerate(Change.Action)))
+
+
+class Confirmation(NamedTuple):
+    """`id` is that of one change that asks for it, and stands for them all."""
+
+    id: int
+    text: str
+    clusters: int
+
+
+@dataclass(frozen=True)
+class Alike:
+    """One change as some clusters get it. `others` are the changing clusters that do not."""
+
+    change: Change
+    targets: list[Target]
+    others: list[Target]
+
+    @property
+    def is_shared(self) -> bool:
+        return len(self.targets) > len(self.others)
+
+
+class ShownStage(NamedTuple):
+    position: int
+    stage: Stage
+    state: str
+    targets: list[Target]
+
+
+class Review:
+    def __init__(self, user: User, rollout: Rollout) -> None:
+        self.user, self.rollout = user, rollout
+        self._seen = rollout.targets.all().visible_to(user)
+        self.targets = list(self._seen.whole())
+        for target in self.targets:
+            target.plan.cluster = target.cluster
+        self.changing = [each for each in self.targets if each.plan.change_count]
+
+    @property
+    def stages(self) -> list[ShownStage]:
+        by_stage = defaultdict(list)
+        for target in self.targets:
+            by_stage[target.stage].append(target)
+        stages = self.rollout.laid_out
+        return [ShownStage(at, stages[at], self._state_of(at, each), each) for at, each in by_stage.items()]
+
+    @property
+    def summary(self) -> dict[str, int]:
+        return dict(sum((Counter(each.plan.summary) for each in self.targets), Counter()))
+
+    @cached_property
+    def awaiting(self) -> list[Target]:
+        """The targets that an approval is about now. A stage with its own is approved only once it is reached."""
+        rollout = self.rollout
+        return [
+            each
+            for each in self.unstarted
+            if not (each.cleared and each.plan.status == Plan.Status.APPROVED)
+            and (each.stage == rollout.stage or not rollout.laid_out[each.stage].own_approval)
+        ]
+
+    @cached_property
+    def unstarted(self) -> list[Target]:
+        is_going = self.rollout.is_open and self.rollout.status not in Rollout.FAILED
+        statuses = (Plan.Status.READY, Plan.Status.APPROVED)
+        return [
+            each
+            for each in self.targets
+            if is_going and each.state == Target.State.WAITING and each.plan.status in statuses
+        ]
+
+    @cached_property
+    def approvable(self) -> list[Target]:
+        """Those of them that this person can add something to."""
+        own = (each for each in self.awaiting if may(self.user, Right.APPROVE, each))
+        return [each for each in own if not gates.approvals_missing(each.plan) or not self.refusal(each)]
+
+    def refusal(self, target: Target) -> str:
+        return gates.why_not_approver(target.plan, self.user)
+
+    @property
+    def token(self) -> str:
+        """Names what there is to approve, so that nobody approves what came after they had read it."""
+        plans = sorted((each.plan_id, each.stage) for each in self.unstarted)
+        opened = sorted({each.stage for each in self.awaiting if self.rollout.laid_out[each.stage].own_approval})
+        return hashlib.sha256(canonical([plans, opened, self.rollout.stages, self.rollout.roll_back])).hexdigest()[:16]
+
+    def confirmations(self, targets: Collection[Target]) -> list[Confirmation]:
+        asking = Change.objects.filter(plan__in=[each.plan_id for each in targets]).exclude(confirmation="")
+        rows = asking.values("confirmation").annotate(first=Min("pk"), clusters=Count("plan", distinct=True))
+        return [Confirmation(*row) for row in rows.order_by("first").values_list("first", "confirmation", "clusters")]
+
+    @cached_property
+    def differing(self) -> list[Target]:
+        """The changing clusters whose changes, taken together, are not those that most have."""
+        likenesses = {each.plan_id: each.plan.likeness or each.plan_id for each in self.changing}
+        usual, count = next(iter(Counter(likenesses.values()).most_common(1)), ("", 0))
+        is_usual = count > 1 or len(likenesses) == 1
+        return [each for each in self.changing if not (is_usual and likenesses[each.plan_id] == usual)]
+
+    @property
+    def usual_count(self) -> int:
+        return len(self.changing) - len(self.differing)
+
+    @property
+    def changes(self) -> QuerySet[Change]:
+        return Change.objects.filter(plan__in=self._seen.values("plan"))
+
+    def groups(self, changes: QuerySet[Change]) -> QuerySet[Any]:
+        """One row for each distinct change, the most destructive first, and then those that most clusters get."""
+        rows = changes.annotate(alike=_LIKENESS).values("alike").annotate(sample=Min("pk"), clusters=Count("pk"))
+        is_apart = Case(When(clusters__gt=len(self.changing) // 2, then=0), default=1)
+        return rows.annotate(apart=is_apart, rank=Min(_RANK)).order_by("apart", "rank", "-clusters", "sample")
+
+    def alike(self, groups: Sequence[dict[str, Any]]) -> list[Alike]:
+        samples = Change.objects.defer("intent").in_bulk([each["sample"] for each in groups])
+        plans = defaultdict(set)
+        members = self.changes.annotate(alike=_LIKENESS).filter(alike__in=[each["alike"] for each in groups])
+        for likeness, plan in members.values_list("alike", "plan"):
+            plans[likeness].add(plan)
+        return [
+            Alike(
+                samples[group["sample"]],
+                [each for each in self.changing if each.plan_id in plans[group["alike"]]],
+                [each for each in self.changing if each.plan_id not in plans[group["alike"]]],
+            )
+            for group in groups
+        ]
+
+    def _state_of(self, position: int, targets: list[Target]) -> str:
+        rollout = self.rollout
+        if any(each.failure and each.state != Target.State.SKIPPED for each in targets):
+            return "failed"
+        if position < rollout.stage:
+            return "passed"
+        if not rollout.is_open or rollout.status in Rollout.FAILED:
+            return "stopped" if any(each.first_written_id for each in targets) else "unreached"
+        if position > rollout.stage:
+            return "later"
+        return "soaking" if rollout.soak_until else "current"

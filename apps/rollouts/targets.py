@@ -1,0 +1,81 @@
+"""Loading a rollout's targets, and giving them plans. Callers hold the project's lock."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from operator import attrgetter
+
+from django.utils import timezone
+
+from apps.clusters.locks import cluster_transaction
+from apps.clusters.models import Cluster
+from apps.plans.models import Plan
+from apps.plans.queueing import queue_plan
+from apps.rollouts.models import Rollout, Target
+from pilotage.fleet.stages import Member
+from pilotage.objects import canonical
+
+State, Status = Target.State, Plan.Status
+
+_content = attrgetter(*(field.attname for field in Target._meta.fields))
+
+
+def member(cluster: Cluster) -> Member:
+    return Member(cluster.name, cluster.environment.name if cluster.environment else "", cluster.labels)
+
+
+@contextmanager
+def editing(rollout: Rollout) -> Iterator[list[Target]]:
+    """Give the targets, and then save those that were changed."""
+    targets = list(rollout.targets.all().whole())
+    for target in targets:
+        target.plan.cluster = target.cluster
+    before = list(map(_content, targets))
+    yield targets
+    for target, content in zip(targets, before, strict=True):
+        if _content(target) != content:
+            target.save()
+
+
+def inputs_mark(cluster: Cluster) -> str:
+    digests = cluster.instances.exclude(inputs_digest="").order_by("name").values_list("name", "inputs_digest")
+    return hashlib.sha256(canonical(list(digests))).hexdigest()
+
+
+def has_newer_inputs(target: Target) -> bool:
+    return target.plan.purpose == Plan.Purpose.SYNC and inputs_mark(target.cluster) != target.inputs
+
+
+def new_target(rollout: Rollout, plan: Plan, stage: int = 0) -> Target:
+    cluster = plan.cluster
+    fields = {"inputs": inputs_mark(cluster), "seen_version": cluster.planned_version}
+    return Target(rollout=rollout, cluster=cluster, stage=stage, plan=plan, **fields)
+
+
+def adopt(target: Target, plan: Plan) -> None:
+    """Give a target another plan. It is approved only if it turns out the same as one that was."""
+    if target.cleared:
+        target.approved_plan = target.plan
+    retire(target)
+    plan.cluster = target.cluster
+    target.plan, target.undo_plan, target.failure = plan, None, ""
+    target.inputs, target.seen_version = inputs_mark(target.cluster), target.cluster.planned_version
+    target.cleared, target.retry_at, target.unsettled_since = False, None, None
+    target.move(State.PLANNING)
+
+
+def plan_again(target: Target) -> None:
+    old = target.plan
+    same = ("purpose", "automatic", "instances", "rollback_to_id", "created_by_id")
+    adopt(target, queue_plan(target.cluster, staged=True, **{name: getattr(old, name) for name in same}))
+
+
+def retire(target: Target) -> None:
+    """Supersede the plans that were there only for this target. One that a person has made their own stays."""
+    for plan in filter(None, (target.plan, target.undo_plan)):
+        statuses = Plan.UNSTARTED if target.cleared else Plan.UNAPPROVED
+        if (plan.automatic or plan.staged or target.cleared) and plan.status in statuses:
+            with cluster_transaction(target.cluster_id):
+                ended = {"status": Status.SUPERSEDED, "due_at": None, "finished_at": timezone.now()}
+                Plan.objects.filter(pk=plan.pk, status__in=statuses).update(**ended)
+            plan.refresh_from_db(fields=["status"])

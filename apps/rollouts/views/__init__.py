@@ -1,0 +1,1 @@
+"""Pages for rollouts, stages, and comparing clusters."""

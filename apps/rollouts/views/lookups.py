@@ -1,0 +1,36 @@
+"""Rollouts as pages list and find them, and the groups that the home page counts."""
+
+from django.contrib import messages
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from apps.base.views.links import PLANS, url_of
+from apps.base.views.requests import PageRequest
+from apps.rollouts.actions import Planned
+from apps.rollouts.models import Rollout, RolloutQuerySet, Target
+
+Status = Rollout.Status
+
+WAITING = Q(status__in=(Status.READY, Status.PAUSED))
+WORKING = Q(status__in=(Status.PLANNING, Status.RUNNING))
+FAILING = Q(status__in=(Status.STUCK, *Rollout.FAILED))
+
+IN_OPEN_ROLLOUT = Exists(Target.objects.open().filter(Q(plan=OuterRef("pk")) | Q(undo_plan=OuterRef("pk"))))
+"""For plans."""
+
+
+def visible_rollouts(request: PageRequest) -> RolloutQuerySet:
+    return Rollout.objects.all().as_seen_by(request.user)
+
+
+def find_rollout(request: PageRequest, pk: int) -> Rollout:
+    return get_object_or_404(visible_rollouts(request), pk=pk)
+
+
+def to_planned(request: PageRequest, planned: Planned, done: str) -> HttpResponse:
+    """After an edit of some clusters, go to where it is reviewed."""
+    if len(planned.plans) == 1:
+        return redirect(url_of(planned.plans[0]))
+    messages.success(request, f"{done} on {len(planned.plans)} clusters.")
+    return redirect(url_of(planned.rollout or PLANS))

@@ -1,0 +1,1 @@
+"""Many clusters at once: which go when, and which of their changes are the same."""
