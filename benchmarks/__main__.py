@@ -2,6 +2,7 @@
 
 import click
 
+from benchmarks.fleet import fleet
 from benchmarks.policies.admission import against_pepr
 from benchmarks.policies.plans import with_policies
 from benchmarks.scenarios import DEPLOYING, Options
@@ -16,6 +17,7 @@ SCENARIOS = {
     "index": against_helm,
     "admission": against_pepr,
     "policies": with_policies,
+    "fleet": fleet,
 }
 
 

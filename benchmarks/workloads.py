@@ -132,9 +132,9 @@ class Workload:
             for number in range(self.instances)
         ]
         files = {
-            "kustodian.yaml": _document("Project", name),
-            "templates/apps/template.yaml": _document("Template", "apps", kustomizations=[kustomization]),
-            f"clusters/{name}/cluster.yaml": _document("Cluster", name, templates=instances),
+            "kustodian.yaml": document("Project", name),
+            "templates/apps/template.yaml": document("Template", "apps", kustomizations=[kustomization]),
+            f"clusters/{name}/cluster.yaml": document("Cluster", name, templates=instances),
             **{f"{FOLDER}/{file}": text for file, text in self.kustomization(inputs).items()},
         }
         return Tree({path: text.encode() for path, text in files.items()})
@@ -149,12 +149,12 @@ def _prefix(instance: int) -> str:
     return f"team{instance}"
 
 
-def _app(number: int) -> str:
+def app(number: int) -> str:
     name = f"${{prefix}}-{number}"
     labels = json.dumps({"app": name, "example.com/release": "${release}"})
     return _APP.format(name=name, labels=labels, tag="stable" if number else "${tag}")
 
 
-def _document(kind: str, name: str, **spec: object) -> str:
-    document = {"apiVersion": "kustodian.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
-    return json.dumps(document, indent=2)
+def document(kind: str, name: str, **spec: object) -> str:
+    whole = {"apiVersion": "kustodian.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+    return json.dumps(whole, indent=2)

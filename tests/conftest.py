@@ -11,7 +11,7 @@ pytest_plugins = [
     "tests.support.people",
     "tests.support.projects",
     "tests.support.plans",
-    "tests.support.fleet",
+    "tests.support.rollouts",
     "tests.support.proxy",
     "tests.support.stores",
     "tests.support.registry",

@@ -4,7 +4,9 @@ A rollout that has written nothing takes newer plans in. One that has, and is wa
 that the newer change starts from the first stage. One that is under way keeps to what was approved.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+
+from django.db.models import QuerySet
 
 from apps.accounts.models import User
 from apps.clusters.locks import cluster_transaction
@@ -22,23 +24,20 @@ State, Status = Target.State, Plan.Status
 _WORTH_TAKING = (*Plan.UNSTARTED, Status.FAILED)
 
 
-def gather(project: Project, actor: User | None = None) -> None:
-    seeking = Plan.objects.filter(cluster__project=project, seeks_rollout=True).select_related("cluster__environment")
-    open_rollouts = project.rollouts.filter(undoes=None).exclude(status__in=Rollout.ENDED)
-    for rollout in open_rollouts.all():
-        _take_news(rollout, _newest(seeking.filter(cluster__targets__rollout=rollout)))
-    placed = Target.objects.open().filter(rollout__undoes=None)
-    fresh = list(seeking.exclude(cluster__in=placed.values("cluster")))
-    _stop_seeking(fresh)
-    if not (plans := _newest(fresh)):
-        return
-    waiting = Plan.objects.filter(cluster__project=project, automatic=True, unattended=False, purpose=Plan.Purpose.SYNC)
-    waiting = waiting.filter(status__in=Plan.UNAPPROVED).exclude(cluster__in=placed.values("cluster"))
-    plans = _newest(waiting.select_related("cluster__environment")) | plans
-    plans = {pk: plan for pk, plan in plans.items() if plan.status in _WORTH_TAKING}
-    host = next((each for each in open_rollouts.filter(automatic=True, holds=False) if _is_untouched(each)), None)
-    if host or len(plans) > 1 or any(plan.cluster.applies_by_itself for plan in plans.values()):
-        _place(host or _new(project, actor), plans.values())
+def gather(project: Project) -> None:
+    """A change that reached clusters a few at a time ends in one rollout all the same."""
+    plans = _unplaced(project)
+    if plans:
+        waiting = Plan.objects.filter(automatic=True, unattended=False, purpose=Plan.Purpose.SYNC)
+        waiting = _outside_rollouts(waiting.filter(status__in=Plan.UNAPPROVED), project)
+        _house(project, None, _open(project), _newest(waiting) | plans)
+
+
+def gather_edit(project: Project, user: User, edited: Collection[Plan]) -> None:
+    """A person's edit joins only a rollout that has one of its clusters."""
+    plans = _unplaced(project)
+    if plans:
+        _house(project, user, _open(project).filter(targets__plan__in=edited), plans)
 
 
 def supersede(rollout: Rollout, actor: User | None, why: str) -> None:
@@ -52,9 +51,37 @@ def supersede(rollout: Rollout, actor: User | None, why: str) -> None:
 
 def restage(project: Project) -> None:
     """Call this when a project's stages have changed."""
-    for rollout in project.rollouts.filter(automatic=True, holds=False).exclude(status__in=Rollout.ENDED):
+    for rollout in _open(project).filter(automatic=True, holds=False):
         if _is_untouched(rollout):
             _place(rollout, ())
+
+
+def _open(project: Project) -> QuerySet[Rollout]:
+    return project.rollouts.filter(undoes=None).exclude(status__in=Rollout.ENDED)
+
+
+def _outside_rollouts(plans: QuerySet[Plan], project: Project) -> list[Plan]:
+    placed = Target.objects.filter(rollout__in=_open(project)).values("cluster")
+    return list(
+        plans.filter(cluster__project=project).exclude(cluster__in=placed).select_related("cluster__environment")
+    )
+
+
+def _unplaced(project: Project) -> dict[int, Plan]:
+    """Hand new plans to the rollouts that have their clusters, and return the others by cluster."""
+    seeking = Plan.objects.filter(seeks_rollout=True)
+    for rollout in _open(project).filter(holds=False):
+        _take_news(rollout, _newest(seeking.filter(cluster__targets__rollout=rollout)))
+    fresh = _outside_rollouts(seeking, project)
+    _stop_seeking(fresh)
+    return _newest(fresh)
+
+
+def _house(project: Project, actor: User | None, hosts: QuerySet[Rollout], found: dict[int, Plan]) -> None:
+    plans = [plan for plan in found.values() if plan.status in _WORTH_TAKING]
+    host = next(filter(_is_untouched, hosts.filter(automatic=True, holds=False)), None)
+    if plans and (host or len(plans) > 1 or plans[0].cluster.applies_by_itself):
+        _place(host or _new(project, actor), plans)
 
 
 def _let_go(target: Target) -> None:
@@ -69,8 +96,6 @@ def _let_go(target: Target) -> None:
 
 
 def _take_news(rollout: Rollout, plans: dict[int, Plan]) -> None:
-    if rollout.holds:
-        return
     with editing(rollout) as all_targets:
         moved = [each for each in all_targets if each.cluster.planned_version > each.seen_version]
         changed = set(filter(targets.has_newer_inputs, moved))
@@ -112,7 +137,7 @@ def _is_untouched(rollout: Rollout) -> bool:
     return is_going and not rollout.targets.exclude(state__in=unwritten, first_written=None).exists()
 
 
-def _newest(plans: Collection[Plan]) -> dict[int, Plan]:
+def _newest(plans: Iterable[Plan]) -> dict[int, Plan]:
     live = (plan for plan in plans if plan.status not in (Status.SUPERSEDED, Status.CANCELLED))
     return {plan.cluster_id: plan for plan in sorted(live, key=lambda plan: plan.pk)}
 

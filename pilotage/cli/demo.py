@@ -1,4 +1,4 @@
-"""`pilotage demo`: a throwaway server with two lab clusters and a plan waiting for each.
+"""`pilotage demo`: a throwaway server with two lab clusters and a rollout waiting for approval.
 
 It sets itself up through the REST API, as a user's script would, so nothing in the server knows of a demo.
 """
@@ -34,6 +34,7 @@ TAGS = {
     "api": ("2.4.1", "2.5.0", "2.5.1", "2.6.0-rc.1", "3.0.0"),
     "database": ("17.2", "18.1"),
 }
+SOAK = 15  # Seconds that a change stays in staging before it moves on.
 POD_DELAY = 2  # Seconds before a pod is reported ready: long enough to watch an apply wait for it.
 
 # Whatever could point the demo at a real installation or cluster, and the few settings that cannot.
@@ -70,9 +71,7 @@ def demo(port: int | None) -> None:
         with Api(server.url, environment["PILOTAGE_BOOTSTRAP_TOKEN"]) as api:
             api.upload(PROJECT, _example(registry), message="The example project")
             _map_a_secret(api)
-            plans = [_request_plan(api, name, lab) for name, lab in labs.items()]
-            for plan in plans:
-                _wait_until_ready(api, plan, server)
+            _wait_until_ready(api, _request_rollout(api, labs), server)
 
         click.echo(_welcome(server, environment, labs, registry))
         supervise(server.broker, server.services, *processes.values())
@@ -132,24 +131,29 @@ def _map_a_secret(api: Api) -> None:
     api.call("POST", "managers/", json={"name": "production", "project": PROJECT, "environment": "production", **own})
 
 
-def _request_plan(api: Api, cluster: str, lab: Lab) -> str:
-    """Connect a cluster and ask for its plan. Return the plan's path in the API."""
-    api.call("PUT", f"clusters/{cluster}/credentials/", json={"kubeconfig": lab.kubeconfig})
-    return f"plans/{api.call('POST', 'plans/', json={'cluster': cluster})['id']}/"
+def _request_rollout(api: Api, labs: Mapping[str, Lab]) -> str:
+    """Lay out the stages, connect the clusters and ask for a rollout. Return its path in the API."""
+    stages = [{"name": name, "environments": [name]} for name in CLUSTERS]
+    api.call("PUT", f"projects/{PROJECT}/stages/", json={"stages": [{**stages[0], "soak_seconds": SOAK}, *stages[1:]]})
+    # Paused, so that connecting brings no automatic plans beside those of the rollout.
+    pause = api.call("POST", "pauses/", json={"reason": "The demo is starting."})
+    for name, lab in labs.items():
+        api.call("PUT", f"clusters/{name}/credentials/", json={"kubeconfig": lab.kubeconfig})
+    api.call("DELETE", f"pauses/{pause['id']}/")
+    return f"rollouts/{api.call('POST', 'rollouts/', json={'project': PROJECT})['id']}/"
 
 
 def _wait_until_ready(api: Api, path: str, server: Server) -> None:
-    server.services.wait_for(server.planner, lambda: api.call("GET", path)["status"] not in ("queued", "planning"))
-    plan = api.call("GET", path)
-    if plan["status"] != "ready":
+    server.services.wait_for(server.planner, lambda: api.call("GET", path)["status"] != "planning")
+    for target in (each for each in api.call("GET", f"{path}clusters/")["results"] if each["state"] != "waiting"):
         # With the end of the log, which is about to be deleted along with the rest of the demo.
-        raise server.planner.failure(f"could not plan the example: {plan['error'].rstrip('.') or plan['status']}")
+        raise server.planner.failure(f"could not plan the example: {target['message'].rstrip('.') or target['state']}")
 
 
 def _welcome(server: Server, environment: Mapping[str, str], labs: Mapping[str, Lab], registry: LocalRegistry) -> str:
     kubeconfigs = "\n".join(f"  {name + ':':<12}{lab.kubeconfig_path}" for name, lab in labs.items())
     return f"""
-The demo is ready, with a plan waiting for each cluster.
+The demo is ready, with a rollout waiting: one approval sends it to staging, and then on to production.
 
   Address:    {click.style(server.url, bold=True)}
   User:       admin

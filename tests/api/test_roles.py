@@ -13,12 +13,14 @@ from apps.plans.models import Pause
 from apps.policies import api as policies
 from apps.projects import api as projects
 from apps.projects.models import Credential
+from apps.rollouts import api as rollouts
 from apps.secrets import api as secrets
 from apps.versions import api as versions
 from apps.versions.models import BumpRule, Cell
 from tests.support.people import PASSWORD, Client, make_user
 from tests.support.policies import stored_policies
 from tests.support.projects import CONFIG_MAP, SHOP, WEB, cluster_files, post_files
+from tests.support.rollouts import stored_rollout
 
 # Who passes: the role that is needed, and the narrowest scope in which it is enough.
 ANYONE = None
@@ -26,6 +28,7 @@ VIEW_CLUSTER, VIEW_PROJECT = ("viewer", "environment"), ("viewer", "project")
 OPERATE_CLUSTER, OPERATE_PROJECT = ("operator", "environment"), ("operator", "project")
 APPROVE_CLUSTER, OPERATE_ALL = ("approver", "environment"), ("operator", "everything")
 ADMIN_CLUSTER, ADMIN_PROJECT, ADMIN_ALL = ("admin", "environment"), ("admin", "project"), ("admin", "everything")
+ADMIN_ENVIRONMENT = ("admin", "environment", "not a project")
 
 ROLES_WITH = {
     "viewer": {"viewer", "operator", "approver", "admin"},
@@ -40,7 +43,8 @@ CONNECTOR, MANAGER = "connectors/store/", "managers/staging/"
 MAPPING = {"name": "staging", "cluster": "staging", "providers": [{"name": "app", "secret_name": "app"}]}
 MAPPING_FILE = "{apiVersion: pilotage.dev/v1, kind: SecretManager, metadata: {name: staging, cluster: staging}}"
 ARCHIVE = {"http": {"url": "http://127.0.0.1:9/shop.zip"}}
-CELL = 1000
+CELL = PREVIEW = 1000
+STAGES = [{"name": "first", "clusters": ["staging"]}]
 RULE, MODULE = {"text": "pack: no-latest-tag"}, "policy-modules/house/"
 EXCEPTION = {"cluster": "staging", "kind": "Pod", "name": "a", "reason": "Why", "expires_at": "2000-01-01T00:00Z"}
 LISTS = [
@@ -54,6 +58,7 @@ LISTS = [
     "clusters",
     "instances",
     "plans",
+    "rollouts",
     "pauses",
     "connectors",
     "managers",
@@ -126,6 +131,28 @@ ROUTES = [
     *(("get", f"plans/{{plan}}/{part}", None, VIEW_CLUSTER) for part in ("", "changes/", "steps/")),
     ("post", "plans/{plan}/approve/", None, APPROVE_CLUSTER),
     *(("post", f"plans/{{plan}}/{verb}/", None, OPERATE_CLUSTER) for verb in ("apply", "cancel", "rollback")),
+    ("post", "plans/{plan}/emergency/", {"reason": "Why"}, ADMIN_ENVIRONMENT),
+    ("post", "rollouts/", {"project": "shop", "stages": STAGES}, OPERATE_CLUSTER),
+    *(("get", f"rollouts/{{rollout}}/{part}", None, VIEW_CLUSTER) for part in ("", "clusters/", "changes/")),
+    ("post", "rollouts/{rollout}/approve/", {"review": "old"}, APPROVE_CLUSTER),
+    ("post", "rollouts/{rollout}/emergency/", {"review": "old", "reason": "Why"}, ADMIN_ENVIRONMENT),
+    *(
+        ("post", f"rollouts/{{rollout}}/{verb}/", None, OPERATE_CLUSTER)
+        for verb in ("pause", "resume", "abort", "rollback")
+    ),
+    ("post", "rollouts/{rollout}/skip/", {"cluster": "staging"}, OPERATE_CLUSTER),
+    ("get", f"{PROJECT}stages/", None, VIEW_PROJECT),
+    ("put", f"{PROJECT}stages/", {"stages": STAGES}, ADMIN_PROJECT),
+    ("delete", f"{PROJECT}stages/", None, ADMIN_PROJECT),
+    ("get", "environments/test/gates/", None, VIEW_CLUSTER),
+    ("patch", "environments/test/gates/", {"approvals": 2}, ADMIN_ENVIRONMENT),
+    ("post", f"{CLUSTER}window/accept-timezone/", None, ADMIN_ENVIRONMENT),
+    *(("get", f"{CLUSTER}{part}/", None, VIEW_CLUSTER) for part in ("window", "pin", "compare/staging")),
+    *((method, f"{CLUSTER}pin/", None, OPERATE_CLUSTER) for method in ("put", "delete")),
+    ("put", f"{CLUSTER}pin/", {"revision": 1}, OPERATE_PROJECT),
+    ("post", f"{CLUSTER}hotfix/", {"preview": PREVIEW}, OPERATE_PROJECT),
+    *((method, f"{CLUSTER}hotfix/notes.json", None, OPERATE_PROJECT) for method in ("put", "delete")),
+    ("post", f"{CLUSTER}promote/", {"to": ["staging"]}, OPERATE_CLUSTER),
     ("post", "pauses/", {"reason": "Why", "cluster": "staging", "instance": "web"}, OPERATE_CLUSTER),
     ("post", "pauses/", {"reason": "Why"}, OPERATE_ALL),
     ("delete", "pauses/{pause}/", None, OPERATE_CLUSTER),
@@ -230,7 +257,7 @@ def routes(api, admin, shop):
     Credential.objects.create(name="git", address="git.example", secrets={"password": "x"}).projects.add(shop)
     rows = {
         "source": shop.sources.create(settings=ARCHIVE),
-        "preview": shop.previews.create(),
+        "preview": shop.previews.create(pk=PREVIEW, error="Not valid"),
         "cell": Cell.objects.create(pk=CELL, instance=web, name="tag", settings={"skip": []}),
         "skip": shop.skips.create(template="web", entry="tag", version="1"),
         "bump_rule": BumpRule.objects.create(cluster=staging, up_to="patch"),
@@ -242,12 +269,13 @@ def routes(api, admin, shop):
         "rule": staging.ignore_rules.create(field="spec"),
         "item": staging.inventory.create(version="v1", kind="ConfigMap", name="web", instance="web"),
     }
+    rows["rollout"] = stored_rollout(rows["plan"])
     ids = {name: row.pk for name, row in rows.items()} | {"injection": injection["id"]}
     return [(method, path.format(**ids), body, needs) for method, path, body, needs in ROUTES]
 
 
 def test_every_route_is_listed_and_needs_a_token(routes):
-    apps = (accounts, activity, projects, clusters, secrets, versions, policies, plans)
+    apps = (accounts, activity, projects, clusters, secrets, versions, policies, plans, rollouts)
     signed_instead = projects.sources.WebhookCall
     views = {each.callback.cls for app in apps for each in app.urlpatterns} - {signed_instead}
     served = {
@@ -269,6 +297,7 @@ def test_a_role_opens_just_its_routes(api, shop, routes, role, scope):
 
     for method, path, body, needs in routes:
         allowed = needs is ANYONE or (role in ROLES_WITH[needs[0]] and SCOPES.index(scope) >= SCOPES.index(needs[1]))
+        allowed = allowed and (needs, scope) != (ADMIN_ENVIRONMENT, "project")
         status = status_of(client, method, path, body)
         assert (status not in (403, 404)) == allowed, f"{method} {path} answered {status}"
 

@@ -9,7 +9,8 @@ pytestmark = pytest.mark.browser
 
 
 def open_first_plan(page, cluster):
-    page.locator("#waiting").get_by_role("link", name=f"{cluster} · ").click()
+    page.locator("#waiting").get_by_role("link", name="2 clusters · ").click()
+    page.locator(".chip", has_text=cluster).click()
 
 
 def test_a_first_plan_is_read_and_applied_and_a_changed_value_plans_exactly_that(page, expect, demo):
@@ -80,6 +81,7 @@ def test_no_page_is_wider_than_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})
     paths = ["/", "/plans/", "/plans/1/", "/clusters/staging/", "/clusters/staging/instances/api/", "/instances/"]
     paths += ["/clusters/staging/connection/", "/projects/demo/", "/templates/demo/api/", "/activity/", "/accounts/"]
+    paths += ["/rollouts/1/", "/projects/demo/stages/", "/clusters/-/compare/?from=staging&to=production"]
     for path in paths:
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path

@@ -24,7 +24,8 @@ def kubectl_refusal(demo, replicas):
 
 
 def test_one_rule_blocks_a_plan_and_kubectl(page, demo, expect):
-    page.locator("#waiting").get_by_role("link", name="staging · ").click()
+    page.locator("#waiting").get_by_role("link", name="2 clusters · ").click()
+    page.locator(".chip", has_text="staging").click()
     expect(page.locator(".finding")).to_contain_text("demo:liveness warns: Give each container a livenessProbe")
     apply(page, expect)
     page.get_by_role("link", name="Policies", exact=True).click()

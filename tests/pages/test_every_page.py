@@ -21,11 +21,12 @@ from pilotage.policy.modes import Mode
 from tests.support.people import make_user
 from tests.support.policies import stored_policies
 from tests.support.projects import SHOP, WEB, cluster_files, template_files
+from tests.support.rollouts import stored_rollout
 
 INSTANCE = "/clusters/staging/instances/web"
 FOR_ANYONE = ["/", "/plans/", "/clusters/", "/instances/", "/projects/", "/templates/", "/activity/", "/accounts/"]
 FOR_ANYONE += ["/accounts/password/", "/accounts/tokens/new/", "/secrets/", "/versions/", "/versions/rules/"]
-FOR_ANYONE += ["/policies/", "/policies/new/"]
+FOR_ANYONE += ["/policies/", "/policies/new/", "/rollouts/", "/clusters/-/gates/", "/clusters/-/compare/"]
 FOR_VIEWERS = [
     "/projects/shop/",
     "/projects/shop/revisions/",
@@ -33,13 +34,22 @@ FOR_VIEWERS = [
     *(f"/clusters/staging/{page}" for page in ("", "nodes/", "history/", "connection/", "drift/")),
     f"{INSTANCE}/",
     "/secrets/shop/password/",
-    *(f"/projects/shop/{page}/" for page in ("sources", "sources/{source}", "previews", "previews/{preview}")),
+    *(
+        f"/projects/shop/{page}/"
+        for page in ("stages", "sources", "sources/{source}", "previews", "previews/{preview}")
+    ),
     "/versions/{cell}/",
     *(f"/policies/{{own_rule}}/{page}" for page in ("", "edit/")),
     "/plans/{plan}/",
+    "/rollouts/{rollout}/",
+    "/clusters/staging/revision/",
     "/plans/{plan}/changes/{change}/",
 ]
 FOR_OPERATORS = [
+    "/rollouts/{rollout}/abort/",
+    "/projects/shop/rollouts/new/",
+    *(f"/clusters/staging/revision/{page}" for page in ("pin/", "unpin/", "new-file/")),
+    *(f"/clusters/staging/revision/{page}/kustodian.yaml" for page in ("files", "remove-file")),
     *(
         f"/projects/shop/{page}/"
         for page in ("settings", "upload", "files", "new-file", "new-template", "overrides", "previews/new")
@@ -56,6 +66,10 @@ FOR_OPERATORS = [
     f"{INSTANCE}/remove/",
 ]
 FOR_ADMINS = [
+    "/plans/{plan}/emergency/",
+    "/rollouts/{rollout}/emergency/",
+    "/projects/shop/stages/remove/",
+    "/clusters/-/gates/{environment}/",
     *(f"/projects/shop/{page}/" for page in ("delete", "follow", "sources/{source}/unfollow")),
     *(f"/clusters/staging/{page}/" for page in ("environment", "forget", "automation")),
     *(f"/clusters/staging/connection/{page}/" for page in ("context", "service-account", "remove")),
@@ -67,6 +81,8 @@ FOR_ADMINS_OF_EVERYTHING = [
     "/policies/{capability}/install/",
 ]
 BUTTONS = [
+    *(f"/rollouts/{{rollout}}/{verb}/" for verb in ("approve", "pause", "resume", "skip", "roll-back")),
+    *(f"/clusters/staging/{verb}/" for verb in ("accept-timezone", "revision/previews/{preview}")),
     *(f"/projects/shop/sources/{{source}}/{verb}/" for verb in ("refresh", "webhook", "webhook/remove")),
     *(f"/versions/{verb}/" for verb in ("{cell}/skip", "{cell}/skips/{skip}/remove", "rules/{bump_rule}/remove")),
     *(
@@ -117,6 +133,8 @@ def filled(stored_plan):
         "skip": project.skips.create(template="web", entry="tag", version="1").pk,
         "bump_rule": BumpRule.objects.create(cluster=plan.cluster, up_to="patch").pk,
         "plan": plan.pk,
+        "rollout": stored_rollout(stored_plan({})).pk,
+        "environment": plan.cluster.environment_id,
         "change": plan.changes.get().pk,
         "item": plan.cluster.inventory.create(kind="ConfigMap", name="web", instance="web").pk,
         "rule": plan.cluster.ignore_rules.create(field="data").pk,
@@ -162,7 +180,7 @@ def test_a_viewer_changes_nothing(client, filled, viewer):
     client.force_login(viewer)
     paths = filled([*BUTTONS, *FOR_OPERATORS, *FOR_ADMINS, "/projects/-/new/", "/clusters/-/new/", "/pauses/new/"])
     paths += ["/clusters/staging/connection/", "/secrets/refresh/", "/versions/check/", "/versions/rules/new/"]
-    paths += ["/policies/scan/"]
+    paths += ["/policies/scan/", "/projects/shop/stages/"]
     paths += filled(FOR_ADMINS_OF_EVERYTHING)
     events = Event.objects.count()
     assert statuses(client, paths, "post") == dict.fromkeys(paths, 403)

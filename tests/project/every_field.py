@@ -3,6 +3,7 @@
 from tests.project.builders import CONFIG_MAP, cluster, document, node
 
 EVERY_FIELD = {
+    "groups/edge.yaml": document("Group", "edge", "description: Small\nvalues: {a: 1}\ntemplates: [{name: web}]"),
     "kustodian.yaml": document(
         "Project",
         "shop",

@@ -1,0 +1,136 @@
+"""The pages of rollouts, stages, gates and pins, on plans that are stored as a worker would."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from apps.clusters.models import Cluster, Environment
+from apps.plans import tasks
+from apps.plans.models import Plan
+from apps.rollouts.models import Rollout, Strategy
+from tests.support.projects import SHOP, WEB, cluster_files
+
+SAME = {"name": "web", "likeness": "same"}
+OTHER = {"name": "web", "likeness": "other", "sides": {"before": {"a": "odd"}, "after": {"a": "new"}}}
+
+
+@pytest.fixture
+def rollout_of(upload, stored_plan):
+    def make(*changes):
+        """Each cluster gets one of these changes. The first is `staging`."""
+        names = ["staging", *(f"live-{number}" for number in range(1, len(changes)))]
+        files = dict(SHOP)
+        for name in names[1:]:
+            files |= cluster_files(name, "web", environment="live")
+        upload(files)
+        for name, change in zip(names, changes, strict=True):
+            stored_plan(change, cluster=name, automatic=True, seeks_rollout=True, likeness=change["likeness"])
+        tasks.sweep()
+        return f"/rollouts/{Rollout.objects.first().pk}/"
+
+    return make
+
+
+def test_a_change_is_shown_once_and_the_cluster_that_differs_is_set_apart(visit, viewer, rollout_of):
+    page = visit(viewer, rollout_of(SAME, SAME, OTHER))
+
+    assert page.text("#likeness") == "The same on 2 clusters; 1 differs: live-2"
+    assert page.texts(".reach") == ["The same on 2 clusters; not on live-2.", "Only on live-2."]
+    assert page.texts("#apart ~ .change .line.removed code") == ["a: odd"]
+    assert page.texts(".stages .chip") == ["staging Waiting", "live-1 Waiting", "live-2 Waiting"]
+    assert (page.buttons, "Waiting for an approver" in page.text()) == (["Open or close all"], True)
+
+
+def test_the_home_page_shows_the_rollout_and_not_its_plans(visit, admin, rollout_of):
+    rollout_of(SAME, SAME, SAME)
+    assert visit(admin, "/").texts("#waiting a.name") == ["3 clusters · A change"]
+
+
+def test_the_page_takes_as_many_queries_for_many_clusters_as_for_few(visit, admin, rollout_of):
+    def queries(path):
+        visit(admin, path)
+        with CaptureQueriesContext(connection) as captured:
+            assert visit(admin, path).status == 200
+        return len(captured)
+
+    few = queries(rollout_of(SAME, SAME, OTHER))
+    assert queries(rollout_of(*({"name": f"n{n}", "likeness": str(n % 7)} for n in range(30)))) == few
+
+
+def test_it_is_approved_with_its_confirmations_paused_and_aborted(visit, admin, rollout_of):
+    Environment.objects.update(approvals=2)
+    path = rollout_of(*[SAME | {"action": "delete", "confirmation": "Delete the claim"}] * 2)
+    page = visit(admin, path)
+    assert "Confirm these first: Delete the claim" in page.submit("Approve 2 clusters").text(".flashes")
+
+    approved = page.submit("Approve 2 clusters", confirm=page.html.select_one("[name=confirm]")["value"])
+    assert ("You have approved" in approved.text("#summary"), approved.text("#notes p")) == (
+        True,
+        "Needs 1 more approval.",
+    )
+    assert "live-1 Skipped" in approved.submit("Skip", cluster="live-1").texts(".chip")
+    assert visit(admin, f"{path}abort/").submit("Abort rollout").text("#status") == "Aborted"
+
+
+def test_stages_are_laid_out_in_a_form_that_keeps_what_was_typed(visit, admin, shop):
+    page = visit(admin, "/projects/shop/stages/")
+    assert page.texts("#layout h3") == ["test", "live"]
+
+    refused = page.submit("Save stages", **{"stage-1-environments": "live, test", "stage-0-soak_seconds": "10m"})
+    assert (refused.status, "staging is in two stages, test and live" in refused.text()) == (400, True)
+    assert "with its unit" in refused.submit("Save stages", **{"stage-0-soak_seconds": "10"}).text(".errorlist")
+    saved = refused.submit("Save stages", **{"stage-1-environments": "live", "stage-0-ORDER": "3"})
+    assert saved.texts("#layout h3") == ["live", "test"]
+    assert [(each.soak_seconds, each.health_gate) for each in Strategy.objects.get().laid_out] == [
+        (0, True),
+        (600, True),
+    ]
+
+
+def test_gates_are_set_in_a_form_and_a_window_that_never_opens_is_refused(visit, admin, shop):
+    page = visit(admin, f"/clusters/-/gates/{Environment.objects.get(name='live').pk}/")
+    window = {"window-0-start": "22:00", "window-0-end": "02:00", "approvals": "2"}
+    freeze = {
+        "freeze-0-start": "2030-12-24T00:00",
+        "freeze-0-end": "2030-12-27T08:00",
+        "freeze-0-reason": "<b>Holidays",
+    }
+    assert "never opens, as it has no days" in page.submit("Save gates", **window).text()
+
+    listed = page.submit("Save gates", **window, **freeze, **{"window-0-days": ["sat", "fri"]})
+    assert listed.texts("tbody tr:first-child td")[1:4] == [
+        "2 approvals",
+        "Fri, Sat 22:00–02:00",
+        "<b>Holidays, from 2030-12-24 00:00 to 2030-12-27 08:00",
+    ]
+    removed = visit(admin, page.path).submit("Save gates", **{"window-0-DELETE": "on"})
+    assert removed.texts("tbody tr:first-child td")[2] == "Any time"
+
+
+def test_a_frozen_plan_says_so_and_an_admin_overrides_with_a_reason(visit, admin, stored_plan, broker):
+    frozen = {"freezes": [{"start": "2000-01-01T00:00", "end": "2999-01-01T00:00", "reason": "Sales"}]}
+    Environment.objects.update(times=frozen)
+    page = visit(admin, f"/plans/{stored_plan({}).pk}/")
+    assert ("frozen (Sales)" in page.text("#waiting"), page.buttons[:3]) == (
+        True,
+        ["Cancel", "Emergency override…", "Approve"],
+    )
+
+    applying = visit(admin, f"{page.path}emergency/").submit("Override and apply", reason="Outage")
+    assert ("by admin: Outage" in applying.text("#timeline"), Plan.objects.get().status) == (True, "applying")
+
+
+def test_a_cluster_is_pinned_fixed_and_unpinned(visit, admin, shop, upload):
+    pinned = visit(admin, "/clusters/production/revision/pin/").submit("Pin cluster")
+    assert "Pinned" in pinned.texts(".page-head .tag")
+    upload(SHOP | {"templates/web/app/objects.yaml": WEB["templates/web/app/objects.yaml"] + "  new: head\n"})
+
+    file = visit(admin, "/clusters/production/revision/files/templates/web/app/objects.yaml")
+    assert "head" not in file.text("textarea")
+    file.submit("Save and plan", content=WEB["templates/web/app/objects.yaml"] + "  fixed: here\n")
+    assert "a hotfix of revision 1" in visit(admin, "/clusters/production/revision/").text("#revision")
+
+    asked = visit(admin, "/clusters/production/revision/unpin/")
+    assert "Its hotfix of templates/web/app/objects.yaml is not in the project" in asked.text()
+    asked.submit("Follow the project")
+    assert Cluster.objects.get(name="production").pinned_revision is None
