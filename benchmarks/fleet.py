@@ -127,7 +127,7 @@ def _render(tree: Tree) -> float:
 
 
 def _build_each(tree: Tree) -> float:
-    """One run for each template on each cluster, on every core. It substitutes nothing, and its output is not parsed."""
+    """One run for each template on each cluster, on every core. It substitutes nothing, and nothing is parsed."""
     with scratch_folder("pilotage-benchmark-") as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         for path, content in tree.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)

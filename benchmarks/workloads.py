@@ -116,7 +116,7 @@ class Workload:
         }
 
     def kustomization(self, inputs: Inputs) -> dict[str, str]:
-        apps = "".join(map(_app, range(self.apps)))
+        apps = "".join(map(app, range(self.apps)))
         return {"kustomization.yaml": "resources: [apps.yaml]\n", "apps.yaml": f"# {inputs.comment}\n{apps}"}
 
     def project(self, name: str, inputs: Inputs) -> Tree:

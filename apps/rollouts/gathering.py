@@ -6,7 +6,7 @@ that the newer change starts from the first stage. One that is under way keeps t
 
 from collections.abc import Collection, Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.accounts.models import User
 from apps.clusters.locks import cluster_transaction
@@ -24,20 +24,17 @@ State, Status = Target.State, Plan.Status
 _WORTH_TAKING = (*Plan.UNSTARTED, Status.FAILED)
 
 
-def gather(project: Project) -> None:
-    """A change that reached clusters a few at a time ends in one rollout all the same."""
-    plans = _unplaced(project)
-    if plans:
+def gather(project: Project, editor: User | None = None) -> None:
+    """A change that reaches clusters a few at a time ends in one rollout. A person's edit is kept apart from others."""
+    concerned = Q(
+        pk__in=[*_open(project).filter(targets__cluster__plans__seeks_rollout=True).values_list("pk", flat=True)]
+    )
+    if not (plans := _unplaced(project)):
+        return
+    if editor is None:
         waiting = Plan.objects.filter(automatic=True, unattended=False, purpose=Plan.Purpose.SYNC)
-        waiting = _outside_rollouts(waiting.filter(status__in=Plan.UNAPPROVED), project)
-        _house(project, None, _open(project), _newest(waiting) | plans)
-
-
-def gather_edit(project: Project, user: User, edited: Collection[Plan]) -> None:
-    """A person's edit joins only a rollout that has one of its clusters."""
-    plans = _unplaced(project)
-    if plans:
-        _house(project, user, _open(project).filter(targets__plan__in=edited), plans)
+        plans = _newest(_outside_rollouts(waiting.filter(status__in=Plan.UNAPPROVED), project)) | plans
+    _house(project, editor, _open(project).filter(concerned if editor else concerned | Q(created_by=None)), plans)
 
 
 def supersede(rollout: Rollout, actor: User | None, why: str) -> None:

@@ -32,7 +32,7 @@ class Page:
         form = self.html.find(id=button["form"]) if button.has_attr("form") else button.find_parent("form")
         fields = {button["name"]: button.get("value", "")} if button.has_attr("name") else {}
         for field in form.select("input:not([type=file], [type=checkbox], [type=radio]), input[checked]"):
-            fields[field["name"]] = field.get("value", "")
+            fields[field["name"]] = field.get("value", "on" if field.has_attr("checked") else "")
         for field in form.select("textarea"):
             fields[field["name"]] = field.get_text().removeprefix("\n")
         for field in form.select("select"):

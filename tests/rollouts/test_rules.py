@@ -73,7 +73,7 @@ def test_a_window_goes_by_the_wall_clock(now, opens):
 
 
 def test_the_next_opening_is_the_first_open_minute():
-    rng, start = random.Random(7), datetime(2027, 1, 4)
+    rng, start = random.Random(7), datetime.fromisoformat("2027-01-04")
     for _ in range(60):
         hours = [(rng.sample(DAYS, 2), rng.randrange(24), rng.randrange(1, 24)) for _ in range(rng.randrange(3))]
         spans = [(rng.randrange(300), rng.randrange(1, 60)) for _ in range(rng.randrange(3))]

@@ -102,7 +102,7 @@ def plan_edits(user: User, edited: Mapping[Cluster, Collection[str]]) -> Planned
             own = [plan_edit(user, each, edited[each]) for each in connected if each.project == project]
             if len(reviewed := [plan.pk for plan in own if not plan.unattended]) > 1:
                 Plan.objects.filter(pk__in=reviewed).update(seeks_rollout=True)
-            gathering.gather_edit(project, user, own)
+            gathering.gather(project, user)
         plans += own
     holding = list(Target.objects.filter(plan__in=plans).open().values_list("rollout", flat=True))
     is_one = len(holding) == len(plans) > 1 and len(set(holding)) == 1
