@@ -27,6 +27,7 @@ POD = ("", "Pod")
 TEMPLATE_PATHS = {kind: path[:-1] for kind, path in _POD_SPEC_PATHS.items() if kind != POD}
 WORKLOADS = set(TEMPLATE_PATHS)
 JOB = ("batch", "Job")
+NODE = ("", "Node")
 SECRET = ("", "Secret")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 

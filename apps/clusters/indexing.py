@@ -14,7 +14,7 @@ instances_indexed = Signal()
 """Sent with `cluster` and its `inputs`, in the transaction that has brought its instance rows up to date."""
 
 _INSTANCE_FIELDS = ["template_id", "state", "position", "depends_on", "inputs_digest"]
-_NODE_FIELDS = ["role", "address", "profile", "labels", "taints", "annotations"]
+_NODE_FIELDS = ["role", "address", "profile", "label_prefix", "labels", "taints", "annotations"]
 
 
 def index_instances(cluster: Cluster) -> None:
@@ -40,6 +40,7 @@ def index_nodes(cluster: Cluster, declared: model.Cluster) -> None:
             role=node.role,
             address=node.address,
             profile=node.profile or "",
+            label_prefix=node.label_prefix,
             labels=node.labels,
             taints=[taint.model_dump(exclude_none=True) for taint in node.taints],
             annotations=node.annotations,

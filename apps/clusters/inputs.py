@@ -1,7 +1,7 @@
 """What a cluster should run: its project's current revision, with the overrides and secrets set in Pilotage."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from apps.base.errors import ConflictError
@@ -56,17 +56,18 @@ def previewed_inputs(cluster: Cluster, revision: Revision) -> Inputs:
     for each in () if cluster.orphaned else inputs_of(cluster).cluster.instances:
         secret[each.name] -= each.variables.keys()
         secret[each.name] |= {name for name, value in each.variables.items() if value.is_secret}
-    resolved = _inputs_at(cluster, revision).cluster
-    instances = tuple(each.with_sensitive(secret[each.name]) for each in resolved.instances)
-    return Inputs(revision, resolved.model_copy(update={"instances": instances}))
+    return _inputs_at(cluster, revision, secret)
 
 
-def _inputs_at(cluster: Cluster, revision: Revision) -> Inputs:
+def _inputs_at(cluster: Cluster, revision: Revision, secret: Mapping[str, Collection[str]] | None = None) -> Inputs:
     overrides: dict[str, dict[str, str]] = defaultdict(dict)
     rows = Override.objects.filter(instance__cluster=cluster).values_list("instance__name", "variable", "value")
     for instance, variable, value in rows:
         overrides[instance][variable] = value
     resolved = resolve_cluster(project_of(revision), cluster.declared_name, overrides)
+    if secret is not None:  # Before the amendments, one of which copies values out of `auth`.
+        instances = tuple(each.with_sensitive(secret.get(each.name, ())) for each in resolved.instances)
+        resolved = resolved.model_copy(update={"instances": instances})
     for amend in amendments:
         resolved = amend(cluster, resolved)
     return Inputs(revision, resolved)

@@ -11,6 +11,7 @@ from apps.base.errors import ConflictError
 from apps.base.fields import EncryptedJSONField
 from apps.projects.models import NAME_LENGTH, Project, Revision, Template
 from pilotage.policy.instances import MODULE_PREFIX, RULE_PREFIX
+from pilotage.project.own_instances import NODES, SIGN_IN
 from pilotage.project.secret_instances import is_secret_instance
 
 # Statuses of a plan. Plans lie in a layer above, so their own constants are out of reach.
@@ -223,9 +224,17 @@ class Instance(models.Model):
         return self.template_id is None and self.name.startswith((RULE_PREFIX, MODULE_PREFIX))
 
     @property
+    def is_nodes(self) -> bool:
+        return self.name == NODES
+
+    @property
+    def is_sign_in(self) -> bool:
+        return self.name in SIGN_IN.values()
+
+    @property
     def is_ours(self) -> bool:
         """Whether Pilotage makes it, so that it is in no cluster's file."""
-        return self.is_secret or self.is_policy
+        return self.is_secret or self.is_policy or self.is_nodes or self.is_sign_in
 
     @property
     def pending(self) -> bool:
@@ -262,6 +271,7 @@ class Node(models.Model):
     role = models.CharField(max_length=32)
     address = models.TextField()
     profile = models.TextField(blank=True)
+    label_prefix = models.TextField(blank=True, help_text="Empty in a row that an earlier release indexed.")
     labels = models.JSONField(default=dict)
     taints = models.JSONField(default=list)
     annotations = models.JSONField(default=dict)
@@ -272,6 +282,36 @@ class Node(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class LiveNode(models.Model):
+    """A node as a check last saw it, whether or not it is declared."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="live_nodes")
+    name = models.CharField(max_length=NAME_LENGTH)
+    ready = models.BooleanField()
+    unschedulable = models.BooleanField()
+    version = models.TextField(blank=True, help_text="Its kubelet's.")
+    marks = EncryptedJSONField(help_text="Its labels, taints and annotations, each named as drift shows it.")
+    ours = models.JSONField(default=list, help_text="The names of those that Pilotage set.")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="live_node_name_in_cluster")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class NodeReading(models.Model):
+    """When a cluster's nodes were last read, and why the last attempt failed, if it did."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="+")
+    read_at = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"The nodes of {self.cluster}"
 
 
 class Snapshot(models.Model):

@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from apps.clusters.views import clusters, connection, instance, instances, write_back
+from apps.clusters.views import clusters, connection, instance, instances, nodes, sign_in, write_back
 
 app_name = "clusters"
 
@@ -18,7 +18,12 @@ _instance = [
 
 _cluster = [
     path("", clusters.detail, name="detail"),
-    path("nodes/", clusters.nodes, name="nodes"),
+    path("nodes/", nodes.nodes, name="nodes"),
+    path("k0sctl/", nodes.k0sctl, name="k0sctl"),
+    path("sign-in/", sign_in.sign_in, name="sign_in"),
+    path("sign-in/<provider>/", sign_in.download, name="download_sign_in"),
+    path("sign-in/<provider>/deliver/", sign_in.deliver, name="deliver_sign_in"),
+    path("sign-in/<provider>/stop/", sign_in.stop, name="stop_sign_in"),
     path("history/", clusters.history, name="history"),
     path("settings/", clusters.edit, name="edit"),
     path("automation/", clusters.automation, name="automation"),

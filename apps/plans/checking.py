@@ -15,12 +15,14 @@ from apps.clusters.access import open_client
 from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster, Drift, Health, Instance
 from apps.clusters.snapshots import specs_of
-from apps.plans import automation, inventory, seals, strays
+from apps.plans import automation, inventory, node_checks, seals, strays
 from apps.plans.lease import HeldLease, is_free_of_writes
 from apps.plans.models import InventoryItem, Lease
 from pilotage.kube.client import KubeClient
 from pilotage.objects import ObjectKey
 from pilotage.plan.inspection import Observation, inspect
+from pilotage.plan.node_inspection import NodeInspection
+from pilotage.project.own_instances import NODES
 from pilotage.project.resolved import KustomizationRef
 
 # A cluster that is still settling, or could not be checked, is looked at again sooner.
@@ -47,7 +49,7 @@ def check_with(cluster: Cluster, client: KubeClient, lease: HeldLease | None = N
     started = timezone.now()
     rows = list(cluster.instances.select_related("applied_snapshot"))
     try:
-        observations = _inspect(cluster, client, rows)
+        observations, nodes = _inspect(cluster, client, rows)
     except Exception as error:
         _record_failure(cluster, started, error)
         return
@@ -56,12 +58,14 @@ def check_with(cluster: Cluster, client: KubeClient, lease: HeldLease | None = N
         versions = dict(cluster.instances.values_list("pk", "writes_version"))
         newest = Cluster.objects.filter(pk=cluster.pk).exclude(checked_at__gt=started).exists()
         if undisturbed and newest and all(versions.get(row.pk) == row.writes_version for row in rows):
-            _record(cluster, started, rows, observations)
+            _record(cluster, started, rows, observations, nodes)
             if lease is None:  # Not straight after an apply, or a field that something keeps changing would loop.
                 automation.plan_repair(cluster)
 
 
-def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -> dict[ObjectKey, Observation]:
+def _inspect(
+    cluster: Cluster, client: KubeClient, rows: Collection[Instance]
+) -> tuple[dict[ObjectKey, Observation], NodeInspection | None]:
     owned = inventory.read(cluster)
     specs = specs_of(row.applied_snapshot for row in rows if row.applied_snapshot)
     expressions = {
@@ -71,11 +75,18 @@ def _inspect(cluster: Cluster, client: KubeClient, rows: Collection[Instance]) -
     }
     rules = [row.rule for row in cluster.ignore_rules.all()]
     manifests = inventory.manifests_of(owned)
-    return inspect(client, inventory.this_installation(), owned, manifests, seals.read(cluster), expressions, rules)
+    of_nodes = {key: manifests.pop(key) for key in list(manifests) if owned[key].owner.instance == NODES}
+    nodes = node_checks.inspect(cluster, client, owned, of_nodes, rules)
+    found = inspect(client, inventory.this_installation(), owned, manifests, seals.read(cluster), expressions, rules)
+    return found | (nodes.observations if nodes else {}), nodes
 
 
 def _record(
-    cluster: Cluster, at: datetime, rows: list[Instance], observations: Mapping[ObjectKey, Observation]
+    cluster: Cluster,
+    at: datetime,
+    rows: list[Instance],
+    observations: Mapping[ObjectKey, Observation],
+    nodes: NodeInspection | None,
 ) -> None:
     items = defaultdict(list)
     altered = defaultdict(list)
@@ -95,16 +106,17 @@ def _record(
         for batch in batches(alike):
             InventoryItem.objects.filter(pk__in=[item.pk for item in batch]).update(**values)
     for row in rows:
-        _sum_up(row, items[row.name])
+        _sum_up(row, items[row.name], nodes.error if nodes and row.is_nodes else "")
+    node_checks.record(cluster, at, nodes)
     health = min((row.health for row in rows), key=_WORST_FIRST.index, default=Health.UNKNOWN)
     drift_state = next((s for s in (Drift.DRIFTED, Drift.NONE) if any(row.drift == s for row in rows)), Drift.UNKNOWN)
     _finish(cluster, at, health=health, drift=drift_state, soon=health == Health.PROGRESSING)
 
 
-def _sum_up(row: Instance, items: Collection[InventoryItem]) -> None:
+def _sum_up(row: Instance, items: Collection[InventoryItem], error: str) -> None:
     """An object that gives no signal does not count against its instance."""
-    state: tuple[str, str, str] = Health.UNKNOWN, "", Drift.UNKNOWN
-    if items:
+    state: tuple[str, str, str] = Health.UNKNOWN, error, Drift.UNKNOWN
+    if items and not error:
         worst = min(items, key=lambda item: _WORST_FIRST.index(item.health))
         message = f"{worst}: {worst.health_message}" if worst.health in (Health.FAILED, Health.PROGRESSING) else ""
         state = worst.health, message, Drift.DRIFTED if any(item.drift for item in items) else Drift.NONE
@@ -120,6 +132,7 @@ def _record_failure(cluster: Cluster, at: datetime, error: Exception) -> None:
         if _finish(cluster, at, health=Health.UNKNOWN, drift=Drift.UNKNOWN, soon=True, error=message):
             cluster.instances.update(health=Health.UNKNOWN, health_message="", drift=Drift.UNKNOWN)
             cluster.inventory.exclude(health=Health.UNKNOWN).update(health=Health.UNKNOWN, health_message="")
+            node_checks.record_failure(cluster, message)
 
 
 def _finish(cluster: Cluster, at: datetime, *, health: str, drift: str, soon: bool, error: str = "") -> bool:

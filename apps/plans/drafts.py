@@ -17,7 +17,7 @@ from apps.projects.contents import project_of
 from apps.projects.models import Revision
 from pilotage.objects import ObjectKey
 from pilotage.plan.model import Owned, Request
-from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization
+from pilotage.project.resolved import NodeNeed, ResolvedInstance, ResolvedKustomization
 from pilotage.render.result import RenderedInstance, RenderedKustomization, RenderedObject
 
 Purpose = Plan.Purpose
@@ -34,6 +34,7 @@ class Goal:
     revision: Revision | None = None
     unrendered: Mapping[str, str] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
+    needs: Mapping[str, tuple[NodeNeed, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ def prepare(plan: Plan) -> Draft:
         restart=frozenset(ObjectKey(*key) for key in plan.restart),
         policies=policies_of(cluster, previewed),
         mutates=plan.moves_inputs or plan.preview is not None,
+        needs=goal.needs,
     )
     versions = {row.name: row.writes_version for row in rows}
     notices = [*goal.notices, *_pause_notices(plan, rows, request)]
@@ -99,14 +101,14 @@ def _current_inputs(cluster: Cluster) -> Goal:
     declared = _declared(inputs)
     taken, unrendered = snapshots.take(cluster, inputs)
     rendered = snapshots.rendered_of(taken.values())
-    return Goal(taken, rendered, declared, inputs.revision, unrendered, inputs.cluster.notices)
+    return Goal(taken, rendered, declared, inputs.revision, unrendered, inputs.cluster.notices, inputs.cluster.needs)
 
 
 def _previewed(cluster: Cluster, revision: Revision) -> Goal:
     inputs = previewed_inputs(cluster, revision)
     declared = _declared(inputs)
     tried, rendered, unrendered = snapshots.try_out(cluster, inputs)
-    return Goal(tried, rendered, declared, None, unrendered, inputs.cluster.notices)
+    return Goal(tried, rendered, declared, None, unrendered, inputs.cluster.notices, inputs.cluster.needs)
 
 
 def _declared(inputs: Inputs) -> dict[str, ResolvedInstance]:

@@ -12,6 +12,7 @@ from apps.secrets.uses import mark_of
 from pilotage.kube.intent import Action
 from pilotage.plan.model import Change
 from pilotage.plan.pinning import Pin
+from pilotage.project.own_instances import NODES
 from pilotage.project.resolved import ResolvedInstance
 from pilotage.secrets.masking import MASK
 from pilotage.wording import listed
@@ -87,7 +88,9 @@ def _changed_inputs(draft: Draft, parts: Collection[PlannedInstance]) -> list[st
     groups: dict[str, list[str]] = {"Remove": [], "Install": [], "Update": [], "Restore": []}
     for part in (each for each in parts if each.changed):
         applied = draft.applied.get(part.name)
-        if part.snapshot is None:
+        if part.name == NODES:
+            values.append("Change nodes")
+        elif part.snapshot is None:
             groups["Remove"].append(part.name)
         elif applied is None:
             groups["Install"].append(part.name)

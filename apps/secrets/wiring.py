@@ -7,6 +7,7 @@ from pilotage.project.resolved import ResolvedCluster
 from pilotage.project.secret_instances import with_wiring
 from pilotage.secrets.references import SecretError
 from pilotage.secrets.wiring import Wiring, wire
+from pilotage.sign_in.delivery import with_sign_in
 
 
 def wiring_of(cluster: Cluster) -> Wiring:
@@ -17,7 +18,8 @@ def wiring_of(cluster: Cluster) -> Wiring:
 def with_mappings(cluster: Cluster, resolved: ResolvedCluster) -> ResolvedCluster:
     """Mappings that do not fit together stop every plan, since a plan without them would delete their Secrets."""
     try:
-        return with_wiring(resolved, wiring_of(cluster))
+        resolved = with_wiring(resolved, wiring_of(cluster))
     except SecretError as error:
         cause = f"The secrets mapped for {cluster} do not fit together. {error}"
-        return resolved.model_copy(update={"unsupported": (*resolved.unsupported, cause)})
+        resolved = resolved.model_copy(update={"unsupported": (*resolved.unsupported, cause)})
+    return with_sign_in(resolved)  # Its client secrets may be mapped ones.

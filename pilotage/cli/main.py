@@ -13,6 +13,7 @@ COMMANDS = {
     "upload": "pilotage.cli.upload:upload",
     "validate": "pilotage.cli.validate:validate",
     "render": "pilotage.cli.render:render",
+    "export": "pilotage.cli.export:export",
     "versions": "pilotage.cli.versions:versions",
     "schema": "pilotage.cli.schema:schema",
     "policy": "pilotage.cli.policy:policy",

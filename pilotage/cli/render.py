@@ -13,6 +13,7 @@ from pilotage.render.cluster import render_cluster
 from pilotage.render.renderer import MemoryCache, Renderer
 from pilotage.secrets.masking import mask_secret
 from pilotage.secrets.sealing import readable
+from pilotage.sign_in.delivery import with_sign_in
 
 
 @click.command()
@@ -32,7 +33,7 @@ def render(folder: Path, cluster_name: str, output_format: str, refresh: bool) -
     if output_format == "flux":
         raise PilotageError("--format flux is not available in this version. Use --format yaml or --format json.")
     project = open_project(folder, refresh=refresh)
-    cluster = resolve_cluster(project, project.cluster(cluster_name).name)
+    cluster = with_sign_in(resolve_cluster(project, project.cluster(cluster_name).name), offline=True)
     objects = [mask_secret(readable(each)) for each in render_cluster(Renderer(project.tree, MemoryCache()), cluster)]
     for note in project.warnings:
         click.echo(note, err=True)

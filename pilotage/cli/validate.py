@@ -12,10 +12,11 @@ from pilotage.project.model import Project
 from pilotage.project.places import Place
 from pilotage.project.problems import InvalidProjectError, Problem
 from pilotage.project.resolving import resolve_cluster
-from pilotage.project.secret_instances import is_secret_instance
 from pilotage.render.cluster import render_cluster
 from pilotage.render.renderer import MemoryCache, Renderer
 from pilotage.render.result import RenderError
+from pilotage.sign_in.delivery import with_sign_in
+from pilotage.sign_in.gathering import gather
 from pilotage.sources.limits import SourceError
 from pilotage.sources.tree import Tree
 from pilotage.wording import listed
@@ -72,10 +73,16 @@ def _render(project: Project, name: str, renderer: Renderer) -> Iterator[Problem
     """Each kustomization renders alone first, so that one that fails does not hide another."""
     spec, resolved = project.clusters[name].place.at("spec"), resolve_cluster(project, name)
     failed = False
-    for instance in (each for each in resolved.instances if not is_secret_instance(each.name)):
+    entries = {(each.owner.instance, each.owner.kustomization): each for each in gather(resolved)}
+    for instance in (each for each in resolved.instances if each.template):
         places = {each.name: place for each, place in project.templates[instance.template].placed_kustomizations()}
         for kustomization in instance.kustomizations:
             place = places[kustomization.name]
+            if (entry := entries.get((instance.name, kustomization.name))) and entry.problem:
+                is_delivered = resolved.sign_in.delivery(entry.written.provider) is not None
+                failed |= is_delivered
+                report = place.at("auth").error if is_delivered else place.at("auth").warning
+                yield report(f"The `auth` of {entry.owner}: {entry.problem}")
             try:
                 rendered = renderer.render(instance.model_copy(update={"kustomizations": (kustomization,)}))
             except RenderError as error:
@@ -85,7 +92,7 @@ def _render(project: Project, name: str, renderer: Renderer) -> Iterator[Problem
                 yield from map(place.warning, rendered.unsupported)
     if not failed:
         try:
-            render_cluster(renderer, resolved)
+            render_cluster(renderer, with_sign_in(resolved, offline=True))
         except RenderError as error:
             yield spec.at("templates").error(str(error))
 

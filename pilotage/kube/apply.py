@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pilotage.errors import PilotageError
-from pilotage.kube import fields, managers, scaling
+from pilotage.kube import fields, managers, marks, scaling
 from pilotage.kube.client import KubeClient
 from pilotage.kube.compare import MUST_NOT_EXIST, compare_existing, switches_to_recreate, with_metadata
 from pilotage.kube.discovery import Resource
@@ -12,7 +12,7 @@ from pilotage.kube.errors import ApiError
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import OWNER_LABEL, Installation
 from pilotage.kube.restarts import with_restart_mark
-from pilotage.objects import Manifest, dig
+from pilotage.objects import NODE, Manifest, dig
 
 # Status writes move resourceVersion too. After this many lost races the uid is the only precondition.
 GUARDED_ATTEMPTS = 5
@@ -48,6 +48,10 @@ class Applier:
 
     def carry_out(self, intent: Intent, resource: Resource, live: Manifest | None, *, resumed: bool) -> Outcome:
         """`live` is a recent read. `resumed` says that an earlier attempt may have landed."""
+        if intent.marks:
+            return self._mark(intent, intent.marks, resource, live)
+        if intent.key.group_kind == NODE and intent.action not in (Action.KEEP, Action.MOVE):
+            raise MismatchError("Pilotage never creates, replaces or deletes a Node. Make a new plan.")
         for attempt in range(GUARDED_ATTEMPTS):
             try:
                 return self._attempt(intent, resource, live, resumed=resumed or attempt > 0, guarded=True)
@@ -62,10 +66,12 @@ class Applier:
     def effect_of(self, intent: Intent, resource: Resource, live: Manifest | None) -> Outcome | None:
         """Tell, without writing, how far earlier attempts got. None means that the object shows no sign of them."""
         is_reviewed_one = live is not None and live["metadata"]["uid"] == intent.uid
-        if intent.action in (Action.DELETE, Action.KEEP) and not is_reviewed_one:
+        if intent.removes and not is_reviewed_one:
             return Outcome(None)
         if live is None or intent.action is Action.MOVE:
             return None
+        if intent.marks:
+            return Outcome(live) if is_reviewed_one and marks.is_after(live, intent.marks) else None
         if intent.action is Action.KEEP:
             return None if self.installation.owns(live, "") else Outcome(live)
         if is_reviewed_one and intent.action in (Action.DELETE, Action.REPLACE):
@@ -79,6 +85,23 @@ class Applier:
         marked = {"annotations": {FENCE: live["metadata"]["resourceVersion"]}}
         self._patch(intent, resource, {"metadata": _guards(live, guarded=True) | marked})
         self._patch(intent, resource, {"metadata": _guards(live, guarded=False) | {"annotations": {FENCE: None}}})
+
+    def _mark(self, intent: Intent, edits: marks.Edits, resource: Resource, live: Manifest | None) -> Outcome:
+        """No attempt goes unguarded, as it would drop a taint that someone has set since the Node was read."""
+        for _ in range(2 * GUARDED_ATTEMPTS):
+            if outcome := self.effect_of(intent, resource, live):
+                return outcome
+            if (mismatch := intent.mismatch(live, self.installation)) or live is None:
+                raise MismatchError(f"Since the plan was made, {mismatch}.")
+            patch = marks.patch_for(live, edits)
+            try:
+                return Outcome(self._patch(intent, resource, with_metadata(patch, **_guards(live, guarded=True))))
+            except ApiError as error:
+                if not _lost_race(error, live):
+                    raise
+            live = self._read(intent, resource)
+            self.confirm_lease()
+        raise MismatchError("It kept changing, so nothing could be written to it. Make a new plan.")
 
     def _attempt(
         self, intent: Intent, resource: Resource, live: Manifest | None, *, resumed: bool, guarded: bool

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pilotage.kube.fields import FieldSet, graft, union, without
 from pilotage.kube.managers import left_by_deployers
+from pilotage.kube.marks import Edits, is_before
 from pilotage.kube.ownership import Installation, is_ignored, protection
 from pilotage.kube.restarts import RESTART_FIELD, with_restart_mark
 from pilotage.kube.scaling import REPLICAS
@@ -54,6 +55,13 @@ class Intent(BaseModel):
     terms: Terms = Terms()
     restart_mark: str = ""
     config: dict[str, str] = {}
+    marks: Edits | None = None
+    """For a Node, all that is written. `manifest` is then what is declared, and empty once nothing is."""
+
+    @property
+    def removes(self) -> bool:
+        """Whether the object then leaves the inventory."""
+        return self.action in (Action.DELETE, Action.KEEP) or (self.marks is not None and not self.manifest)
 
     def mismatch(self, live: Manifest | None, installation: Installation) -> str:
         """Say how the object differs from the one that was reviewed, or nothing if it does not."""
@@ -62,9 +70,11 @@ class Intent(BaseModel):
         if self.action is Action.CREATE:
             return "it has been created by someone else" if live else ""
         if live is None:
-            return "" if self.action is Action.DELETE else "it has been deleted"
+            return "" if self.removes else "it has been deleted"
         if live["metadata"]["uid"] != self.uid:
             return "it has been deleted and made again"
+        if self.marks is not None:
+            return "" if is_before(live, self.marks) else "it has been edited"
         if (self.action is Action.DELETE or is_ignored(live)) and (mark := protection(live)):
             return f"it has been marked `{mark}`"
         if self.action is not Action.DELETE and live["metadata"].get("deletionTimestamp"):

@@ -8,9 +8,11 @@ from pilotage.kube.discovery import NAMESPACES, Resource
 from pilotage.kube.errors import ForbiddenError
 from pilotage.kube.live import read_live
 from pilotage.kube.ownership import Installation
-from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, dig, group_kind
+from pilotage.objects import CRD, NAMESPACE, NODE, Manifest, ObjectKey, dig, group_kind
 from pilotage.plan.model import Request
+from pilotage.project.own_instances import NODES
 from pilotage.project.resolved import KustomizationRef
+from pilotage.render.checks import refusal_of_node
 from pilotage.render.kinds import settle
 from pilotage.render.namespaces import implied_namespaces, namespace_manifest
 from pilotage.render.result import RenderedObject
@@ -33,7 +35,7 @@ class Desired:
     crds: dict[tuple[str, str], Manifest] = field(default_factory=dict)
     """The definitions among the objects, by the group and kind that they define."""
     clashes: dict[str, str] = field(default_factory=dict)
-    """For each instance that gives the same object as another, what to say of it."""
+    """For each instance that gives the same object as another, or gives a Node, what to say of it."""
 
     def add(self, wanted: Wanted, *, yields: bool = False) -> None:
         """With `yields`, an object that someone else has claimed is theirs, and that is no clash."""
@@ -48,8 +50,12 @@ class Desired:
 
 
 def gather(client: KubeClient, installation: Installation, request: Request) -> Desired:
-    objects = list(_rendered_objects(request))
-    desired = Desired()
+    objects, desired = [], Desired()
+    for owner, obj in _rendered_objects(request):
+        if group_kind(obj.manifest) != NODE:
+            objects.append((owner, obj))
+        elif owner.instance != NODES and owner.instance not in request.released:
+            desired.clashes[owner.instance] = refusal_of_node(obj.manifest)  # Only an old snapshot has one.
     for _, obj in objects:
         if group_kind(obj.manifest) == CRD:
             spec = obj.manifest.get("spec")

@@ -11,7 +11,7 @@ from pilotage.objects import Manifest, ObjectKey
 from pilotage.plan.ignoring import IgnoreRule
 from pilotage.policy.findings import Finding
 from pilotage.policy.policies import Policies
-from pilotage.project.resolved import KustomizationRef, ResolvedInstance, ResolvedKustomization
+from pilotage.project.resolved import KustomizationRef, NodeNeed, ResolvedInstance, ResolvedKustomization
 from pilotage.render.result import RenderedInstance
 
 
@@ -56,6 +56,13 @@ class Request:
     policies: Policies = field(default_factory=Policies)
     mutates: bool = True
     """False where the manifests are those last applied, which have been mutated once."""
+    needs: Mapping[str, Sequence[NodeNeed]] = field(default_factory=dict)
+    """What instances require of nodes. A plan that goes back to what ran before has none."""
+
+    @property
+    def puts_back(self) -> bool:
+        """Whether the manifests are those last applied."""
+        return not self.mutates
 
     def installs_policy(self, ref: KustomizationRef) -> bool:
         spec = self.last_spec(ref)

@@ -16,8 +16,10 @@ from pilotage.plan.configuration import Configuration
 from pilotage.plan.deferring import Deferrals, cause_of_refusal
 from pilotage.plan.desired import gather
 from pilotage.plan.model import Change, Owned, Remembered, Request
+from pilotage.plan.nodes import plan_nodes
 from pilotage.plan.pinning import Pin, pin, pins_by_instance
 from pilotage.plan.pruning import Pruner
+from pilotage.plan.requirements import check_needs
 from pilotage.plan.scope import Scope, Skip
 from pilotage.plan.steps import Step, order
 from pilotage.plan.survey import Sighting, Survey
@@ -88,10 +90,16 @@ class _Planner:
         )
 
         self.result.unusable = pin(self.unsealer, scope, wanted, live)
-        sightings = self._acceptable(survey.look_at(each for each in wanted if scope.owner(each)))
-        changes = self._writes(survey, sightings) + self._handovers()
+        sightings = survey.look_at(each for each in wanted if scope.owner(each))
+        nodes = plan_nodes(self.client, self.installation, request, scope)
+        self.result.notices += nodes.notices + check_needs(request, scope, nodes, sightings)
+        self.result.unchanged += nodes.unchanged
+        self.result.remembered += nodes.remembered
+        self.result.gone += nodes.gone
+        sightings = self._acceptable(sightings)
+        changes = nodes.changes + self._writes(survey, sightings) + self._handovers()
         changes += self._removals([owned for owned in unwanted if scope.covers(owned.owner.instance)], live)
-        self.vetting.judge(changes, sightings, live)
+        self.vetting.judge(changes, sightings, live | (nodes.live or {}))
         self.result.steps = order(request, changes, sightings.values())
         self.result.pins = pins_by_instance(self.unsealer, scope, self.desired)
         return self.result

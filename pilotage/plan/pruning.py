@@ -10,7 +10,7 @@ from pilotage.kube.discovery import Resource
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import Installation
 from pilotage.kube.scaling import REPLICAS
-from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, dig, group_kind
+from pilotage.objects import CRD, NAMESPACE, NODE, Manifest, ObjectKey, dig, group_kind
 from pilotage.plan.changes import HOLDS_DATA
 from pilotage.plan.desired import Desired
 from pilotage.plan.model import Change, Owned, Request
@@ -68,6 +68,8 @@ class Pruner:
         spec = self.request.last_spec(owned.owner)
         if owned.owner.instance in self.request.released:
             return "its instance is released"
+        if owned.key.group_kind == NODE:
+            return "Pilotage never deletes a Node"
         if not self.installation.owns(live, owned.uid):
             return "someone else has made it or taken it over"
         ignored = self.desired.objects.get(owned.key)

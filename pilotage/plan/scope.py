@@ -8,6 +8,7 @@ from pilotage.objects import CRD, NAMESPACE, ObjectKey
 from pilotage.plan.desired import Desired, Wanted
 from pilotage.plan.model import Owned, Request
 from pilotage.plan.survey import Sighting
+from pilotage.project.own_instances import NODES
 from pilotage.project.resolved import KustomizationRef
 
 
@@ -30,7 +31,9 @@ class Scope:
         return instance in self._request.selected and instance not in self.skipped
 
     def inventory(self) -> list[Owned]:
-        return [owned for owned in self._request.inventory.values() if self.covers(owned.owner.instance)]
+        """Nodes are planned apart, and never pruned."""
+        entries = self._request.inventory.values()
+        return [owned for owned in entries if self.covers(owned.owner.instance) and owned.owner.instance != NODES]
 
     def owner(self, wanted: Wanted) -> KustomizationRef | None:
         """Return who wants an object in this plan."""

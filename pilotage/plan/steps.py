@@ -1,7 +1,8 @@
 """The order of an apply.
 
-Namespaces and CRDs come first. Then each kustomization is a step that follows its dependencies. Pruning follows
-what replaces the pruned objects, dependents before their dependencies, and Namespaces and CRDs go last.
+Namespaces and CRDs come first. Then each kustomization is a step that follows its dependencies, and the nodes if it
+requires anything of them. Pruning follows what replaces the pruned objects, dependents before their dependencies, and
+Namespaces and CRDs go last.
 """
 
 from collections import defaultdict
@@ -16,6 +17,7 @@ from pilotage.objects import CRD, JOB, NAMESPACE, ObjectKey, pod_spec
 from pilotage.plan.gates import Gate, Target
 from pilotage.plan.model import Change, Request
 from pilotage.plan.survey import Sighting
+from pilotage.project.node_instance import OWNER
 from pilotage.project.resolved import KustomizationRef, ResolvedKustomization
 
 _FLUX_KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
@@ -58,12 +60,14 @@ def wave(key: ObjectKey, *, removing: bool) -> int:
 
 def order(request: Request, changes: Collection[Change], sightings: Iterable[Sighting]) -> list[Step]:
     """Return steps that hold all the changes, each after those that it follows."""
-    prepare, finish = Step("prepare"), Step("finish")
+    prepare, finish, nodes = Step("prepare"), Step("finish"), Step("apply", OWNER)
     writes: dict[KustomizationRef, list[Change]] = defaultdict(list)
     removals: dict[KustomizationRef, list[Change]] = defaultdict(list)
     for change in changes:
         is_foundation = change.key.group_kind in (NAMESPACE, CRD)
-        if change.action in (Action.DELETE, Action.KEEP):
+        if change.intent.marks is not None:
+            nodes.changes.append(change)
+        elif change.action in (Action.DELETE, Action.KEEP):
             (finish.changes if is_foundation else removals[change.owner]).append(change)
         else:
             is_handover = change.owner.instance not in request.selected
@@ -77,6 +81,10 @@ def order(request: Request, changes: Collection[Change], sightings: Iterable[Sig
     applying = _apply_steps(request, writes, sightings)
     _put_restarts_after_config(applying.values())
     steps = [*applying.values(), *_prune_steps(request, removals, applying.values())]
+    if nodes.changes:
+        for ref, step in applying.items():
+            step.after += [nodes] if ref.instance in request.needs else []
+        steps.insert(0, nodes)
     if prepare.changes:
         for step in steps:
             step.after.append(prepare)

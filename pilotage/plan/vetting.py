@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from pilotage.kube import diff
+from pilotage.kube import diff, marks
 from pilotage.kube.client import KubeClient
 from pilotage.kube.compare import compare_existing, compare_in_new_namespace, compare_new
 from pilotage.kube.errors import ApiError
@@ -81,6 +81,8 @@ class Vetting:
             key, sighting = change.key, sightings.get(change.key)
             if change.action in WRITING and self._reads(key, sighting.wanted.owners if sighting else [change.owner]):
                 result = sighting.comparison.result if sighting and sighting.comparison else None
+                if change.intent.marks:
+                    result = marks.edited(live[key], change.intent.marks)
                 writes.append(_Write(key, change.action, change.intent.manifest, live.get(key), result))
         findings = self._findings(writes)
         for change in changes:
@@ -113,7 +115,7 @@ def objections(
         found = live.get(intent.key)
         return _Write(intent.key, intent.action, intent.manifest, found, _dry_run(client, intent, found))
 
-    manifests = {each.key: each.manifest for each in read if mutates and each.action is not Action.DELETE}
+    manifests = {each.key: each.manifest for each in read if mutates and not (each.removes or each.marks)}
     remarks = {key: each.remarks for key, each in zip(manifests, judge.mutate([*manifests.values()]), strict=True)}
     return [
         f"{key}: the policy {each.policy} now objects ({each.message.rstrip('.')})"
@@ -161,6 +163,8 @@ def _findings(
 
 
 def _dry_run(client: KubeClient, intent: Intent, live: Manifest | None) -> Manifest | None:
+    if intent.marks:
+        return marks.edited(live or marks.as_node(intent.key.name, {}), intent.marks)
     resource = client.discovery.find(intent.api_version, intent.key.kind)
     if resource is None or intent.action in (Action.DELETE, Action.REPLACE):
         return None

@@ -122,6 +122,10 @@ class Node(_Declared):
     taints: tuple[Taint, ...]
     annotations: dict[str, str]
 
+    @property
+    def has_marks(self) -> bool:
+        return bool(self.labels or self.taints or self.annotations)
+
 
 @dataclass(frozen=True)
 class Cluster(_Declared):

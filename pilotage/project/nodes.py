@@ -24,6 +24,7 @@ from pilotage.project.schema.nodes import (
     Ssh,
 )
 from pilotage.project.yaml_reader import read_documents
+from pilotage.secrets.mapping import SUBDOMAIN
 from pilotage.sources.tree import Tree
 
 D = TypeVar("D", bound=Document)
@@ -35,6 +36,8 @@ _LABEL_WORD = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 _LABEL_KEY = re.compile(rf"([a-z0-9]([-a-z0-9.]{{0,251}}[a-z0-9])?/)?{_LABEL_WORD}")
 _LABEL_VALUE = re.compile(f"({_LABEL_WORD})?")
 _LABEL_RULE = "at most 63 letters, digits, '-', '_' and '.', with a letter or a digit at each end"
+# These are warnings because a stored revision that has one must still load.
+_REFUSED = "so the cluster will refuse it."
 
 
 class Nodes(NamedTuple):
@@ -115,7 +118,7 @@ class NodeReader:
     def _node(self, name: str, spec: NodeSpec, place: Place, defaults: NodeDefaults) -> Node:
         self._report.extend(_check_traits(spec, place))
         profile = self._profile(spec.profile, place.at("profile"))
-        return Node(
+        node = Node(
             place=place,
             name=name,
             role=spec.role,
@@ -127,6 +130,8 @@ class NodeReader:
             taints=tuple({(taint.key, taint.effect): taint for taint in (*profile.taints, *spec.taints)}.values()),
             annotations=profile.annotations | spec.annotations,
         )
+        self._report.extend(_check_node(node))
+        return node
 
     def _profile(self, name: str | None, place: Place) -> NodeTraits:
         if name in self._profiles.found:
@@ -137,9 +142,28 @@ class NodeReader:
         return NodeTraits()
 
 
+def _check_node(node: Node) -> Iterator[Problem]:
+    if node.has_marks and not re.fullmatch(SUBDOMAIN, node.name):
+        yield node.place.warning(
+            f"No Kubernetes node can be called '{node.name}', so nothing is set on it. Name it as kubectl lists it."
+        )
+    if any("/" not in key for key in node.labels) and not re.fullmatch(SUBDOMAIN, node.label_prefix):
+        yield node.place.warning(
+            f"The label prefix '{node.label_prefix}' is not a DNS name, {_REFUSED} Write it as in example.com."
+        )
+
+
 def _check_traits(traits: NodeTraits, place: Place) -> Iterator[Problem]:
     taints = place.at("taints").each(traits.taints)
     yield from check_unique("taint", ((f"{taint.key}:{taint.effect}", at) for taint, at in taints))
+    for taint, at in taints:
+        if not (_LABEL_KEY.fullmatch(taint.key) and _LABEL_VALUE.fullmatch(taint.value or "")):
+            yield at.warning(f"The taint '{taint.key}' has no valid key or value, {_REFUSED} Use {_LABEL_RULE}.")
+    for key in (key for key in traits.annotations if not _LABEL_KEY.fullmatch(key.lower())):
+        message = (
+            f"'{key}' is not a valid annotation key, {_REFUSED} After an optional prefix and '/', use {_LABEL_RULE}."
+        )
+        yield place.at("annotations", key).warning(message)
     for key, value in traits.labels.items():
         if not _LABEL_KEY.fullmatch(key):
             message = f"'{key}' is not a valid label key. After an optional prefix and '/', use {_LABEL_RULE}."

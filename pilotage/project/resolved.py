@@ -5,7 +5,7 @@ that would change when only a comment does.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,6 +16,7 @@ from pilotage.objects import Manifest
 from pilotage.project.scalars import BOOLEANS, DNS_LABEL, DNS_LABEL_RULE, NUMBER
 from pilotage.project.schema.overlays import CommonMetadata, Image, Patch
 from pilotage.project.schema.scheduling import Scheduling
+from pilotage.project.schema.sign_in import SignIn
 from pilotage.project.schema.substitutions import PLAIN_TYPES, AsType
 from pilotage.project.schema.template import Auth, HealthCheck, HealthCheckExpr, RawReference, SubstituteMode
 from pilotage.secrets.injection import Injection
@@ -108,11 +109,19 @@ class ScalarEdit(_Frozen):
     digest: str | None = None
 
 
+class SignInSecret(_Frozen):
+    """The sealed Secret that holds an identity provider's configuration, or the `problem` that there is with it."""
+
+    manifest: Manifest = Field(default={}, repr=False)
+    references: dict[str, Reference] = {}
+    problem: str = ""
+
+
 class ResolvedKustomization(_Frozen):
     """`path` and `components` start at the tree's root, which is `.`. Times are in seconds.
 
-    One with a `secret` has no files: it renders as that Secret. Nor has one with `objects`, which installs a policy.
-    `scalar_edits` are by variable.
+    One with a `secret` has no files: it renders as that Secret. Nor has one with `objects`, which installs a policy,
+    with `nodes`, or with `sign_in`. `scalar_edits` are by variable.
     """
 
     name: str
@@ -141,6 +150,12 @@ class ResolvedKustomization(_Frozen):
     auth: Auth | None = None
     secret: SecretRecipe | None = None
     objects: tuple[Manifest, ...] = Field(default=(), repr=False, exclude_if=_is_unset)
+    nodes: tuple[Manifest, ...] = Field(default=(), repr=False, exclude_if=_is_unset)
+    sign_in: SignInSecret | None = Field(default=None, exclude_if=_is_unset)
+
+    @property
+    def has_files(self) -> bool:
+        return not (self.secret or self.objects or self.nodes or self.sign_in)
 
 
 class ResolvedInstance(_Frozen):
@@ -166,6 +181,7 @@ class ResolvedInstance(_Frozen):
                 unset = [value for value in each.values.values() if value.text is None]
                 found += [(value.name, value.reference) for value in unset if value.reference]
                 found += each.secret.references.items() if each.secret else ()
+                found += each.sign_in.references.items() if each.sign_in else ()
         return list(dict.fromkeys(found))
 
     @property
@@ -189,13 +205,32 @@ class ResolvedInstance(_Frozen):
         return self.model_copy(update={"kustomizations": tuple(map(masked, self.kustomizations))})
 
 
+class NodeNeed(_Frozen):
+    """A template's requirement. `keys` are the spellings that its label may have on a live node."""
+
+    keys: tuple[str, ...]
+    value: str | None = None
+    at_least: int = 1
+
+    def is_met_by(self, labels: Mapping[str, str]) -> bool:
+        return any(key in labels and self.value in (None, labels[key]) for key in self.keys)
+
+    def __str__(self) -> str:
+        nodes = "a node" if self.at_least == 1 else f"{self.at_least} nodes"
+        return f"{nodes} with the label {self.keys[0]}{'' if self.value is None else f'={self.value}'}"
+
+
 class ResolvedCluster(_Frozen):
     """Its instances come dependencies first, disabled ones included.
 
     `unsupported` names what a plan would need and Pilotage lacks; `notices`, what is declared and plans leave alone.
+    `needs` is by instance, and `mapped` has the secrets that its managers map, by name.
     """
 
     name: str
     instances: tuple[ResolvedInstance, ...]
     unsupported: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    needs: dict[str, tuple[NodeNeed, ...]] = {}
+    sign_in: SignIn = Field(default_factory=SignIn)
+    mapped: dict[str, Reference] = {}

@@ -6,8 +6,10 @@ from types import MappingProxyType
 
 from pilotage.project.declarations import NAMESPACE
 from pilotage.project.dependencies import InstanceIndex, split, walk
+from pilotage.project.k0s import PLUGIN_NAMES
 from pilotage.project.merging import keep_kinds, lay_over, merge_overlay, merge_scheduling
 from pilotage.project.model import Cluster, Project, Template, locate
+from pilotage.project.node_instance import node_instances, node_needs
 from pilotage.project.resolved import (
     KustomizationRef,
     Origin,
@@ -40,8 +42,14 @@ def resolve_cluster(
             for name, instance in instances.items()
         }
     )
-    ordered = (*own_secret_instances(cluster), *(instances[name] for name in order))
-    return ResolvedCluster(name=cluster.name, instances=ordered, notices=_notices(cluster, ordered))
+    ordered = (*node_instances(cluster), *own_secret_instances(cluster), *(instances[name] for name in order))
+    return ResolvedCluster(
+        name=cluster.name,
+        instances=ordered,
+        notices=_notices(cluster, ordered),
+        needs=node_needs(cluster, project.templates),
+        sign_in=cluster.document.spec.sign_in,
+    )
 
 
 class _Resolver:
@@ -138,23 +146,26 @@ class _Resolver:
 def _notices(cluster: Cluster, instances: tuple[ResolvedInstance, ...]) -> tuple[str, ...]:
     spec = cluster.document.spec
     notices = []
-    if any(node.labels or node.taints or node.annotations for node in cluster.nodes):
-        notices.append("Plans do not set the labels, taints and annotations that are declared for nodes.")
     with_auth = [
         f"{instance.name}/{each.name}"
         for instance in instances
         for each in instance.kustomizations
-        if each.enabled and each.auth
+        if each.enabled and each.auth and not spec.sign_in.delivery(each.auth.provider)
     ]
     if with_auth:
-        notices.append(f"Plans do not configure an identity provider from the `auth` of {', '.join(with_auth)}.")
+        notices.append(
+            f"Plans do not deliver the `auth` of {', '.join(with_auth)} to an identity provider. "
+            "Download it from the cluster's Sign-in page, or have it delivered as a Secret."
+        )
     onepassword, doppler = cluster.stores.onepassword, cluster.stores.doppler
     if onepassword and onepassword.service_account_token:
         notices.append("Plans sign in to 1Password with its connector, not with `service_account_token`.")
     if doppler and doppler.service_token:
         notices.append("Plans sign in to Doppler with its connector, not with `service_token`.")
-    if spec.plugins:
-        notices.append(f"Plans do not run the cluster's plugins: {', '.join(each.name for each in spec.plugins)}.")
+    if any(each.name in PLUGIN_NAMES for each in spec.plugins):
+        notices.append("Plans do not install k0s. Download k0sctl.yaml from the cluster's Nodes page, and run k0sctl.")
+    if plugins := [each.name for each in spec.plugins if each.name not in PLUGIN_NAMES]:
+        notices.append(f"Plans do not run the cluster's plugins: {', '.join(plugins)}.")
     if spec.flux and spec.flux.controllers:
         notices.append("Plans do not apply the settings for Flux's controllers in `flux.controllers`.")
     return tuple(notices)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pilotage.project.model import Cluster
+from pilotage.project.own_instances import NODES
 from pilotage.project.resolved import KustomizationRef, ResolvedCluster, ResolvedInstance, ResolvedKustomization
 from pilotage.project.schema.cluster_secrets import BootstrapSecret, DopplerClusterSecret
 from pilotage.project.store_references import address_of, token_reference
@@ -57,7 +58,7 @@ def own_secret_instances(cluster: Cluster) -> list[ResolvedInstance]:
 
 def with_wiring(cluster: ResolvedCluster, wiring: Wiring) -> ResolvedCluster:
     """Add the mapped Secrets and their injections. A Secret that is injected goes only where a workload gets it."""
-    enabled = {each.name for each in cluster.instances if each.enabled and not is_secret_instance(each.name)}
+    enabled = {each.name for each in cluster.instances if each.enabled and not is_secret_instance(each.name)} - {NODES}
     injections = defaultdict(list)
     for injection in wiring.injections:
         if injection.instance in enabled:
@@ -71,7 +72,8 @@ def with_wiring(cluster: ResolvedCluster, wiring: Wiring) -> ResolvedCluster:
                 f"`{cluster.name}`. Remove that entry, or give the provider another Secret."
             )
     instances = (_injected(each, injections[each.name]) for each in cluster.instances)
-    return cluster.model_copy(update={"instances": (*mapped.values(), *instances)})
+    references = {name: each for recipe in wiring.recipes for name, each in recipe.references.items()}
+    return cluster.model_copy(update={"instances": (*mapped.values(), *instances), "mapped": references})
 
 
 def _maker(injection: Injection) -> str:

@@ -47,6 +47,13 @@ def check_metadata(manifest: Manifest) -> None:
     _strings(manifest, "metadata", "annotations")
 
 
+def refusal_of_node(manifest: Manifest) -> str:
+    return (
+        f"Node {manifest['metadata']['name']} is in a template, and Pilotage never creates or deletes a Node. "
+        "Remove it, and declare its labels, taints and annotations among the cluster's nodes."
+    )
+
+
 def encode_secret(secret: Manifest) -> None:
     """Move `stringData` into `data`. The server does too, but then never removes a key that a later apply omits."""
     for field in ("data", "stringData"):

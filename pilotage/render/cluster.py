@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from pilotage.objects import Manifest
+from pilotage.project.own_instances import NODES
 from pilotage.project.resolved import ResolvedCluster
 from pilotage.render.kinds import Kinds
 from pilotage.render.namespaces import implied_namespaces, namespace_manifest, place
@@ -12,9 +13,12 @@ _PARALLEL_BUILDS = 4
 
 
 def render_cluster(renderer: Renderer, cluster: ResolvedCluster) -> list[Manifest]:
-    """Return the Namespaces that Pilotage adds, then each instance's objects, dependencies first. Some are sealed."""
+    """Return the Namespaces that Pilotage adds, then each instance's objects, dependencies first. Some are sealed.
+
+    What is declared for nodes is left out: whoever applied it as objects would create Nodes.
+    """
     with ThreadPoolExecutor(_PARALLEL_BUILDS) as pool:
-        instances = list(pool.map(renderer.render, cluster.instances))
+        instances = list(pool.map(renderer.render, (each for each in cluster.instances if each.name != NODES)))
     kinds = Kinds(obj.manifest for instance in instances for each in instance.kustomizations for obj in each.objects)
     owned = []
     for instance in instances:

@@ -10,14 +10,14 @@ from collections.abc import Iterable
 from functools import lru_cache, partial
 from typing import Any
 
-from pilotage.objects import SECRET, Manifest, ObjectKey, canonical, group_kind
+from pilotage.objects import NODE, SECRET, Manifest, ObjectKey, canonical, group_kind
 from pilotage.project.editing import EditError
 from pilotage.project.editing.scalars import with_scalars
 from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization, Value
 from pilotage.project.schema.scheduling import Scheduling
 from pilotage.render import overlay
 from pilotage.render.cache import BuildCache, MemoryCache, cached_build
-from pilotage.render.checks import check_metadata, encode_secret
+from pilotage.render.checks import check_metadata, encode_secret, refusal_of_node
 from pilotage.render.inputs import BuildInput, collect
 from pilotage.render.kinds import Kinds
 from pilotage.render.namespaces import place
@@ -51,7 +51,7 @@ class Renderer:
     def inputs_digest(self, instance: ResolvedInstance) -> str:
         """Name what an instance renders from: its settings, and the files that it reads. This runs no kustomize."""
         builds = []
-        for spec in (each for each in _enabled(instance) if not (each.secret or each.objects)):
+        for spec in (each for each in _enabled(instance) if each.has_files):
             try:
                 builds.append(self._input(spec).digest)
             except RenderError as error:
@@ -97,10 +97,8 @@ class Renderer:
         return self._inputs[settings]
 
     def _objects(self, spec: ResolvedKustomization, substitution: Substitution) -> list[RenderedObject]:
-        if spec.secret:
-            return [RenderedObject(sealed_secret(spec.secret))]
-        if spec.objects:
-            return [RenderedObject(copy.deepcopy(each)) for each in spec.objects]
+        if not spec.has_files:
+            return [RenderedObject(copy.deepcopy(each)) for each in _made_by_pilotage(spec)]
         built = self._build(self._input(spec)).decode()
         if spec.force_namespace:
             built = built.replace(overlay.FORCED_NAMESPACE, spec.namespace)
@@ -116,6 +114,8 @@ class Renderer:
             objects.append(substitution.apply(manifest, sealer) if has_variables else RenderedObject(manifest))
             sealer.finish()
             check_metadata(manifest)
+            if group_kind(manifest) == NODE:
+                raise RenderError(refusal_of_node(manifest))
             if group_kind(manifest) == SECRET:
                 encode_secret(manifest)
             if scheduling:
@@ -132,6 +132,14 @@ def refuse_duplicates(objects: Iterable[tuple[str, Manifest]]) -> None:
             who = f"{owner} gives {key} twice" if owners[key] == owner else f"{owners[key]} and {owner} both give {key}"
             raise RenderError(f"{who}. Give one of them another name or namespace, or remove it.")
         owners[key] = owner
+
+
+def _made_by_pilotage(spec: ResolvedKustomization) -> Iterable[Manifest]:
+    if spec.secret:
+        return [sealed_secret(spec.secret)]
+    if spec.sign_in and spec.sign_in.problem:
+        raise RenderError(spec.sign_in.problem)
+    return [spec.sign_in.manifest] if spec.sign_in else spec.objects or spec.nodes
 
 
 def _enabled(instance: ResolvedInstance) -> list[ResolvedKustomization]:

@@ -9,6 +9,7 @@ from pydantic import Field
 from pilotage.objects import IDENTITY, SECRET, FieldPath, Manifest, group_kind, texts_in
 from pilotage.render.checks import field_error
 from pilotage.secrets import sops
+from pilotage.secrets.client_secrets import Encoding
 from pilotage.secrets.masking import MASK
 from pilotage.secrets.recipe import SecretRecipe
 from pilotage.secrets.references import Data, Reference
@@ -29,6 +30,8 @@ class TextRecipe(Data):
     references: dict[str, Reference] = {}
     form: Literal["text", "bytes", "base64"] = "text"
     """In a Secret, `stringData` takes any bytes, and `data` takes base64."""
+    encodings: dict[str, Encoding] = {}
+    """For an identity provider's file, how each client secret is written."""
 
     @property
     def secrets(self) -> list[str]:

@@ -11,6 +11,7 @@ from pilotage.render.checks import is_base64
 from pilotage.render.envsubst import SubstitutionError
 from pilotage.render.sealer import TextRecipe
 from pilotage.render.substitution import literal_text
+from pilotage.secrets.client_secrets import encode
 from pilotage.secrets.keyring import Keyring
 from pilotage.secrets.masking import MASK
 from pilotage.secrets.recipe import SecretRecipe
@@ -173,7 +174,8 @@ class Unsealer:
             secrets[name] = value.decode(errors="surrogateescape")
         names = " and ".join(recipe.secrets)
         try:
-            text = literal_text(recipe.source, recipe.declared, recipe.plain | secrets)
+            encoded = {name: encode(self._keys, name, secrets[name], how) for name, how in recipe.encodings.items()}
+            text = literal_text(recipe.source, recipe.declared, recipe.plain | secrets | encoded)
             raw = text.encode(errors="surrogateescape" if recipe.form == "bytes" else "strict")
         except UnicodeError:
             raise SecretError(

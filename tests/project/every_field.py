@@ -80,6 +80,7 @@ EVERY_FIELD = {
         nodes: [nodes, more.yaml]
         node_defaults: {label_prefix: shop.example, ssh: {user: admin, port: 22}}
         plugins: [{name: k0s, config: {dynamic_config: true}}]
+        sign_in: {authelia: {default_policy: deny}, authentik: {namespace: authentik, secret: blueprint}}
         secrets: [{name: token, env_var: TOKEN}]
         flux: {controllers: {concurrent: 4, feature_gates: {A: true}, kustomize_controller: {no_remote_bases: true}}}
         scheduling:

@@ -20,7 +20,7 @@ def test_it_survives_json():
 
 
 def test_a_kustomization_is_worked_out():
-    second, own = resolve(EVERY_FIELD).instances[1].kustomizations
+    second, own = resolve(EVERY_FIELD).instances[-1].kustomizations
     assert (second.enabled, second.path, second.prune, second.wait) == (True, "templates/web/app", False, False)
     assert (own.create_namespace, own.force_namespace, own.components) == (False, True, ("templates/web/extra",))
     assert (own.images[0].new_tag, own.health_checks[0].namespace) == ("1.20", "web")
@@ -29,7 +29,7 @@ def test_a_kustomization_is_worked_out():
 
 def test_what_plans_cannot_do_is_named():
     resolved = resolve(EVERY_FIELD)
-    for notice, subject in zip(resolved.notices, ["nodes", "web/app", "k0s", "flux.controllers"], strict=True):
+    for notice, subject in zip(resolved.notices, ["web/app", "k0s", "flux.controllers"], strict=True):
         assert subject in notice
 
 

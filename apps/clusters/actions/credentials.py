@@ -14,6 +14,7 @@ from apps.accounts.models import User
 from apps.clusters.access import OtherClusterError, credentials_of, verify_identity
 from apps.clusters.actions.locking import locked
 from apps.clusters.events import record_on
+from apps.clusters.live_nodes import forget_seen
 from apps.clusters.models import Cluster, Connection, Drift, Health, Instance
 from pilotage.kube import connection as kube
 from pilotage.kube.client import KubeClient
@@ -114,3 +115,4 @@ def _forget_what_was_seen(cluster: Cluster) -> None:
     unknown = {"health": Health.UNKNOWN, "drift": Drift.UNKNOWN}
     Cluster.objects.filter(pk=cluster.pk).update(**unknown, checked_at=None, check_error="")
     cluster.instances.update(**unknown, health_message="")
+    forget_seen(cluster)

@@ -101,6 +101,9 @@ def _refuse_ours(instance: Instance) -> None:
         raise ConflictError(
             f"{instance} is a Secret that Pilotage makes. Change its mapping, or `secrets` in the cluster's file."
         )
+    if instance.is_nodes or instance.is_sign_in:
+        source = "its nodes and profiles" if instance.is_nodes else "`auth` in its templates, and `sign_in` in its file"
+        raise ConflictError(f"Pilotage makes {instance} for {instance.cluster} from {source}. Change those.")
     instance.require_no_policy()
 
 

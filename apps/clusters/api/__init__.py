@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from apps.clusters.api import clusters, credentials, environments, instances, write_back
+from apps.clusters.api import clusters, credentials, environments, instances, nodes, sign_in, write_back
 
 urlpatterns = [
     path("environments/", environments.Environments.as_view()),
@@ -12,7 +12,13 @@ urlpatterns = [
     path("clusters/<str:name>/", clusters.OneCluster.as_view()),
     path("clusters/<str:name>/forget/", clusters.Forget.as_view()),
     path("clusters/<str:name>/environment/", clusters.ClusterEnvironment.as_view()),
-    path("clusters/<str:name>/nodes/", clusters.Nodes.as_view()),
+    path("clusters/<str:name>/nodes/", nodes.Nodes.as_view()),
+    path("clusters/<str:name>/nodes/live/", nodes.LiveNodes.as_view()),
+    path("clusters/<str:name>/nodes/check/", nodes.NodeCheck.as_view()),
+    path("clusters/<str:name>/k0sctl/", nodes.K0sctl.as_view()),
+    path("clusters/<str:name>/sign-in/", sign_in.SignIn.as_view()),
+    path("clusters/<str:name>/sign-in/<str:provider>/", sign_in.File.as_view()),
+    path("clusters/<str:name>/sign-in/<str:provider>/delivery/", sign_in.Delivery.as_view()),
     path("clusters/<str:name>/credentials/", credentials.Credentials.as_view()),
     path("clusters/<str:name>/credentials/test/", credentials.ConnectionTest.as_view()),
     path("clusters/<str:name>/instances/", instances.ClusterInstances.as_view()),

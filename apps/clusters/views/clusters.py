@@ -74,12 +74,6 @@ def detail(request: PageRequest, name: str) -> HttpResponse:
     return render(request, "clusters/detail.html", cluster_context(request, cluster) | context)
 
 
-def nodes(request: PageRequest, name: str) -> HttpResponse:
-    cluster = find_cluster(request, name)
-    context = {"listing": listing(request, cluster.nodes.all(), search=["name", "role", "address", "profile"])}
-    return render(request, "clusters/nodes.html", cluster_context(request, cluster) | context)
-
-
 def history(request: PageRequest, name: str) -> HttpResponse:
     cluster = find_cluster(request, name)
     left_a_state = Exists(AppliedState.objects.filter(plan=OuterRef("pk")))

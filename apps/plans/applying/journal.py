@@ -36,7 +36,7 @@ class Write:
 
     @property
     def removes(self) -> bool:
-        return self.intent.action in (Action.DELETE, Action.KEEP)
+        return self.intent.removes
 
 
 @dataclass(frozen=True)

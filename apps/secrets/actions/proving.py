@@ -10,6 +10,7 @@ from apps.secrets.actions.scopes import one_of_each
 from apps.secrets.models import Manager
 from apps.secrets.stores import Stores
 from apps.secrets.wiring import wiring_of
+from pilotage.project.own_instances import RESERVED
 from pilotage.project.problems import suggest
 from pilotage.project.secret_instances import is_secret_instance
 from pilotage.secrets.mapping import InjectionSpec
@@ -43,7 +44,7 @@ def proved(scopes: Collection[Manager], own_secrets: Collection[str] | None) -> 
 
 def require_instances(manager: Manager, injections: Iterable[InjectionSpec]) -> None:
     rows = Instance.objects.filter(cluster__in=manager.clusters()).exclude(state=Instance.State.REMOVED)
-    known = {name for name in rows.values_list("name", flat=True) if not is_secret_instance(name)}
+    known = {name for name in rows.values_list("name", flat=True) if not is_secret_instance(name)} - RESERVED
     for injection in injections:
         if injection.instance in known:
             continue

@@ -11,6 +11,7 @@ from apps.plans.models import InventoryItem
 from apps.secrets import actions
 from apps.secrets.actions.remarks import WORKLOADS
 from apps.secrets.models import Provider, Secret
+from pilotage.project.own_instances import RESERVED
 from pilotage.project.secret_instances import is_secret_instance
 
 _LOOKUPS = {"project": "project", "environment": "environment", "cluster": "pk"}
@@ -27,7 +28,7 @@ def known_in(clusters: QuerySet[Cluster]) -> dict[str, Any]:
     workloads = InventoryItem.objects.filter(kinds, cluster__in=clusters).order_by("instance", "name")
     managers = actions.managers_over(clusters)
     return {
-        "instances": [name for name in _names(instances) if not is_secret_instance(name)],
+        "instances": [name for name in _names(instances) if not (is_secret_instance(name) or name in RESERVED)],
         "workloads": list(workloads.values("instance", "kind", "namespace", "name").distinct()),
         "providers": _names(Provider.objects.filter(manager__in=managers)),
         "secrets": _names(Secret.objects.filter(manager__in=managers)),

@@ -74,6 +74,15 @@ LOOKS: dict[str, dict[object, Look]] = {
         "health": Look("Unhealthy", "bad", "cross"),
         "unconnected": Look("Not connected", "warn", "alert"),
     },
+    "node": {
+        "matches": Look("As declared", "good", "check"),
+        "differs": Look("Differs", "warn", "drift"),
+        "absent": Look("Not in the cluster", "quiet", "clock"),
+        "undeclared": Look("Not declared", "quiet", "circle"),
+        "unknown": _UNKNOWN,
+    },
+    "ready": {True: Look("Ready", "good", "check"), False: Look("Not ready", "warn", "alert")},
+    "requirement": {True: Look("Met", "good", "check"), False: Look("Not met", "bad", "cross")},
     "secret": {  # The worst comes first.
         "failing": Look("Failing", "bad", "cross"),
         "missing": Look("Missing", "bad", "ban"),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pilotage.project.checks.common import check_unique
 from pilotage.project.model import Cluster
+from pilotage.project.own_instances import RESERVED
 from pilotage.project.places import Place
 from pilotage.project.problems import Problem
 
@@ -16,6 +17,9 @@ def check_clusters(clusters: Sequence[Cluster]) -> Iterator[Problem]:
         yield from check_unique("instance name", ((each.name, at) for each, at in cluster.placed_instances()))
         yield from check_unique("plugin", ((each.name, at) for each, at in place.at("plugins").each(spec.plugins)))
         yield from _check_tag_strategy(cluster)
+        for instance, at in cluster.placed_instances():
+            if instance.name in RESERVED:
+                yield at.at("name").error(f"The name '{instance.name}' is Pilotage's own. Rename the instance.")
         if spec.code and spec.code != cluster.code:
             yield place.at("code").warning("metadata.code differs from this code, and beats it. Remove this one.")
         branches_are_read = not (place.at("git", "branch").damaged or place.at("github", "branch").damaged)

@@ -43,6 +43,21 @@ def put_cluster(
     return document.tree
 
 
+def put_delivery(project: Project, cluster: str, provider: str, namespace: str, secret: str) -> Tree:
+    """Say where an identity provider's file is delivered. Empty text removes a field."""
+    document = EditedDocument(project.tree, look_up("cluster", cluster, project.clusters).file)
+    path = ("spec", "sign_in", provider)
+    for key, text in (("namespace", namespace), ("secret", secret)):
+        if text:
+            document.put((*path, key), text)
+        else:
+            document.remove((*path, key))
+    for emptied in (path, path[:-1]):
+        if document.get(emptied) == {}:
+            document.remove(emptied)
+    return document.tree
+
+
 def remove_cluster(project: Project, name: str) -> Tree:
     return without_folder(project.tree, look_up("cluster", name, project.clusters).folder)
 

@@ -11,6 +11,7 @@ from pilotage.project.schema.nodes import NodeDefaults
 from pilotage.project.schema.overlays import Overlay
 from pilotage.project.schema.project import Defaults
 from pilotage.project.schema.scheduling import Scheduling
+from pilotage.project.schema.sign_in import SignIn
 from pilotage.project.schema.template import Kustomization, PreservationMode
 
 
@@ -123,11 +124,13 @@ class ClusterSpec(Model):
     node_defaults: NodeDefaults = Field(default_factory=NodeDefaults)
     """Settings for every node."""
     plugins: tuple[Plugin, ...] = ()
-    """Kustodian plugins. Plans do not act on them."""
+    """Kustodian plugins. `k0s` has the settings of k0sctl.yaml. Plans do not act on them."""
     templates: tuple[Instance, ...] = ()
     """The instances. Only templates listed here deploy."""
     secrets: ClusterSecrets = ()
     """Secrets to make from environment variables, or the settings of secret stores."""
+    sign_in: SignIn = Field(default_factory=SignIn)
+    """Where the `auth` of its kustomizations is delivered."""
     flux: FluxSettings | None = None
     """Settings for Flux itself. Plans do not act on them."""
 

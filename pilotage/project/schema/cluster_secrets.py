@@ -8,7 +8,7 @@ from pilotage.project.schema.base import Flag, Matches, Model, Namespace
 from pilotage.project.schema.substitutions import OnePasswordRef
 from pilotage.secrets.mapping import KEY, KEY_RULE, MAX_KEY_LENGTH, MAX_OBJECT_NAME_LENGTH, SUBDOMAIN
 
-_SecretName = Annotated[
+SecretName = Annotated[
     str,
     Matches(
         rf"(?=.{{1,{MAX_OBJECT_NAME_LENGTH}}}$){SUBDOMAIN}",
@@ -21,7 +21,7 @@ _Key = Annotated[str, Matches(rf"(?=.{{1,{MAX_KEY_LENGTH}}}$){KEY}", KEY_RULE)]
 class BootstrapSecret(Model):
     """An Opaque Secret made from an environment variable, if the cluster lacks it."""
 
-    name: _SecretName
+    name: SecretName
     """The Secret's name."""
     env_var: str
     """The environment variable that holds the value."""
@@ -81,7 +81,7 @@ class DopplerClusterSecret(Model):
     """Whether the Secret is made."""
     namespace: Namespace = "doppler-operator-system"
     """The Secret's namespace."""
-    name: _SecretName = "doppler-token"
+    name: SecretName = "doppler-token"
     """The Secret's name."""
     key: _Key = "serviceToken"
     """The key that holds the token."""

@@ -25,7 +25,7 @@ PreservationMode = Literal["none", "stateful", "custom"]
 
 
 class Requirement(Model):
-    """Something that a cluster's declared nodes must offer."""
+    """Something that a cluster's nodes must offer, both as declared and as they are."""
 
     keeps_empty: ClassVar[frozenset[str]] = frozenset({"value"})
 
@@ -118,12 +118,12 @@ class HealthCheckExpr(Model):
 
 
 class Auth(Model):
-    """How the application signs its users in. Plans do not act on it."""
+    """How the application signs its users in. Its text may use the kustomization's variables."""
 
     provider: str
-    """The identity provider, such as `authelia` or `authentik`."""
+    """The identity provider: `authelia` or `authentik`."""
     type: str
-    """The protocol, such as `oidc`, `oauth2`, `saml`, `proxy` or `header`."""
+    """For Authelia, `oidc`, `proxy` or `header`. For Authentik, `oauth2`, `saml` or `proxy`."""
     app_name: str
     """The application's identifier at the provider."""
     app_display_name: str | None = None

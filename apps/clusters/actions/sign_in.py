@@ -1,0 +1,26 @@
+"""Having plans deliver an identity provider's file, which is an edit of the cluster's file."""
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.clusters.actions.locking import locked_files
+from apps.clusters.events import record_on
+from apps.clusters.models import Cluster
+from apps.projects.revisions import commit_edit
+from pilotage.project.editing.clusters import put_delivery
+from pilotage.sign_in.gathering import PROVIDERS
+
+
+def deliver_sign_in(user: User, cluster: Cluster, provider: str, namespace: str, secret: str = "") -> None:
+    """With no namespace, it is no longer delivered, and a plan deletes the Secret."""
+    require(user, Right.OPERATE, cluster)
+    title = PROVIDERS[provider].title
+    with locked_files(cluster) as files:
+        tree = put_delivery(files, cluster.declared_name, provider, namespace, secret)
+        message = f"{'Deliver' if namespace else 'Stop delivering'} {title}'s file to {cluster.declared_name}"
+        if not commit_edit(user, cluster.project, tree, message):
+            return
+        if namespace:
+            said = f"asked for {title}'s file to be delivered to the namespace {namespace} of {cluster}"
+            record_on(cluster, user, "sign_in.delivered", said)
+        else:
+            record_on(cluster, user, "sign_in.stopped", f"stopped delivering {title}'s file to {cluster}")

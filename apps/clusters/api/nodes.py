@@ -1,0 +1,112 @@
+"""A cluster's nodes: as declared, as last seen, and as k0sctl's file."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.base.api.endpoints import Endpoint, ListEndpoint
+from apps.base.api.serializers import MapField
+from apps.clusters import actions
+from apps.clusters.downloads import YAML, attachment
+from apps.clusters.models import Cluster, LiveNode, Node
+from apps.clusters.node_states import needs_of, reading_of, states_of
+
+
+class MarkSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField(help_text="`label`, `taint` or `annotation`.")
+    key = serializers.CharField(help_text="A label's has its prefix, and a taint's is `KEY:EFFECT`.")
+    declared = serializers.CharField(allow_null=True)
+    live = serializers.CharField(allow_null=True)
+    set_by_pilotage = serializers.BooleanField()
+
+
+class LiveSerializer(serializers.ModelSerializer[LiveNode]):
+    class Meta:
+        model = LiveNode
+        fields = ["ready", "unschedulable", "version"]
+
+
+class NodeStateSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    state = serializers.CharField(help_text="`matches`, `differs`, `absent`, `undeclared` or `unknown`.")
+    live = LiveSerializer(allow_null=True)
+    marks = MarkSerializer(many=True)
+    read_at = serializers.DateTimeField(source="reading.read_at", allow_null=True)
+
+
+class NodeSerializer(NodeStateSerializer):
+    role = serializers.CharField(source="declared.role")
+    address = serializers.CharField(source="declared.address")
+    profile = serializers.CharField(source="declared.profile")
+    labels = MapField(source="declared.labels", help_text="As they are written, with no prefix.")
+    taints = serializers.JSONField(source="declared.taints")
+    annotations = MapField(source="declared.annotations")
+
+
+class NeedSerializer(serializers.Serializer[Any]):
+    instance = serializers.CharField()
+    requirement = serializers.CharField(source="need")
+    live = serializers.IntegerField(help_text="How many live nodes meet it.")
+    met = serializers.BooleanField(source="is_met")
+
+
+class NodeCheckSerializer(serializers.Serializer[Any]):
+    read_at = serializers.DateTimeField(allow_null=True)
+    error = serializers.CharField(help_text="Why the last check could not read the nodes.")
+    requirements = NeedSerializer(many=True, help_text="Empty until the nodes have been read.")
+
+
+class _NodeList(ListEndpoint):
+    @property
+    def cluster(self) -> Cluster:
+        return self.find(Cluster.objects.all(), name=self.kwargs["name"])
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        return states_of(self.cluster, [row.name for row in super().paginate_queryset(queryset) or ()])
+
+
+class Nodes(_NodeList):
+    """The nodes that the project declares for a cluster, with their profiles merged in, beside the live ones."""
+
+    queryset = Node.objects.all()
+    serializer_class = NodeSerializer
+    search_fields = ["name", "address"]
+
+    def get_queryset(self) -> QuerySet[Node]:
+        return self.cluster.nodes.all()
+
+
+class LiveNodes(_NodeList):
+    """The nodes that the last check saw, declared or not."""
+
+    queryset = LiveNode.objects.all()
+    serializer_class = NodeStateSerializer
+    search_fields = ["name"]
+
+    def get_queryset(self) -> QuerySet[LiveNode]:
+        return self.cluster.live_nodes.defer("marks")
+
+
+class NodeCheck(Endpoint):
+    serializer_class = NodeCheckSerializer
+
+    def get(self, request: Request, name: str) -> Response:
+        """When the nodes were last read, and whether they met the templates' requirements."""
+        cluster = self.find(Cluster.objects.all(), name=name)
+        reading = reading_of(cluster)
+        read_at, error = (reading.read_at, reading.error) if reading else (None, "")
+        body = {"read_at": read_at, "error": error, "requirements": needs_of(cluster) if read_at else []}
+        return Response(NodeCheckSerializer(body).data)
+
+
+class K0sctl(Endpoint):
+    @extend_schema(responses={(200, YAML): OpenApiTypes.BINARY})
+    def get(self, request: Request, name: str) -> HttpResponse:
+        """k0sctl.yaml, from the cluster's nodes and its `k0s` plugin."""
+        return attachment(actions.export_k0sctl(self.user, self.find(Cluster.objects.all(), name=name)))

@@ -1,0 +1,1 @@
+"""From the `auth` of a cluster's kustomizations to the configuration of Authelia or Authentik."""
