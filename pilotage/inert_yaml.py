@@ -36,6 +36,8 @@ def escaped(text: str) -> str:
         character, code = match[0], ord(match[0])
         if character in '"\\':
             return f"\\{character}"
+        if character == "\n":
+            return "\\n"
         if code > 0x7F and character.isprintable():
             return character
         return f"\\x{code:02x}" if code < 0x100 else f"\\U{code:08x}"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from apps.clusters.inputs import inputs_of
 from apps.clusters.models import Cluster, LiveNode, Node, NodeReading
 from pilotage.kube.marks import marks_of, split
@@ -75,6 +77,11 @@ class NeedState(NamedTuple):
 
 def reading_of(cluster: Cluster) -> NodeReading | None:
     return NodeReading.objects.filter(cluster=cluster).first()
+
+
+def names_of(declared: QuerySet[Node], live: QuerySet[LiveNode]) -> list[str]:
+    """The declared come first."""
+    return list(dict.fromkeys([*declared.values_list("name", flat=True), *live.values_list("name", flat=True)]))
 
 
 def states_of(cluster: Cluster, names: Sequence[str]) -> list[NodeState]:

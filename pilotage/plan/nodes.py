@@ -119,7 +119,7 @@ class _NodePlanner:
         before, after = (marks.as_node(key.name, _side(context, edits or record, index)) for index in (0, 1))
         change = Change(intent, OWNER, before, after)
         if taken := [marks.split(each)[1] for each in edits if each in node.marks and each not in node.ours]:
-            change.notes.append(f"This overwrites what someone else set: {listed(taken)}.")
+            change.notes.append(f"This overwrites what someone else set, which no rollback puts back: {listed(taken)}.")
         if excused:
             change.notes.append("Fields that an ignore rule covers keep their live values.")
         if not edits:

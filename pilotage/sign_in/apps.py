@@ -29,6 +29,11 @@ def _absolute(url: str) -> str:
     return url
 
 
+def _one_to_a_line(patterns: list[str]) -> list[str]:
+    """An empty pattern would match every path, and so switch sign-in off."""
+    return [line.strip() for each in patterns for line in each.splitlines() if line.strip()]
+
+
 def _no_secret(options: dict[str, JsonValue]) -> dict[str, JsonValue]:
     if taken := sorted(options.keys() & {"client_id", "client_secret", "public", "client_type"}):
         raise ValueError(f"cannot have `{taken[0]}`, which belongs directly under `config`")
@@ -38,6 +43,7 @@ def _no_secret(options: dict[str, JsonValue]) -> dict[str, JsonValue]:
 Url = Annotated[str, AfterValidator(_absolute)]
 Urls = Annotated[list[Url], BeforeValidator(_listed)]
 Texts = Annotated[list[str], BeforeValidator(_listed)]
+Patterns = Annotated[Texts, AfterValidator(_one_to_a_line)]
 FurtherOptions = Annotated[dict[str, JsonValue], AfterValidator(_no_secret)]
 
 

@@ -10,7 +10,7 @@ from pilotage.inert_yaml import Placeholder
 from pilotage.project.free_form import Settings, SettingsError, read_settings
 from pilotage.project.schema.sign_in import AccessPolicy
 from pilotage.secrets.client_secrets import Encoding
-from pilotage.sign_in.apps import App, Client, FurtherOptions, Part, Texts, Urls, given
+from pilotage.sign_in.apps import App, Client, FurtherOptions, Part, Patterns, Texts, Urls, given
 
 TYPES = ("oidc", "proxy", "header")
 
@@ -66,7 +66,7 @@ class _Guarded(_Header):
 
 
 class _Proxy(_Guarded):
-    skip_path_regex: Texts = []
+    skip_path_regex: Patterns = []
 
 
 class _Oidc(_Guarded):

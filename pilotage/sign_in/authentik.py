@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pilotage.inert_yaml import Placeholder, Tagged
 from pilotage.project.free_form import Settings, SettingsError, read_settings
-from pilotage.sign_in.apps import App, Client, FurtherOptions, Part, Texts, Url, Urls, given
+from pilotage.sign_in.apps import App, Client, FurtherOptions, Part, Patterns, Texts, Url, Urls, given
 
 TYPES = ("oauth2", "saml", "proxy")
 
@@ -55,7 +55,7 @@ class _Saml(_Provider):
 
 class _Proxy(_Provider):
     mode: Literal["proxy", "forward_single", "forward_domain"] = "forward_single"
-    skip_path_regex: Texts = Field(default=[], exclude=True)
+    skip_path_regex: Patterns = Field(default=[], exclude=True)
     certificate: str | None = Field(default=None, exclude=True)
     cookie_domain: str | None = None
     internal_host_ssl_validation: bool | None = None

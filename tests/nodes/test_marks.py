@@ -12,6 +12,7 @@ from pilotage.plan.model import Owned, Remembered
 from pilotage.project.resolved import KustomizationRef
 from tests.support.access import manifest
 from tests.support.plans import config
+from tests.support.projects import document
 
 NODES = "pilotage.nodes"
 SPOT = {"key": "spot", "value": "yes", "effect": "NoSchedule"}
@@ -69,8 +70,8 @@ def test_only_our_own_marks_drift_or_make_a_plan_stale(site, machines):
         ("metadata.labels.shop.example/disk", "hdd", "ssd"),
         ("spec.taints[spot:NoSchedule]", None, "yes"),
     ]
-    (node,) = site.listed("clusters/lab/nodes/")
-    assert (node["state"], node["labels"], node["live"]["unschedulable"]) == ("differs", {"disk": "ssd"}, True)
+    (node,) = site.listed("clusters/lab/nodes/live/")
+    assert (node["state"], node["live"]["unschedulable"]) == ("differs", True)
     assert {
         "kind": "label",
         "key": "shop.example/disk",
@@ -111,7 +112,7 @@ def test_an_absent_node_is_skipped_and_planned_each_time_that_it_joins(site, mac
     assert "planned once they join: n1" in first["notices"][0]
     first.apply()
     assert (machines.live("n1"), site.cluster["pending"], site.cluster["drift"]) == (None, False, "none")
-    assert site.listed("clusters/lab/nodes/")[0]["state"] == "absent"
+    assert site.listed("clusters/lab/nodes/live/")[0]["state"] == "absent"
 
     for _ in range(2):
         machines.join("n1")
@@ -121,6 +122,18 @@ def test_an_absent_node_is_skipped_and_planned_each_time_that_it_joins(site, mac
         plan.apply()
         assert (machines.labels("n1"), site.cluster["pending"]) == ({"shop.example/disk": "ssd"}, False)
         machines.leave("n1")
+
+
+def test_a_policy_judges_the_node_as_it_would_be(site, machines):
+    machines.join("n1", {"team": "ml"})
+    machines.declare(n1={"labels": {"disk": "hdd"}})
+    labels = "object.metadata.labels"
+    checks = [{"expression": f"{labels}.team == 'ml' && {labels}['shop.example/disk'] == 'ssd'", "message": "Too slow"}]
+    rule = {"mode": "enforce", "match": {"kinds": ["Node"]}, "validations": checks}
+    site.files["policies/disks.yaml"] = document("Policy", "disks", rule)
+    assert site.publish(web=[config()]).plan()["status"] == "blocked"
+    site.files["clusters/lab/nodes.yaml"] = site.files["clusters/lab/nodes.yaml"].replace("hdd", "ssd")
+    assert site.publish(web=[config()]).plan()["status"] == "ready"
 
 
 def test_a_race_loses_no_taint_and_makes_no_node(watched, machines, proxy):

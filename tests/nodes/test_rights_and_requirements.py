@@ -19,7 +19,7 @@ def test_requirements_count_live_nodes_as_the_plan_leaves_them(site, machines):
     steps = plan.steps
     assert steps[f"{NODES}/nodes"]["finished_at"] <= steps["web/app"]["started_at"]
     assert [each["met"] for each in site.client.get("clusters/lab/nodes/check/").json()["requirements"]] == [True]
-    assert [each["state"] for each in site.listed("clusters/lab/nodes/live/")] == ["matches", "undeclared"]
+    assert [each["state"] for each in site.listed("clusters/lab/nodes/live/")] == ["matches", "absent", "undeclared"]
 
     machines.leave("undeclared")
     idle = site.plan()
@@ -52,7 +52,7 @@ def test_missing_rights_hold_back_only_the_nodes(site, machines, lab, namespace)
     assert site.live(config())
     assert (site.cluster["health"], site.cluster["check_error"]) == ("healthy", "")
     assert "may not list nodes" in site.client.get("clusters/lab/nodes/check/").json()["error"]
-    assert site.listed("clusters/lab/nodes/")[0]["state"] == "unknown"
+    assert site.listed("clusters/lab/nodes/live/")[0]["state"] == "unknown"
     nodes = site.client.get(f"clusters/lab/instances/{NODES}/").json()
     assert (nodes["pending"], nodes["drift"], "may not list" in nodes["health_message"]) == (True, "unknown", True)
 

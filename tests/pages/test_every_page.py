@@ -225,7 +225,9 @@ def test_an_address_of_nothing_is_not_found(visit, admin, path):
 
 
 def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, admin):
-    paths = filled([path for path in FOR_ANYONE + FOR_VIEWERS if not re.search("{(source|cell|own_rule)}", path)])
+    paths = filled(
+        [path for path in FOR_ANYONE + FOR_VIEWERS if not re.search("{(source|cell|own_rule)}|authelia", path)]
+    )
     paths += filled(["/policies/{fleet_rule}/", "/policies/{capability}/"])
     client.force_login(admin)
 

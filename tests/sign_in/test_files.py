@@ -50,7 +50,7 @@ def test_authelia_gets_clients_and_rules_with_variables_put_in():
     proxy = {"provider": "authelia", "type": "proxy", "app_name": "wiki", "external_host": "wiki.${domain}:8443"}
     assert loaded(
         OIDC | {"app_display_name": "Web", "external_host": "https://web.${domain}/"},
-        configured(proxy, skip_path_regex="^/health$", networks=["10.0.0.0/8"], access_control=[own]),
+        configured(proxy, skip_path_regex="^/health$\n\n", networks=["10.0.0.0/8"], access_control=[own]),
     ) == {
         "identity_providers": {
             "oidc": {

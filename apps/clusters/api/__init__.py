@@ -12,7 +12,7 @@ urlpatterns = [
     path("clusters/<str:name>/", clusters.OneCluster.as_view()),
     path("clusters/<str:name>/forget/", clusters.Forget.as_view()),
     path("clusters/<str:name>/environment/", clusters.ClusterEnvironment.as_view()),
-    path("clusters/<str:name>/nodes/", nodes.Nodes.as_view()),
+    path("clusters/<str:name>/nodes/", clusters.Nodes.as_view()),
     path("clusters/<str:name>/nodes/live/", nodes.LiveNodes.as_view()),
     path("clusters/<str:name>/nodes/check/", nodes.NodeCheck.as_view()),
     path("clusters/<str:name>/k0sctl/", nodes.K0sctl.as_view()),

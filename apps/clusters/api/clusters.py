@@ -1,6 +1,7 @@
 from typing import Any
 
 import django_filters as filters
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -10,7 +11,7 @@ from apps.base.api.endpoints import Endpoint, ListEndpoint
 from apps.base.api.serializers import Body, MapField
 from apps.clusters import actions
 from apps.clusters.api.credentials import ConnectionSerializer
-from apps.clusters.models import Cluster, Drift, Environment, Health
+from apps.clusters.models import Cluster, Drift, Environment, Health, Node
 from apps.clusters.values import cluster_values
 from apps.projects.models import Project
 
@@ -98,6 +99,12 @@ class EnvironmentChoice(Body):
     environment = serializers.CharField(allow_null=True)
 
 
+class NodeSerializer(serializers.ModelSerializer[Node]):
+    class Meta:
+        model = Node
+        fields = ["name", "role", "address", "profile", "labels", "taints", "annotations"]
+
+
 class ClusterFilter(filters.FilterSet):  # type: ignore[misc]
     project = filters.CharFilter("project__name")
     environment = filters.CharFilter("environment__name")
@@ -160,3 +167,14 @@ class ClusterEnvironment(Endpoint):
         cluster, chosen = self.find(CLUSTERS, name=name), self.read(EnvironmentChoice)["environment"]
         actions.set_environment(self.user, cluster, chosen and self.find(Environment.objects.all(), name=chosen))
         return Response(ClusterDetailSerializer(cluster).data)
+
+
+class Nodes(ListEndpoint):
+    """The nodes that the project declares for a cluster, with their profiles merged in."""
+
+    queryset = Node.objects.all()
+    serializer_class = NodeSerializer
+    search_fields = ["name", "address"]
+
+    def get_queryset(self) -> QuerySet[Node]:
+        return self.find(Cluster.objects.all(), name=self.kwargs["name"]).nodes.all()

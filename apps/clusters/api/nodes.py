@@ -1,8 +1,7 @@
-"""A cluster's nodes: as declared, as last seen, and as k0sctl's file."""
+"""A cluster's nodes as they were last seen, and as k0sctl's file."""
 
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -10,12 +9,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.base.api.endpoints import Endpoint, ListEndpoint
-from apps.base.api.serializers import MapField
+from apps.base.api.endpoints import Endpoint
 from apps.clusters import actions
 from apps.clusters.downloads import YAML, attachment
-from apps.clusters.models import Cluster, LiveNode, Node
-from apps.clusters.node_states import needs_of, reading_of, states_of
+from apps.clusters.models import Cluster, LiveNode
+from apps.clusters.node_states import names_of, needs_of, reading_of, states_of
 
 
 class MarkSerializer(serializers.Serializer[Any]):
@@ -40,15 +38,6 @@ class NodeStateSerializer(serializers.Serializer[Any]):
     read_at = serializers.DateTimeField(source="reading.read_at", allow_null=True)
 
 
-class NodeSerializer(NodeStateSerializer):
-    role = serializers.CharField(source="declared.role")
-    address = serializers.CharField(source="declared.address")
-    profile = serializers.CharField(source="declared.profile")
-    labels = MapField(source="declared.labels", help_text="As they are written, with no prefix.")
-    taints = serializers.JSONField(source="declared.taints")
-    annotations = MapField(source="declared.annotations")
-
-
 class NeedSerializer(serializers.Serializer[Any]):
     instance = serializers.CharField()
     requirement = serializers.CharField(source="need")
@@ -62,35 +51,16 @@ class NodeCheckSerializer(serializers.Serializer[Any]):
     requirements = NeedSerializer(many=True, help_text="Empty until the nodes have been read.")
 
 
-class _NodeList(ListEndpoint):
-    @property
-    def cluster(self) -> Cluster:
-        return self.find(Cluster.objects.all(), name=self.kwargs["name"])
+class LiveNodes(Endpoint):
+    filter_backends = ()
 
-    def paginate_queryset(self, queryset: Any) -> Any:
-        return states_of(self.cluster, [row.name for row in super().paginate_queryset(queryset) or ()])
-
-
-class Nodes(_NodeList):
-    """The nodes that the project declares for a cluster, with their profiles merged in, beside the live ones."""
-
-    queryset = Node.objects.all()
-    serializer_class = NodeSerializer
-    search_fields = ["name", "address"]
-
-    def get_queryset(self) -> QuerySet[Node]:
-        return self.cluster.nodes.all()
-
-
-class LiveNodes(_NodeList):
-    """The nodes that the last check saw, declared or not."""
-
-    queryset = LiveNode.objects.all()
-    serializer_class = NodeStateSerializer
-    search_fields = ["name"]
-
-    def get_queryset(self) -> QuerySet[LiveNode]:
-        return self.cluster.live_nodes.defer("marks")
+    @extend_schema(responses=NodeStateSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """Each declared node beside what the last check saw of it, and then the nodes that are not declared."""
+        cluster = self.find(Cluster.objects.all(), name=name)
+        names: Any = names_of(cluster.nodes.all(), cluster.live_nodes.all())
+        states = states_of(cluster, self.paginate_queryset(names) or ())
+        return self.get_paginated_response(NodeStateSerializer(states, many=True).data)
 
 
 class NodeCheck(Endpoint):

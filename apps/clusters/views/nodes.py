@@ -7,7 +7,7 @@ from apps.base.views.listing import Listing, narrowed, page_of
 from apps.base.views.requests import PageRequest, refusal_as_message
 from apps.clusters import actions
 from apps.clusters.downloads import attachment
-from apps.clusters.node_states import needs_of, reading_of, states_of
+from apps.clusters.node_states import names_of, needs_of, reading_of, states_of
 from apps.clusters.views.clusters import cluster_context
 from apps.clusters.views.lookups import find_cluster
 from pilotage.project.own_instances import NODES
@@ -19,8 +19,7 @@ def nodes(request: PageRequest, name: str) -> HttpResponse:
         request, cluster.nodes.all(), search=["name", "role", "address", "profile"], filters=()
     )
     live, _, _ = narrowed(request, cluster.live_nodes.all(), search=["name", "version"], filters=())
-    names = dict.fromkeys(each for rows in (declared, live) for each in rows.values_list("name", flat=True))
-    page, reading = page_of(request, list(names)), reading_of(cluster)
+    page, reading = page_of(request, names_of(declared, live)), reading_of(cluster)
     context = {
         "listing": Listing(page, typed, []),
         "nodes": states_of(cluster, list(page)),
