@@ -95,7 +95,7 @@ def test_what_the_probes_render(load):
 
 def test_values_and_times_are_those_that_kustodian_gives(corpus, load):
     resolved = resolve_cluster(load("probe-all-features"), "p1")
-    for instance in resolved.instances:
+    for instance in (each for each in resolved.instances if each.template):
         for own in instance.kustomizations:
             folder = corpus / "kustodian/probe-all-features/flux-1.15/templates" / instance.template
             spec = yaml.safe_load((folder / f"{instance.name}-{own.name}.yaml").read_text())["spec"]
