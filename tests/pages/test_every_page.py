@@ -32,6 +32,7 @@ FOR_VIEWERS = [
     "/projects/shop/revisions/",
     "/templates/shop/web/",
     *(f"/clusters/staging/{page}" for page in ("", "nodes/", "history/", "connection/", "drift/")),
+    *(f"/clusters/staging/sign-in/{page}" for page in ("", "authelia/")),
     f"{INSTANCE}/",
     "/secrets/shop/password/",
     *(
@@ -60,6 +61,7 @@ FOR_OPERATORS = [
     "/templates/shop/web/replace/",
     "/templates/shop/web/remove/",
     *(f"/clusters/staging/{page}/" for page in ("settings", "remove", "new-instance", "pause", "drift/rules/new")),
+    *(f"/clusters/staging/{page}/" for page in ("k0sctl", "sign-in/authelia/deliver")),
     f"{INSTANCE}/pause/",
     "/objects/{item}/log/",
     f"{INSTANCE}/edit/",
@@ -92,6 +94,7 @@ BUTTONS = [
     *(f"/clusters/staging/{verb}/" for verb in ("plan", "check", "connection/test", "repair")),
     *(f"{INSTANCE}/{verb}/" for verb in ("repair", "release", "manage")),
     "/clusters/staging/drift/rules/{rule}/remove/",
+    "/clusters/staging/sign-in/authelia/stop/",
     "/objects/{item}/restart/",
     "/policies/{own_rule}/installations/{installation}/remove/",
     "/policies/exceptions/{waiver}/revoke/",
@@ -240,7 +243,9 @@ def test_an_address_of_nothing_is_not_found(visit, admin, path):
 
 
 def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, admin):
-    paths = filled([path for path in FOR_ANYONE + FOR_VIEWERS if not re.search("{(source|cell|own_rule)}", path)])
+    paths = filled(
+        [path for path in FOR_ANYONE + FOR_VIEWERS if not re.search("{(source|cell|own_rule)}|authelia", path)]
+    )
     paths += filled(["/policies/{fleet_rule}/", "/policies/{capability}/"])
     client.force_login(admin)
 

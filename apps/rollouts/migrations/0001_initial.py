@@ -7,7 +7,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("clusters", "0002_fleets"),
+        ("clusters", "0003_fleets"),
         ("plans", "0004_fleets"),
         ("projects", "0003_fleets"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),

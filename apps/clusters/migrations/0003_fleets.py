@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("clusters", "0001_initial"),
+        ("clusters", "0002_live_nodes"),
         ("projects", "0003_fleets"),
     ]
 
