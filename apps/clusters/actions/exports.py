@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
-from apps.clusters.inputs import OrphanedClusterError, inputs_of
+from apps.clusters.inputs import OrphanedClusterError, files_of, inputs_of
 from apps.clusters.models import Cluster
-from apps.projects.revisions import current_files
 from pilotage.project import k0s
 from pilotage.sign_in.gathering import PROVIDERS, download
 
@@ -21,7 +20,7 @@ def export_k0sctl(user: User, cluster: Cluster) -> Export:
     require(user, Right.OPERATE, cluster)
     if cluster.orphaned:
         raise OrphanedClusterError(cluster)
-    return Export(k0s.FILE_NAME, k0s.k0sctl_file(current_files(cluster.project).clusters[cluster.declared_name]))
+    return Export(k0s.FILE_NAME, k0s.k0sctl_file(files_of(cluster).clusters[cluster.declared_name]))
 
 
 def export_sign_in(user: User, cluster: Cluster, provider: str) -> Export:

@@ -3,9 +3,9 @@
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
 from apps.clusters.actions.locking import locked_files
+from apps.clusters.actions.pinning import commit_own_edit
 from apps.clusters.events import record_on
 from apps.clusters.models import Cluster
-from apps.projects.revisions import commit_edit
 from pilotage.project.editing.clusters import put_delivery
 from pilotage.sign_in.gathering import PROVIDERS
 
@@ -17,7 +17,7 @@ def deliver_sign_in(user: User, cluster: Cluster, provider: str, namespace: str,
     with locked_files(cluster) as files:
         tree = put_delivery(files, cluster.declared_name, provider, namespace, secret)
         message = f"{'Deliver' if namespace else 'Stop delivering'} {title}'s file to {cluster.declared_name}"
-        if not commit_edit(user, cluster.project, tree, message):
+        if not commit_own_edit(user, cluster, tree, message):
             return
         if namespace:
             said = f"asked for {title}'s file to be delivered to the namespace {namespace} of {cluster}"
