@@ -18,7 +18,16 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(base_url=demo.url, device_scale_factor=1.5)
         sign_in(page, demo)
-        apply_first_plans(page)
+        approve_rollout(page)
+        expect(page.locator("#status")).to_have_text("Done")
+
+        page.goto("/projects/demo/files/templates/web/app/deployment.yaml")
+        page.get_by_label("Content").fill(page.get_by_label("Content").input_value().replace("64Mi", "96Mi"))
+        page.get_by_role("button", name="Save file").click()
+        approve_rollout(page)
+        expect(page.locator("#stage-0")).to_contain_text("Soaking")
+        save(page, "rollout.png", height=800)
+        expect(page.locator("#status")).to_have_text("Done")
 
         page.goto("/clusters/production/instances/web/")
         page.locator("#value-nginx_version summary").click()
@@ -52,12 +61,11 @@ def sign_in(page: Page, demo: Demo) -> None:
     page.wait_for_url("/")
 
 
-def apply_first_plans(page: Page) -> None:
-    for cluster in ("staging", "production"):
-        page.goto("/")
-        page.locator("#waiting").get_by_role("link", name=f"{cluster} · ").click()
-        page.get_by_role("button", name="Approve and apply").click()
-        expect(page.locator("#status")).to_have_text("Applied")
+def approve_rollout(page: Page) -> None:
+    page.goto("/")
+    page.locator("#waiting").get_by_role("link", name="2 clusters · ").click()
+    expect(page.locator("#status")).to_have_text("Needs approval")
+    page.get_by_role("button", name="Approve 2 clusters").click()
 
 
 def save(page: Page, name: str, height: int) -> None:

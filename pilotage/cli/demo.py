@@ -71,7 +71,10 @@ def demo(port: int | None) -> None:
         with Api(server.url, environment["PILOTAGE_BOOTSTRAP_TOKEN"]) as api:
             api.upload(PROJECT, _example(registry), message="The example project")
             _map_a_secret(api)
-            _wait_until_ready(api, _request_rollout(api, labs), server)
+            _set_stages(api)
+            for name, lab in labs.items():
+                api.call("PUT", f"clusters/{name}/credentials/", json={"kubeconfig": lab.kubeconfig})
+            server.services.wait_for(server.planner, lambda: _has_rollout(api, server))
 
         click.echo(_welcome(server, environment, labs, registry))
         supervise(server.broker, server.services, *processes.values())
@@ -131,23 +134,17 @@ def _map_a_secret(api: Api) -> None:
     api.call("POST", "managers/", json={"name": "production", "project": PROJECT, "environment": "production", **own})
 
 
-def _request_rollout(api: Api, labs: Mapping[str, Lab]) -> str:
-    """Lay out the stages, connect the clusters and ask for a rollout. Return its path in the API."""
-    stages = [{"name": name, "environments": [name]} for name in CLUSTERS]
-    api.call("PUT", f"projects/{PROJECT}/stages/", json={"stages": [{**stages[0], "soak_seconds": SOAK}, *stages[1:]]})
-    # Paused, so that connecting brings no automatic plans beside those of the rollout.
-    pause = api.call("POST", "pauses/", json={"reason": "The demo is starting."})
-    for name, lab in labs.items():
-        api.call("PUT", f"clusters/{name}/credentials/", json={"kubeconfig": lab.kubeconfig})
-    api.call("DELETE", f"pauses/{pause['id']}/")
-    return f"rollouts/{api.call('POST', 'rollouts/', json={'project': PROJECT})['id']}/"
+def _set_stages(api: Api) -> None:
+    first, *later = ({"name": name, "environments": [name]} for name in CLUSTERS)
+    api.call("PUT", f"projects/{PROJECT}/stages/", json={"stages": [{**first, "soak_seconds": SOAK}, *later]})
 
 
-def _wait_until_ready(api: Api, path: str, server: Server) -> None:
-    server.services.wait_for(server.planner, lambda: api.call("GET", path)["status"] != "planning")
-    for target in (each for each in api.call("GET", f"{path}clusters/")["results"] if each["state"] != "waiting"):
+def _has_rollout(api: Api, server: Server) -> bool:
+    """Connecting the clusters brings their plans, and those a rollout."""
+    for plan in api.call("GET", "plans/?status=failed&status=blocked&status=empty")["results"]:
         # With the end of the log, which is about to be deleted along with the rest of the demo.
-        raise server.planner.failure(f"could not plan the example: {target['message'].rstrip('.') or target['state']}")
+        raise server.planner.failure(f"could not plan the example: {plan['error'].rstrip('.') or plan['status']}")
+    return bool(api.call("GET", "rollouts/?status=ready")["results"])
 
 
 def _welcome(server: Server, environment: Mapping[str, str], labs: Mapping[str, Lab], registry: LocalRegistry) -> str:
