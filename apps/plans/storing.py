@@ -166,6 +166,7 @@ def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
 def _likeness(change: model.Change) -> str:
     """Keyed, as it covers values that are stored only encrypted."""
     remarks = [change.confirmation, change.restarts, change.validated, findings.in_order(change.findings)]
+    remarks += [change.notes, change.warnings, change.server_warnings]
     said = [change.action.value, change.key, edits(change.before, change.after), *remarks]
     return keyring().fingerprint(canonical(said))
 

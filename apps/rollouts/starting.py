@@ -14,6 +14,8 @@ from apps.rollouts.models import Rollout, Target
 from apps.rollouts.targets import member
 from pilotage.fleet.stages import position_of
 
+NEEDS_APPROVAL = "Needs approval."
+
 State = Target.State
 
 
@@ -71,7 +73,7 @@ class _Facts:
         rollout = self._rollout
         if not (rollout.automatic and target.cluster.applies_by_itself) or rollout.laid_out[target.stage].own_approval:
             missing = gates.approvals_missing(target.plan)
-            return f"Needs {missing} more approval{'s' * (missing > 1)}." if target.cleared else "Needs approval."
+            return f"Needs {missing} more approval{'s' * (missing > 1)}." if target.cleared else NEEDS_APPROVAL
         if target.plan_id in self._confirming:
             return "Needs approval, as a change needs confirming."
         for row in self._unproven:

@@ -83,6 +83,7 @@ def test_a_template_edit_is_reviewed_once_and_goes_out_in_stages(page, expect, d
     expect(page.get_by_label("log_level")).not_to_be_checked()
     page.get_by_role("button", name="Promote to production").click()
     expect(page.locator(".headline")).to_contain_text("api_version 2.4.1 → 2.5.0")
+    expect(page.locator("#failed-before")).to_contain_text("which failed on staging")
 
 
 def test_a_row_that_is_added_in_the_browser_is_saved(page, expect):

@@ -48,6 +48,7 @@ FOR_VIEWERS = [
 ]
 FOR_OPERATORS = [
     "/rollouts/{rollout}/abort/",
+    "/rollouts/{rollout}/roll-back/",
     "/projects/shop/rollouts/new/",
     *(f"/clusters/staging/revision/{page}" for page in ("pin/", "unpin/", "new-file/")),
     *(f"/clusters/staging/revision/{page}/kustodian.yaml" for page in ("files", "remove-file")),
@@ -83,7 +84,7 @@ FOR_ADMINS_OF_EVERYTHING = [
     "/policies/{capability}/install/",
 ]
 BUTTONS = [
-    *(f"/rollouts/{{rollout}}/{verb}/" for verb in ("approve", "pause", "resume", "skip", "roll-back")),
+    *(f"/rollouts/{{rollout}}/{verb}/" for verb in ("approve", "pause", "resume", "skip")),
     *(f"/clusters/staging/{verb}/" for verb in ("accept-timezone", "revision/previews/{preview}")),
     *(f"/projects/shop/sources/{{source}}/{verb}/" for verb in ("refresh", "webhook", "webhook/remove")),
     *(f"/versions/{verb}/" for verb in ("{cell}/skip", "{cell}/skips/{skip}/remove", "rules/{bump_rule}/remove")),

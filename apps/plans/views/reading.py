@@ -16,6 +16,7 @@ from apps.plans.views.diffs import Diff, readable
 from apps.plans.views.findings import PlanFindings, ShownFinding
 from apps.plans.views.lookups import FAILING, WAITING, WORKING, Status, find_plan, visible_plans
 from apps.rollouts.models import Target
+from apps.rollouts.views.lookups import failed_before
 from pilotage.objects import canonical
 
 # Diffs start open when there are few enough to read through, and an object is small enough to compare at once.
@@ -170,6 +171,7 @@ def _gates(request: PageRequest, plan: Plan) -> dict[str, object]:
     is_gated = closed or (missing and environment and environment.needs_people)
     return context | {
         "closed": closed,
+        "failed_before": failed_before(request, plan.cluster.project_id, plan.changes.all()).first(),
         "approvals_needed": gates.approvals_needed(plan),
         "approvals_missing": missing,
         "refusal": gates.why_not_approver(plan, request.user),

@@ -20,10 +20,10 @@ from apps.rollouts.review import Review
 from apps.rollouts.views.lookups import find_rollout
 
 
-def _act(request: PageRequest, pk: int, act: Callable[[User, Rollout], Rollout | None]) -> HttpResponse:
+def _act(request: PageRequest, pk: int, act: Callable[[User, Rollout], None]) -> HttpResponse:
     rollout = find_rollout(request, pk)
     with refusal_as_message(request):
-        rollout = act(request.user, rollout) or rollout
+        act(request.user, rollout)
     return redirect(url_of(rollout))
 
 
@@ -43,9 +43,18 @@ def resume(request: PageRequest, pk: int) -> HttpResponse:
     return _act(request, pk, actions.resume)
 
 
-@require_POST
 def roll_back(request: PageRequest, pk: int) -> HttpResponse:
-    return _act(request, pk, actions.roll_back)
+    rollout = find_rollout(request, pk)
+    require_steering(request.user, rollout)
+
+    def act() -> HttpResponse:
+        return redirect(url_of(actions.roll_back(request.user, rollout)))
+
+    effect = "This plans a return to what its clusters ran before it, the last stage first, for you to review."
+    effect += " The rollout is aborted at once." if rollout.is_open else ""
+    return confirmation_page(
+        request, rollout, act, title=f"Roll {rollout} back?", effect=effect, submit="Plan the rollback"
+    )
 
 
 @require_POST

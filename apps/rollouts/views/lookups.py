@@ -1,14 +1,15 @@
 """Rollouts as pages list and find them, and the groups that the home page counts."""
 
 from django.contrib import messages
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from apps.base.views.links import PLANS, url_of
 from apps.base.views.requests import PageRequest
+from apps.plans.models import Change
 from apps.rollouts.actions import Planned
-from apps.rollouts.models import Rollout, RolloutQuerySet, Target
+from apps.rollouts.models import Rollout, RolloutQuerySet, Target, TargetQuerySet
 
 Status = Rollout.Status
 
@@ -26,6 +27,16 @@ def visible_rollouts(request: PageRequest) -> RolloutQuerySet:
 
 def find_rollout(request: PageRequest, pk: int) -> Rollout:
     return get_object_or_404(visible_rollouts(request), pk=pk)
+
+
+def failed_before(request: PageRequest, project_id: int, changes: QuerySet[Change]) -> TargetQuerySet:
+    """Return where one of these changes has failed, in the rollouts since the project's last that was done."""
+    done = Rollout.objects.filter(project=project_id, status=Status.DONE, undoes=None, pk__gt=OuterRef("rollout"))
+    failed = (
+        Target.objects.visible_to(request.user).filter(~Exists(done), rollout__project=project_id).exclude(failure="")
+    )
+    same = Change.objects.filter(plan=OuterRef("plan"), likeness__in=changes.exclude(likeness="").values("likeness"))
+    return failed.filter(Exists(same)).select_related("cluster", "rollout").order_by("-rollout_id")
 
 
 def to_planned(request: PageRequest, planned: Planned, done: str) -> HttpResponse:

@@ -21,7 +21,8 @@ from apps.projects.views.lookups import project_filter
 from apps.rollouts import actions
 from apps.rollouts.models import Rollout, Target
 from apps.rollouts.review import Alike, Review
-from apps.rollouts.views.lookups import FAILING, WAITING, WORKING, find_rollout, visible_rollouts
+from apps.rollouts.starting import NEEDS_APPROVAL
+from apps.rollouts.views.lookups import FAILING, WAITING, WORKING, failed_before, find_rollout, visible_rollouts
 from pilotage.objects import canonical
 
 MOST_NOTES = 12
@@ -80,6 +81,8 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "rows": _rows(request, review, changes),
         "confirmations": review.confirmations(review.approvable or review.unstarted),
         "refusal": review.refusal(own[0]) if own and not review.approvable else "",
+        "failed_before": rollout.is_open
+        and failed_before(request, rollout.project_id, review.changes).exclude(rollout=rollout).first(),
         "notes": notes[:MOST_NOTES],
         "more_notes": len(notes[MOST_NOTES:]),
         "skippable": [each for each in review.targets if each.state in skippable],
@@ -132,6 +135,6 @@ def _notes(review: Review) -> list[Note]:
         skipped = target.plan.skipped if target.plan.headline else ()
         unplanned = (f"{each['instance']} could not be planned. {each['cause']}" for each in skipped)
         said = [target.failure, target.message, waits.get(target.undo_plan_id or target.plan_id), *unplanned]
-        if text := "\n".join(filter(None, said)):
+        if (text := "\n".join(filter(None, said))) not in ("", NEEDS_APPROVAL):
             notes[target.state, text].append(target)
     return [Note(text, targets) for (_, text), targets in notes.items()]
