@@ -20,7 +20,7 @@ _INSTANCE_FIELDS = ["template_id", "state", "position", "depends_on", "inputs_di
 _NODE_FIELDS = ["role", "address", "profile", "label_prefix", "labels", "taints", "annotations"]
 
 
-def index_instances(cluster: Cluster, actor: User | None = None) -> None:
+def index_instances(cluster: Cluster, *actors: User | None) -> None:
     """Bring the rows up to date with the revision and the overrides, and ask for a plan if the inputs changed."""
     inputs = inputs_of(cluster)
     _drop_caught_up_overrides(cluster, inputs)
@@ -30,7 +30,7 @@ def index_instances(cluster: Cluster, actor: User | None = None) -> None:
     if inputs.cluster.unsupported:
         wanted += _undecided(cluster, {row.name for row in wanted})
     wanted += _still_in_cluster(cluster, set(before) - {row.name for row in wanted}, first_position=len(wanted))
-    _note_authors(wanted, before, actor)
+    _note_authors(wanted, before, {each.pk for each in actors if each})
     match_rows(cluster.instances.all(), wanted, key=["name"], fields=_INSTANCE_FIELDS)
     if _inputs_by_instance(before.values()) != _inputs_by_instance(wanted):
         cluster.ask_for_plan()
@@ -55,14 +55,14 @@ def index_nodes(cluster: Cluster, declared: model.Cluster) -> None:
     match_rows(cluster.nodes.all(), wanted, key=["name"], fields=_NODE_FIELDS)
 
 
-def _note_authors(rows: list[Instance], before: Mapping[str, Instance], actor: User | None) -> None:
+def _note_authors(rows: list[Instance], before: Mapping[str, Instance], authors: set[int]) -> None:
     """Authors add up for as long as an instance is pending."""
     for row in rows:
         old = before.get(row.name) or Instance()
         row.authors = old.authors
         if row.inputs_digest != old.inputs_digest:
             earlier = old.authors if old.inputs_digest != old.applied_digest else []
-            row.authors = sorted({*earlier, *([actor.pk] if actor else [])})
+            row.authors = sorted({*earlier, *authors})
 
 
 def _inputs_by_instance(rows: Iterable[Instance]) -> dict[str, tuple[str, str]]:

@@ -93,11 +93,13 @@ def launch(plan: Plan, message: str, verb: str = "started") -> bool:
 
 
 def start_waiting(plan: Plan) -> None:
-    """What may no longer go by itself is left for a person."""
-    if may_go_on(plan):
+    """What may no longer go by itself is left for a person, or for its turn in a rollout."""
+    is_sync = plan.purpose == Purpose.SYNC
+    if may_go_on(plan) and not (is_sync and staging.is_staged(plan.cluster)):
         start(plan)
     else:
-        Plan.objects.filter(pk=plan.pk, status=Status.READY).update(unattended=False, waiting_for="")
+        ready = Plan.objects.filter(pk=plan.pk, status=Status.READY)
+        ready.update(unattended=False, seeks_rollout=is_sync, waiting_for="")
 
 
 def follow_up(plan: Plan, *, failed: bool) -> None:

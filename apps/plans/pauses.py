@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.activity.actions import record
+from apps.clusters.locks import lock_all
 from apps.clusters.models import Cluster
 from apps.plans.models import Pause
 
@@ -20,6 +21,7 @@ def lift(paused: Pause, user: User | None) -> None:
     deleted, _ = Pause.objects.filter(pk=paused.pk).delete()
     if deleted:
         clusters = Cluster.objects.filter(pk=paused.cluster_id) if paused.cluster_id else Cluster.objects.all()
+        lock_all(clusters)
         clusters.update(inputs_version=F("inputs_version") + 1, check_due_at=timezone.now())
         _record(paused, user, "resumed", f"resumed automation for {paused}{'' if user else ', as its pause expired'}")
 

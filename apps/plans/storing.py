@@ -153,6 +153,7 @@ def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
         sides={"before": change.before, "after": change.after},
         intent=dict(change.intent),
         confirmation=change.confirmation,
+        routine=change.is_routine,
         notes=change.notes,
         warnings=[*change.warnings, *change.server_warnings],
         findings=[each._asdict() for each in findings.in_order(change.findings)],

@@ -3,25 +3,18 @@
 from django.db.models import Q, QuerySet
 
 from apps.clusters.actions.locking import reindex
+from apps.clusters.locks import lock_all
 from apps.clusters.models import BLOCKED, Cluster
 from apps.policies import scan_queue
 from apps.policies.models import Policy
-from apps.projects.models import Project
 
 
 def reached_by(policy: Policy) -> QuerySet[Cluster]:
     return Cluster.objects.filter(Q(project=policy.project_id) if policy.project_id else Q())
 
 
-def lock(clusters: QuerySet[Cluster]) -> None:
-    """Call this before any row of a policy is changed, as syncs and scans take these locks before they change one."""
-    projects = Project.objects.filter(pk__in=clusters.values("project")).order_by("pk")
-    for rows in (projects, clusters.order_by("project_id", "pk")):
-        list(rows.select_for_update(no_key=True).values_list("pk"))
-
-
 def lock_one(cluster: Cluster) -> None:
-    lock(Cluster.objects.filter(pk=cluster.pk))
+    lock_all(Cluster.objects.filter(pk=cluster.pk))
 
 
 def shaped_by(policy: Policy) -> list[Cluster]:

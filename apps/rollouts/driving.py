@@ -14,7 +14,7 @@ from apps.rollouts import health, undoing
 from apps.rollouts.events import record_rollout
 from apps.rollouts.following import follow_plans
 from apps.rollouts.models import Rollout, Target
-from apps.rollouts.starting import Waits, start_next
+from apps.rollouts.starting import Waits, start_next, withdraw_unproved
 from apps.rollouts.targets import editing
 from pilotage.wording import listed
 
@@ -65,11 +65,12 @@ def _go_on(rollout: Rollout, targets: list[Target]) -> None:
     while rollout.stage < len(rollout.laid_out):
         in_stage = [each for each in targets if each.stage == rollout.stage]
         if not _is_passed(rollout, in_stage):
-            _set_status(rollout, targets, in_stage, start_next(rollout, in_stage))
+            _set_status(rollout, targets, in_stage, start_next(rollout, targets, in_stage))
             return
         if any(each.state == State.APPLIED for each in in_stage):
             message = f"passed the stage {rollout.laid_out[rollout.stage].name} of {rollout}"
             record_rollout(rollout, None, "stage_passed", message)
+        withdraw_unproved(rollout, targets, in_stage)
         rollout.stage, rollout.soak_until = rollout.stage + 1, None
     end(rollout, targets, Status.DONE, None, f"finished {rollout}")
 

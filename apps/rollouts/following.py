@@ -20,16 +20,19 @@ State, Status = Target.State, Plan.Status
 def follow_plans(rollout: Rollout, all_targets: list[Target]) -> None:
     unwritten = Plan.objects.filter(targets__rollout=rollout, status__in=(Status.READY, Status.APPROVED))
     overtaken = set(unwritten.filter(OVERTAKEN).values_list("pk", flat=True))
+    has_begun = rollout.holds or not all(each.is_untouched for each in all_targets)
     for target in all_targets:
         if target.plan.status == Status.APPLYING and target.state in Target.UNSTARTED:
             target.move(State.APPLYING)
         elif target.state in (*Target.UNSTARTED, State.APPLYING) and target.plan.status != Status.APPLYING:
             if target.plan.started_at:
                 _follow_written(target)
-            elif rollout.is_open:
-                _follow_unwritten(target, is_overtaken=target.plan_id in overtaken)
-            else:
+            elif not rollout.is_open:
                 target.move(State.UNTOUCHED)
+            elif target.plan.status == Status.SUPERSEDED:
+                _follow_successor(target, has_begun=has_begun)
+            else:
+                _follow_unwritten(target, is_overtaken=target.plan_id in overtaken)
 
 
 def _follow_written(target: Target) -> None:
@@ -56,8 +59,6 @@ def _follow_unwritten(target: Target, *, is_overtaken: bool) -> None:
     elif plan.status == Status.EMPTY:
         # What an earlier plan of this rollout wrote has still to prove itself.
         target.move(State.CHECKING if target.first_written_id else State.UNCHANGED)
-    elif plan.status == Status.SUPERSEDED:
-        _follow_successor(target)
     elif plan.status == Status.FAILED and (not plan.skipped or any(each["may_pass"] for each in plan.skipped)):
         _try_again(target, plan.error, at_once=False)
     else:
@@ -66,29 +67,38 @@ def _follow_unwritten(target: Target, *, is_overtaken: bool) -> None:
 
 def _try_again(target: Target, cause: str, *, at_once: bool) -> None:
     """Never with newer inputs, which would reach this cluster without having been through the stages before it."""
-    if target.message == OUTDATED:
+    if target.outdated:
         return
     if target.retry_at is None:
+        with cluster_transaction(target.cluster_id):  # The rollout takes over from the plan's own retry.
+            Plan.objects.filter(pk=target.plan_id).exclude(status__in=Plan.OPEN).update(due_at=None)
         doubled = FIRST_RETRY_SECONDS * 2 ** min(target.attempts, MOST_DOUBLINGS)
         target.retry_at = from_now(0 if at_once and not target.attempts else min(doubled, LONGEST_RETRY_SECONDS))
     if target.retry_at > timezone.now():
         target.move(State.STUCK, cause)
     elif targets.has_newer_inputs(target):
-        target.retry_at = None
-        target.move(State.STUCK, OUTDATED)
+        _outdate(target)
         target.cluster.ask_for_plan()
     else:
         target.attempts += 1
         targets.plan_again(target)
 
 
-def _follow_successor(target: Target) -> None:
+def _outdate(target: Target) -> None:
+    target.outdated, target.retry_at = True, None
+    target.move(State.STUCK, OUTDATED)
+
+
+def _follow_successor(target: Target, *, has_begun: bool) -> None:
     later = target.cluster.plans.filter(pk__gt=target.plan_id, purpose=Plan.Purpose.SYNC)
-    if successor := later.exclude(status=Status.SUPERSEDED).first():
-        Plan.objects.filter(pk=successor.pk).update(seeks_rollout=False)
-        targets.adopt(target, successor)
-    else:
+    if (successor := later.exclude(status=Status.SUPERSEDED).first()) is None:
         target.move(State.UNCHANGED, "Its changes are no longer pending.")
+    elif has_begun and (target.outdated or targets.has_newer_inputs(target)):
+        _outdate(target)
+    else:
+        with cluster_transaction(target.cluster_id):
+            Plan.objects.filter(pk=successor.pk).update(seeks_rollout=False)
+        targets.adopt(target, successor)
 
 
 def _carry_approvals(target: Target) -> None:

@@ -25,16 +25,23 @@ _WORTH_TAKING = (*Plan.UNSTARTED, Status.FAILED)
 
 
 def gather(project: Project, editor: User | None = None) -> None:
-    """A change that reaches clusters a few at a time ends in one rollout. A person's edit is kept apart from others."""
-    concerned = Q(
-        pk__in=[*_open(project).filter(targets__cluster__plans__seeks_rollout=True).values_list("pk", flat=True)]
-    )
-    if not (plans := _unplaced(project)):
-        return
-    if editor is None:
+    """One change ends in one rollout, however it arrives. A person's edit is kept apart from other changes."""
+    with_news = _open(project).filter(holds=False, targets__cluster__plans__seeks_rollout=True)
+    concerned = Q(pk__in=list(with_news.values_list("pk", flat=True)))
+    plans = _unplaced(project)
+    hosts = _open(project).filter(concerned if editor else concerned | Q(created_by=None), automatic=True, holds=False)
+    host = next(filter(_is_untouched, hosts), None)
+    sharing = list(filter(_is_untouched, _open(project).filter(concerned)))
+    if plans or len(sharing) > 1:
+        for other in (each for each in sharing if each != host):
+            supersede(other, None, "a newer change has more clusters")
+        plans |= _unplaced(project)
+    if plans and editor is None:
         waiting = Plan.objects.filter(automatic=True, unattended=False, purpose=Plan.Purpose.SYNC)
         plans = _newest(_outside_rollouts(waiting.filter(status__in=Plan.UNAPPROVED), project)) | plans
-    _house(project, editor, _open(project).filter(concerned if editor else concerned | Q(created_by=None)), plans)
+    taken = [plan for plan in plans.values() if plan.status in _WORTH_TAKING]
+    if taken and (host or len(taken) > 1 or taken[0].cluster.applies_by_itself):
+        _place(host or _new(project, editor), taken)
 
 
 def supersede(rollout: Rollout, actor: User | None, why: str) -> None:
@@ -74,13 +81,6 @@ def _unplaced(project: Project) -> dict[int, Plan]:
     return _newest(fresh)
 
 
-def _house(project: Project, actor: User | None, hosts: QuerySet[Rollout], found: dict[int, Plan]) -> None:
-    plans = [plan for plan in found.values() if plan.status in _WORTH_TAKING]
-    host = next(filter(_is_untouched, hosts.filter(automatic=True, holds=False)), None)
-    if plans and (host or len(plans) > 1 or plans[0].cluster.applies_by_itself):
-        _place(host or _new(project, actor), plans)
-
-
 def _let_go(target: Target) -> None:
     cluster = target.cluster
     has_plan = cluster.plans.filter(pk__gt=target.plan_id, purpose=Plan.Purpose.SYNC, status__in=Plan.OPEN).exists()
@@ -105,33 +105,32 @@ def _take_news(rollout: Rollout, plans: dict[int, Plan]) -> None:
             for target in changed.difference(planned):
                 targets.retire(target)
             for target in planned:
-                _take(rollout, target, plans[target.cluster_id])
+                _take(rollout, target, plans[target.cluster_id], is_new=target in changed)
     if is_outdated:
         supersede(rollout, None, "there are newer changes")
     else:
         _stop_seeking(list(Plan.objects.filter(seeks_rollout=True, cluster__targets__rollout=rollout)))
 
 
-def _take(rollout: Rollout, target: Target, plan: Plan) -> None:
-    if _is_held_back(target):
+def _take(rollout: Rollout, target: Target, plan: Plan, *, is_new: bool) -> None:
+    if _is_held_back(target) and not is_new:
         ended = {"status": Status.SUPERSEDED, "due_at": None, "finished_at": plan.created_at}
         with cluster_transaction(target.cluster_id):
             Plan.objects.filter(pk=plan.pk, automatic=True, status__in=Plan.UNAPPROVED).update(**ended)
     elif plan != target.plan:
         targets.adopt(target, plan)
         rollout.stage = min(rollout.stage, target.stage)
-        rollout.save(update_fields=["stage"])
+        rollout.emergency_reason = "" if is_new else rollout.emergency_reason
+        rollout.save(update_fields=["stage", "emergency_reason"])
 
 
 def _is_held_back(target: Target) -> bool:
-    """What has failed is not tried again, with the same inputs, until a person resumes the rollout."""
-    return target.started and target.state in (*Target.SET_BACK, State.ROLLING_BACK)
+    """What has failed or was skipped is not tried again with the same inputs, unless a person asks."""
+    return target.state == State.SKIPPED or (target.started and target.state in Target.SET_BACK)
 
 
 def _is_untouched(rollout: Rollout) -> bool:
-    unwritten = (*Target.UNSTARTED, State.UNCHANGED, State.SKIPPED)
-    is_going = rollout.status not in Rollout.FAILED
-    return is_going and not rollout.targets.exclude(state__in=unwritten, first_written=None).exists()
+    return rollout.status not in Rollout.FAILED and all(each.is_untouched for each in rollout.targets.all())
 
 
 def _newest(plans: Iterable[Plan]) -> dict[int, Plan]:
@@ -163,4 +162,5 @@ def _place(rollout: Rollout, plans: Collection[Plan]) -> None:
             target.cleared = target.cleared and position == target.stage and not rollout.laid_out[position].own_approval
             target.stage = position
     rollout.stage, rollout.roll_back = 0, strategy is None or strategy.roll_back
-    rollout.save(update_fields=["stages", "stage", "roll_back"])
+    rollout.emergency_reason = "" if plans else rollout.emergency_reason
+    rollout.save(update_fields=["stages", "stage", "roll_back", "emergency_reason"])

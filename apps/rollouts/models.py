@@ -133,7 +133,7 @@ class Target(models.Model):
     UNSTARTED = (State.PLANNING, State.WAITING, State.STUCK)
     IN_FLIGHT = (State.APPLYING, State.CHECKING)
     PASSED = (State.APPLIED, State.UNCHANGED, State.SKIPPED)
-    SET_BACK = (State.FAILED, State.ROLLED_BACK)
+    SET_BACK = (State.FAILED, State.ROLLING_BACK, State.ROLLED_BACK)
 
     rollout = models.ForeignKey(Rollout, models.CASCADE, related_name="targets")
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="targets")
@@ -156,6 +156,7 @@ class Target(models.Model):
 
     cleared = models.BooleanField(default=False, help_text="Approved through the rollout, which may thus start it.")
     started = models.BooleanField(default=False, help_text="The rollout started it, and not a person from its plan.")
+    outdated = models.BooleanField(default=False, help_text="Its plan is void, and its inputs have moved on.")
     attempts = models.PositiveSmallIntegerField(default=0, help_text="How often in a row it was planned again.")
     retry_at = models.DateTimeField(null=True)
     unsettled_since = models.DateTimeField(null=True)
@@ -173,6 +174,18 @@ class Target(models.Model):
     @property
     def place(self) -> Place:
         return self.cluster.place
+
+    @property
+    def is_being_written(self) -> bool:
+        return any(plan and plan.status == Plan.Status.APPLYING for plan in (self.plan, self.undo_plan))
+
+    @property
+    def can_be_skipped(self) -> bool:
+        return self.state in (*self.UNSTARTED, *self.SET_BACK, self.State.CHECKING) and not self.is_being_written
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.state in (*self.UNSTARTED, self.State.UNCHANGED, self.State.SKIPPED) and not self.first_written_id
 
     def move(self, state: "Target.State", message: str = "") -> None:
         self.state, self.message = state, message

@@ -1,18 +1,13 @@
 """Whose turn it is in the present stage, and what each of the others is waiting for."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Q
-
 from apps.clusters.locks import cluster_transaction
-from apps.clusters.models import Cluster, Health, Instance
 from apps.plans import automation, gates
-from apps.plans.models import Change, Pause, Plan, PlannedInstance
+from apps.plans.models import Change, Pause, Plan
+from apps.rollouts.lagging import Lag
 from apps.rollouts.models import Rollout, Target
-from apps.rollouts.targets import member
-from pilotage.fleet.stages import position_of
 
 NEEDS_APPROVAL = "Needs approval."
 
@@ -28,11 +23,11 @@ class Waits:
     approved: bool = False
 
 
-def start_next(rollout: Rollout, in_stage: list[Target]) -> Waits:
+def start_next(rollout: Rollout, all_targets: list[Target], in_stage: list[Target]) -> Waits:
     stage, waits = rollout.laid_out[rollout.stage], Waits()
     waiting = [each for each in in_stage if each.state == State.WAITING]
     room = stage.at_once - sum(map(_takes_room, in_stage))
-    facts = _Facts(rollout, waiting)
+    facts = _Facts(rollout, all_targets, waiting)
     for target in waiting:
         is_approved = target.cleared and target.plan.status == Plan.Status.APPROVED
         if not is_approved and (cause := facts.why_a_person(target)):
@@ -46,6 +41,16 @@ def start_next(rollout: Rollout, in_stage: list[Target]) -> Waits:
         elif _start(rollout, target, by_rule=not is_approved):
             room -= 1
     return waits
+
+
+def withdraw_unproved(rollout: Rollout, all_targets: list[Target], passing: list[Target]) -> None:
+    """An approval was for a change that goes through every stage. One that a stage could not plan needs another."""
+    planned = (each for each in passing if each.state != State.SKIPPED)
+    if left_out := {(each.cluster_id, skip["instance"]) for each in planned for skip in each.plan.skipped}:
+        later = [each for each in all_targets if each.stage > rollout.stage and each.cleared]
+        lag = Lag(rollout, all_targets, later)
+        for target in later:
+            target.cleared = not any((row.cluster_id, row.name) in left_out for row in lag.behind(target))
 
 
 def _takes_room(target: Target) -> bool:
@@ -65,27 +70,23 @@ def _start(rollout: Rollout, target: Target, *, by_rule: bool) -> bool:
 class _Facts:
     """Each is read once for the whole stage, and only if it is needed."""
 
-    def __init__(self, rollout: Rollout, waiting: list[Target]) -> None:
-        self._rollout, self._plans = rollout, [each.plan_id for each in waiting]
+    def __init__(self, rollout: Rollout, all_targets: list[Target], waiting: list[Target]) -> None:
+        self._rollout, self._waiting, self._lag = rollout, waiting, Lag(rollout, all_targets, waiting)
 
     def why_a_person(self, target: Target) -> str:
         """Empty if the cluster's own rule approves its plan."""
         rollout = self._rollout
+        if not rollout.undoes_id and (behind := self._lag.behind(target)):
+            return f"Needs approval. In an earlier stage, {behind[0]} is pending, unhealthy or has not soaked."
         if not (rollout.automatic and target.cluster.applies_by_itself) or rollout.laid_out[target.stage].own_approval:
             missing = gates.approvals_missing(target.plan)
             return f"Needs {missing} more approval{'s' * (missing > 1)}." if target.cleared else NEEDS_APPROVAL
-        if target.plan_id in self._confirming:
-            return "Needs approval, as a change needs confirming."
-        for row in self._unproven:
-            is_same = row.name in self._changed[target.plan_id] or row.template_id in self._templates[target.plan_id]
-            if is_same and position_of(rollout.laid_out, member(row.cluster)) < target.stage:
-                return f"Needs approval, as {row} is pending or unhealthy in an earlier stage."
-        return ""
+        return "Needs approval, as a change needs confirming." if target.plan_id in self._confirming else ""
 
     def pause_over(self, target: Target) -> str:
         """A rollback is what a person who has paused everything may well want next."""
         for pause in () if self._rollout.undoes_id else self._pauses:
-            is_ours = pause.instance is None or pause.instance.name in self._changed[target.plan_id]
+            is_ours = pause.instance is None or pause.instance.name in self._lag.changed[target.plan_id]
             if pause.cluster_id in (None, target.cluster_id) and is_ours:
                 return f"Automation is paused for {pause}: {pause.reason}"
         return ""
@@ -96,31 +97,5 @@ class _Facts:
 
     @cached_property
     def _confirming(self) -> set[int]:
-        return set(Change.objects.filter(plan__in=self._plans).exclude(confirmation="").values_list("plan", flat=True))
-
-    @cached_property
-    def _changed(self) -> dict[int, set[str]]:
-        names = defaultdict(set)
-        for plan, name in PlannedInstance.objects.filter(plan__in=self._plans, changed=True).values_list(
-            "plan", "name"
-        ):
-            names[plan].add(name)
-        return names
-
-    @cached_property
-    def _templates(self) -> dict[int, set[int]]:
-        templates = defaultdict(set)
-        rows = Instance.objects.filter(cluster__plans__in=self._plans, template__isnull=False)
-        for plan, name, template in rows.values_list("cluster__plans", "name", "template"):
-            if name in self._changed[plan]:
-                templates[plan].add(template)
-        return templates
-
-    @cached_property
-    def _unproven(self) -> list[Instance]:
-        """However it came about: a halt, an abort, a skip, or a change that was planned apart."""
-        clusters = Cluster.objects.filter(project=self._rollout.project_id, connection__isnull=False, orphaned=False)
-        rows = Instance.objects.filter(cluster__in=clusters)
-        return list(
-            rows.filter(Q(pk__in=rows.pending()) | Q(health=Health.FAILED)).select_related("cluster__environment")
-        )
+        asking = Change.objects.filter(Change.NEEDING_A_PERSON, plan__in=[each.plan_id for each in self._waiting])
+        return set(asking.values_list("plan", flat=True))

@@ -1,20 +1,25 @@
 """The part that rollouts have in the sweep. A project's lock makes any number of sweeps at once safe."""
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from apps.base import failures
+from apps.clusters.models import Cluster
 from apps.plans.models import Plan
 from apps.projects.models import Project
 from apps.projects.revisions import locked
 from apps.rollouts import driving, gathering
-from apps.rollouts.models import Rollout, Target
+from apps.rollouts.models import Rollout, Strategy, Target
 
 # An aborted rollout may still have an apply to see to its end.
 _UNFINISHED = Target.objects.filter(state__in=(*Target.IN_FLIGHT, Target.State.ROLLING_BACK))
 
 
 def held_clusters() -> Q:
-    return Q(pk__in=Target.objects.filter(rollout__holds=True).values("cluster"))
+    """A change that waits on one cluster waits on the project's others, or it would reach them out of turn."""
+    held = Target.objects.filter(rollout__holds=True)
+    waiting = held.filter(cluster__inputs_version__gt=F("cluster__planned_version")).values("rollout__project")
+    goes_alone = Q(apply_mode=Cluster.ApplyMode.AUTOMATIC) & ~Q(project__in=Strategy.objects.values("project"))
+    return Q(pk__in=held.values("cluster")) | (Q(project__in=waiting) & ~goes_alone)
 
 
 def sweep() -> None:

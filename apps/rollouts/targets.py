@@ -12,6 +12,7 @@ from apps.clusters.models import Cluster
 from apps.plans.models import Plan
 from apps.plans.queueing import queue_plan
 from apps.rollouts.models import Rollout, Target
+from apps.secrets.models import Use
 from pilotage.fleet.stages import Member
 from pilotage.objects import canonical
 
@@ -43,7 +44,10 @@ def inputs_mark(cluster: Cluster) -> str:
 
 
 def has_newer_inputs(target: Target) -> bool:
-    return target.plan.purpose == Plan.Purpose.SYNC and inputs_mark(target.cluster) != target.inputs
+    plan = target.plan
+    read_at = plan.planned_at or plan.finished_at or timezone.now()
+    rotated = Use.objects.filter(instance__cluster=target.cluster_id, changed_at__gt=read_at)
+    return plan.purpose == Plan.Purpose.SYNC and (inputs_mark(target.cluster) != target.inputs or rotated.exists())
 
 
 def new_target(rollout: Rollout, plan: Plan, stage: int = 0) -> Target:
@@ -60,7 +64,9 @@ def adopt(target: Target, plan: Plan) -> None:
     plan.cluster = target.cluster
     target.plan, target.undo_plan, target.failure = plan, None, ""
     target.inputs, target.seen_version = inputs_mark(target.cluster), target.cluster.planned_version
-    target.cleared, target.retry_at, target.unsettled_since = False, None, None
+    target.cleared = target.outdated = False
+    target.started = target.started and target.first_written_id is not None
+    target.retry_at = target.unsettled_since = None
     target.move(State.PLANNING)
 
 

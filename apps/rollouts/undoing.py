@@ -3,9 +3,10 @@
 from apps.clusters.locks import cluster_transaction
 from apps.plans import automation
 from apps.plans.instances import plan_before
-from apps.plans.models import Plan, PlannedInstance
+from apps.plans.models import Change, Plan, PlannedInstance
 from apps.plans.queueing import queue_plan
 from apps.rollouts.models import Rollout, Target
+from pilotage.wording import listed
 
 State, Status = Target.State, Plan.Status
 
@@ -24,8 +25,9 @@ def follow_rollbacks(rollout: Rollout, targets: list[Target]) -> None:
         plan = target.undo_plan
         assert plan
         if plan.status == Status.APPLIED:
-            target.first_written, target.instances = None, []
-            target.move(State.ROLLED_BACK)
+            target.instances = [name for name in target.instances if name not in plan.instances]
+            target.first_written = target.first_written if target.instances else None
+            target.move(State.ROLLED_BACK, _new_ones(target.instances))
         elif plan.status == Status.EMPTY:
             _leave(target, "A rollback would change nothing. Secrets keep their present values in one.")
         elif plan.status in (Status.READY, Status.APPROVED):
@@ -46,16 +48,29 @@ def _begin(target: Target) -> None:
     meddling = later.filter(changed=True, name__in=target.instances, plan__purpose__in=Plan.MOVING_INPUTS).first()
     if meddling:
         _leave(target, f"It is not rolled back, as plan {meddling.plan_id} has changed {meddling} since.")
-    elif (earlier := way_back(target)) is None:
+    elif (earlier := way_back(target)) is None or not (names := _installed_before(target)):
         _leave(target, "Nothing ran here before, so there is nothing to roll back to.")
     else:
-        fields = {"purpose": Plan.Purpose.ROLLBACK, "rollback_to": earlier, "instances": target.instances}
+        fields = {"purpose": Plan.Purpose.ROLLBACK, "rollback_to": earlier, "instances": names}
         target.undo_plan = queue_plan(target.cluster, automatic=True, staged=True, **fields)
         target.move(State.ROLLING_BACK)
 
 
+def _installed_before(target: Target) -> list[str]:
+    """Taking a new instance off again needs confirming, which must not hold up the rest."""
+    assert target.first_written
+    history = target.cluster.history.filter(instance__in=target.instances, at__lt=target.first_written.started_at)
+    return sorted(
+        name for name, snapshot in dict(history.order_by("id").values_list("instance", "snapshot")).items() if snapshot
+    )
+
+
+def _new_ones(names: list[str]) -> str:
+    return f"What was new here stays: {listed(names)}. Roll the rollout back to take that off." if names else ""
+
+
 def _start(rollout: Rollout, target: Target, plan: Plan) -> None:
-    if plan.status == Status.READY and plan.changes.exclude(confirmation="").exists():
+    if plan.status == Status.READY and plan.changes.filter(Change.NEEDING_A_PERSON).exists():
         target.message = f"Rolling it back needs confirming. Review {plan}."
     elif automation.unpaused(target.cluster, target.instances) != target.instances:
         target.message = f"Automation is paused here. Resume it, or apply {plan} yourself."

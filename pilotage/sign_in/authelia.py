@@ -121,6 +121,8 @@ def _oidc(app: App, settings: _Oidc) -> Part:
     method = settings.token_endpoint_auth_method or ("none" if settings.public else "client_secret_basic")
     if settings.public != (method == "none"):
         raise SettingsError("`config.token_endpoint_auth_method` must be `none` for a public client, and only for one.")
+    if settings.policy == "deny" and not settings.authorization_policy:
+        raise SettingsError("`config.policy: deny` would not reach OpenID Connect. Give `subject`, or remove `auth`.")
     encoding = _ENCODINGS.get(method)
     named = settings.authorization_policy or ("one_factor" if settings.policy == "one_factor" else "two_factor")
     factors = named if named == "one_factor" else "two_factor"

@@ -4,8 +4,9 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from apps.clusters.actions.locking import index_old_nodes
-from apps.clusters.models import Instance, Node
+from apps.clusters.models import Cluster, Instance, Node
+from apps.plans.models import Pause
+from apps.plans.upgrading import hold_old_nodes
 from pilotage.cli.main import main
 from pilotage.project.free_form import SettingsError
 from pilotage.project.k0s import k0sctl_file
@@ -117,6 +118,8 @@ def test_nodes_indexed_by_an_earlier_release_get_their_instance(upload):
     upload(dict(tree(FILES)))
     Instance.objects.filter(name="pilotage.nodes").delete()
     Node.objects.update(label_prefix="")
-    index_old_nodes()
+    Cluster.objects.update(apply_mode="automatic")
+    hold_old_nodes()
+    assert [each.instance.name for each in Pause.objects.all()] == ["pilotage.nodes"]
     assert Instance.objects.get(name="pilotage.nodes").pending
     assert {each.label_prefix for each in Node.objects.all()} == {"kustodian.io"}

@@ -50,7 +50,7 @@ FOR_OPERATORS = [
     "/rollouts/{rollout}/abort/",
     "/rollouts/{rollout}/roll-back/",
     "/projects/shop/rollouts/new/",
-    *(f"/clusters/staging/revision/{page}" for page in ("pin/", "unpin/", "new-file/")),
+    *(f"/clusters/staging/revision/{page}" for page in ("pin/", "unpin/", "new-file/", "previews/{preview}/")),
     *(f"/clusters/staging/revision/{page}/kustodian.yaml" for page in ("files", "remove-file")),
     *(
         f"/projects/shop/{page}/"
@@ -85,7 +85,7 @@ FOR_ADMINS_OF_EVERYTHING = [
 ]
 BUTTONS = [
     *(f"/rollouts/{{rollout}}/{verb}/" for verb in ("approve", "pause", "resume", "skip")),
-    *(f"/clusters/staging/{verb}/" for verb in ("accept-timezone", "revision/previews/{preview}")),
+    "/clusters/staging/accept-timezone/",
     *(f"/projects/shop/sources/{{source}}/{verb}/" for verb in ("refresh", "webhook", "webhook/remove")),
     *(f"/versions/{verb}/" for verb in ("{cell}/skip", "{cell}/skips/{skip}/remove", "rules/{bump_rule}/remove")),
     *(

@@ -1,5 +1,7 @@
 """Which plans become a rollout, and what newer ones do to it."""
 
+import pytest
+
 from apps.clusters.models import Cluster
 from apps.plans.models import Plan
 from apps.secrets.models import Use
@@ -7,9 +9,9 @@ from apps.versions.models import Cell
 from tests.support.access import eventually
 from tests.support.mapping import add_connector, map_secrets
 from tests.support.plans import App, config, deployment
-from tests.support.rollouts import greeter, versioned
+from tests.support.rollouts import BEHIND, EVERYWHERE, greeter, versioned
 
-EVERYWHERE = ["staging", "east", "west"]
+pytestmark = pytest.mark.slow
 
 
 def test_a_change_to_one_cluster_stays_a_plan(trio):
@@ -60,7 +62,7 @@ def test_with_stages_it_applies_in_its_turn_and_never_ahead_of_what_an_earlier_s
     assert (rollout["status"], trio.greetings["east"]) == ("ready", "hello")
     rollout.do("skip", cluster="staging")
     trio.sweep()
-    assert rollout.clusters["east"]["message"] == "Needs approval, as web is pending or unhealthy in an earlier stage."
+    assert rollout.clusters["east"]["message"] == BEHIND
 
     trio.automate("staging")
     trio.change(greeter("hey")).until("done")
@@ -107,6 +109,12 @@ def test_a_rotated_secret_is_one_rollout_that_never_shows_it(trio):
     assert (len(trio.rollouts), rollout["awaiting"]) == (2, EVERYWHERE)
     assert rollout["headline"] == "DB has a new value: 1 update"
     assert "-secret" not in trio.client.get(f"{rollout.path}changes/").text
+
+    trio.stage(second={"own_approval": True})
+    rollout.approve().until("ready", staging="applied")
+    trio.client.put("connectors/builtin/values/db/", {"value": "third-secret"})
+    rollout.until("superseded")
+    eventually(lambda: trio.latest()["awaiting"] == ["staging"])
 
 
 def test_a_rollout_is_asked_for_by_label_and_name_and_takes_the_place_of_one_that_waits(trio):

@@ -8,9 +8,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.plans.models import Plan
 from pilotage.sources.archive import read_archive, write_archive
 from tests.support.access import eventually
+from tests.support.people import make_user
+from tests.support.projects import document
 from tests.support.rollouts import greeter, versioned
 
 OBJECTS = "templates/web/app/objects.yaml"
+
+pytestmark = pytest.mark.slow
 
 
 def apply(trio, cluster):
@@ -147,3 +151,19 @@ def test_a_hotfix_that_is_not_valid_changes_nothing(pinned):
     refused = put_hotfix(pinned, "east", "templates/web/template.yaml", "kind: [")
 
     assert (refused.json()["code"], pin_of(pinned, "east")["pinned"]) == ("invalid_project", 1)
+
+
+def test_whoever_made_what_an_unpinning_brings_is_an_author(pinned, api):
+    pinned.gate(author_counts=False)
+    api(make_user("other", "admin")).delete("clusters/east/pin/")
+    pinned.sweep()
+
+    assert pinned.plan(Plan.objects.first().pk).post("approve").json()["code"] == "other_approver_needed"
+
+
+def test_a_revision_whose_nodes_are_pending_is_not_what_runs(trio):
+    trio.deploy()
+    node = document("Node", "a", {"role": "controller", "address": "127.0.0.1", "labels": {"a": "b"}}, cluster="east")
+    trio.client.put("projects/shop/files/clusters/east/nodes/a.yaml", node, content_type="application/octet-stream")
+
+    assert (pin_of(trio, "east")["running"], pin_of(trio, "west")["running"]) == (1, 2)

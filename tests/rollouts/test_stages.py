@@ -4,24 +4,10 @@ import pytest
 from django.utils import timezone
 
 from apps.plans.models import Plan
-from apps.rollouts.models import Rollout, Target
+from apps.rollouts.models import Target
 from tests.support.people import make_user
-from tests.support.plans import App, config, deployment
-from tests.support.rollouts import greeter
-
-EVERYWHERE = ("staging", "east", "west")
-
-
-def workload(image, state=None, **settings):
-    return App(deployment(image=image, state=state), **settings)
-
-
-def image_on(trio, cluster):
-    return trio.live(cluster, deployment())["spec"]["template"]["spec"]["containers"][0]["image"]
-
-
-def end_soak():
-    assert Rollout.objects.exclude(soak_until=None).update(soak_until=timezone.now()) == 1
+from tests.support.plans import App, config
+from tests.support.rollouts import EVERYWHERE, end_soak, greeter, image_on, workload
 
 
 def test_one_approval_takes_a_commit_through_the_stages_in_order_and_soaks_between(trio, api, approver):
@@ -45,6 +31,7 @@ def test_one_approval_takes_a_commit_through_the_stages_in_order_and_soaks_betwe
     assert (east.approved_by, east.finished_at < west.started_at) == (approver, True)
 
 
+@pytest.mark.slow
 def test_a_stage_with_its_own_approval_is_approved_only_once_it_is_reached(trio):
     trio.publish().stage(second={"own_approval": True})
     rollout = trio.latest()
@@ -66,10 +53,11 @@ def test_crashing_pods_halt_it_roll_their_stage_back_and_let_a_fix_start_over(tr
     assert trio.site.listed("pauses/") == []
 
     fix = trio.change(workload("app:3"))
-    assert (rollout.again()["status"], fix["status"], fix["awaiting"]) == ("superseded", "ready", list(EVERYWHERE))
+    assert (rollout.again()["status"], fix["status"], fix["awaiting"]) == ("superseded", "ready", EVERYWHERE)
     assert trio.plan(rollout.clusters["east"]["plan"])["status"] == "superseded"
 
 
+@pytest.mark.slow
 def test_a_workload_that_fails_while_it_soaks_fails_the_gate_and_a_retry_must_pass_it_too(trio):
     trio.environments.pop("west")
     trio.deploy(workload("app:1", wait=False)).stage({"soak_seconds": 2}, roll_back=False)
@@ -83,6 +71,7 @@ def test_a_workload_that_fails_while_it_soaks_fails_the_gate_and_a_retry_must_pa
     rollout.do("skip", cluster="staging").do("resume").until(east="failed")
 
 
+@pytest.mark.slow
 def test_a_paused_rollout_starts_nothing_and_an_aborted_one_leaves_the_rest_pending(trio):
     trio.deploy().stage({"soak_seconds": 3600})
     rollout = trio.change(greeter("hi")).approve().until(staging="applied").do("pause")
@@ -99,6 +88,7 @@ def test_a_paused_rollout_starts_nothing_and_an_aborted_one_leaves_the_rest_pend
     assert rollout.post("resume").json()["code"] == "wrong_state"
 
 
+@pytest.mark.slow
 def test_rolling_back_by_hand_is_a_rollout_of_its_own_from_the_last_stage_to_the_first(trio):
     rollout = trio.deploy().change(greeter("hi")).approve().until("done")
 
@@ -125,6 +115,7 @@ def test_a_plan_that_is_stale_at_its_turn_is_made_again_and_needs_a_new_approval
     assert trio.greetings["east"] == "hi"
 
 
+@pytest.mark.slow
 def test_a_newer_commit_waits_for_a_rollout_that_is_under_way(trio):
     trio.deploy().stage({"soak_seconds": 3600})
     rollout = trio.change(greeter("hi")).approve().until(staging="applied")
@@ -133,9 +124,10 @@ def test_a_newer_commit_waits_for_a_rollout_that_is_under_way(trio):
     end_soak()
     rollout.until("done")
     assert trio.greetings == dict.fromkeys(EVERYWHERE, "hi")
-    assert trio.latest()["awaiting"] == list(EVERYWHERE)
+    assert trio.latest()["awaiting"] == EVERYWHERE
 
 
+@pytest.mark.slow
 def test_a_hotfix_that_overtakes_a_plan_is_not_undone_and_newer_inputs_start_from_the_first_stage(trio):
     trio.deploy().stage({"soak_seconds": 3600})
     rollout = trio.change(greeter("hi")).approve().until(staging="applied")
@@ -146,9 +138,10 @@ def test_a_hotfix_that_overtakes_a_plan_is_not_undone_and_newer_inputs_start_fro
 
     rollout.until("superseded")
     assert trio.live("east")["data"] == {"greeting": "hi", "size": "9"}
-    assert trio.latest()["awaiting"] == list(EVERYWHERE)
+    assert trio.latest()["awaiting"] == EVERYWHERE
 
 
+@pytest.mark.slow
 def test_an_unreachable_cluster_holds_up_no_other_and_goes_on_with_its_approval_when_it_is_back(trio, proxy):
     trio.kubeconfigs["east"] = proxy.kubeconfig
     trio.deploy().stage(second={"at_once": 1})
@@ -168,6 +161,7 @@ def test_an_unreachable_cluster_holds_up_no_other_and_goes_on_with_its_approval_
     assert trio.greetings == dict.fromkeys(EVERYWHERE, "hi")
 
 
+@pytest.mark.slow
 def test_what_needs_confirming_is_confirmed_once_for_all_clusters(trio):
     trio.deploy(extra=App(config("extra"), preservation={"mode": "none"}))
     rollout = trio.change()
@@ -180,6 +174,7 @@ def test_what_needs_confirming_is_confirmed_once_for_all_clusters(trio):
     assert trio.live("west", config("extra")) is None
 
 
+@pytest.mark.slow
 def test_an_approver_of_one_environment_approves_and_sees_only_that(trio, api):
     rollout = trio.change()
     tester = api(make_user("tester", "approver", environment=Target.objects.first().cluster.environment))
@@ -189,6 +184,7 @@ def test_an_approver_of_one_environment_approves_and_sees_only_that(trio, api):
     assert rollout.until("ready", staging="applied")["awaiting"] == ["east", "west"]
 
 
+@pytest.mark.slow
 def test_a_pause_of_a_cluster_keeps_the_rollout_from_it(trio):
     rollout = trio.change()
     pause = trio.client.post("pauses/", {"cluster": "west", "reason": "An incident"}).json()
@@ -199,6 +195,7 @@ def test_a_pause_of_a_cluster_keeps_the_rollout_from_it(trio):
     rollout.until("done")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("health_gate", [True, False])
 def test_the_health_gate_gives_up_on_what_never_settles(trio, monkeypatch, health_gate):
     monkeypatch.setattr("apps.rollouts.health.SETTLING_SECONDS", 0.5)

@@ -144,6 +144,7 @@ def test_a_digest_is_as_authelia_writes_it():
     ("blocks", "message"),
     [
         ([OIDC | {"config": {}}], "`config.redirect_uris` is missing"),
+        ([configured(OIDC, policy="deny")], "would not reach OpenID Connect"),
         ([OIDC | {"type": "saml"}], "`type` must be one of oidc, proxy, header"),
         ([OIDC | {"app_name": "a b"}], "client id must be"),
         ([OIDC | {"external_host": "https://[x"}], "`external_host` must be an address"),

@@ -1,6 +1,7 @@
 """A project of several clusters, each a namespace of the lab, driven through the REST API with a real worker."""
 
 import pytest
+from django.utils import timezone
 
 from apps.plans import tasks
 from apps.plans.models import Plan
@@ -8,10 +9,12 @@ from apps.rollouts.models import Rollout
 from apps.rollouts.targets import new_target
 from pilotage.fleet.stages import Stage
 from tests.support.access import eventually
-from tests.support.plans import WORKING, App, PlanView, config
+from tests.support.plans import WORKING, App, PlanView, config, deployment
 from tests.support.projects import cluster_files
 
 PATIENCE = 120
+EVERYWHERE = ["staging", "east", "west"]
+BEHIND = "Needs approval. In an earlier stage, web is pending, unhealthy or has not soaked."
 STAGES = [{"name": "first", "environments": ["test"]}, {"name": "second", "environments": ["live"]}]
 
 
@@ -26,6 +29,18 @@ def versioned(text="hello"):
     return App(
         objects, variables={"size": "1", "password": {"default": "hunter2", "sensitive": True}}, versions=[entry]
     )
+
+
+def workload(image, state=None, **settings):
+    return App(deployment(image=image, state=state), **settings)
+
+
+def image_on(trio, cluster):
+    return trio.live(cluster, deployment())["spec"]["template"]["spec"]["containers"][0]["image"]
+
+
+def end_soak():
+    assert Rollout.objects.exclude(soak_until=None).update(soak_until=timezone.now()) == 1
 
 
 def stored_rollout(plan):

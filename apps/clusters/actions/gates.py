@@ -13,6 +13,7 @@ from apps.activity.actions import record
 from apps.base.errors import ActionError
 from apps.clusters.actions.locking import locked
 from apps.clusters.events import record_on
+from apps.clusters.locks import lock_all
 from apps.clusters.models import Cluster, Environment
 from pilotage.fleet.schedule import Freeze, Schedule, ScheduleError, Window, zone_named
 
@@ -31,6 +32,7 @@ class Gates(TypedDict, total=False):
 @transaction.atomic
 def set_gates(user: User, environment: Environment, **gates: Unpack[Gates]) -> None:
     require(user, Right.ADMINISTER, environment)
+    lock_all(environment.clusters.all())
     environment.refresh_from_db(from_queryset=Environment.objects.select_for_update(no_key=True))
     before, old, needed_people = _described(environment), environment.schedule, environment.needs_people
     schedule = Schedule(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from apps.base.errors import ConflictError
-from apps.clusters.indexing import index_instances, index_nodes
+from apps.clusters.indexing import index_instances
 from apps.clusters.inputs import OrphanedClusterError, files_of
 from apps.clusters.models import Cluster
 from apps.projects import revisions
@@ -33,14 +33,6 @@ def locked_files(cluster: Cluster) -> Iterator[model.Project]:
         if cluster.orphaned:
             raise OrphanedClusterError(cluster)
         yield files_of(cluster)
-
-
-def index_old_nodes() -> None:
-    """Give their instance to the nodes that were indexed by a release whose plans left nodes alone."""
-    for cluster in Cluster.objects.filter(orphaned=False, nodes__label_prefix="").distinct():
-        with locked_files(cluster) as files:
-            index_instances(cluster)
-            index_nodes(cluster, files.clusters[cluster.declared_name])
 
 
 def reindex(clusters: Iterable[Cluster]) -> None:

@@ -43,13 +43,13 @@ def hotfix_file(user: User, cluster: Cluster, path: str, content: bytes | None) 
         _hotfix(user, cluster, revisions.load_edit(tree), message, base.origins)
 
 
-def hotfix_files(
-    user: User, cluster: Cluster, files: model.Project, message: str, origins: Sequence[Mapping[str, str]]
-) -> None:
-    """Give a pinned cluster a whole tree, such as a branch that was cut from its commit."""
+def hotfix_files(user: User, cluster: Cluster, fixed: Revision, message: str, *, drop_hotfix: bool = False) -> None:
+    """Give a pinned cluster the files of an unsaved revision, such as a branch that was cut from its commit."""
     require(user, Right.OPERATE, cluster.project)
     with locked_files(cluster):
-        _hotfix(user, cluster, files, message, origins)
+        if not drop_hotfix:
+            _keep_hotfix(cluster, fixed, message)
+        _hotfix(user, cluster, project_of(fixed), message, fixed.origins)
 
 
 def commit_own_edit(user: User, cluster: Cluster, tree: Tree, message: str) -> bool:
@@ -87,13 +87,8 @@ def move_pin(user: User, cluster: Cluster, revision: Revision | None, *, drop_ho
         return
     if cluster.declared_name not in project_of(target).clusters:
         raise ActionError(f"Revision {target.number} has no cluster {cluster.declared_name}. Choose a later one.")
-    if not drop_hotfix and (lost := hotfixed_files_lost(cluster, target)):
-        raise ConflictError(
-            f"{cluster} has a hotfix of {listed(lost)}, which revision {target.number} does not have in that form. "
-            "Put the fix into the project first, or confirm that it is to be dropped.",
-            code="hotfix_would_be_lost",
-            details={"files": lost},
-        )
+    if not drop_hotfix:
+        _keep_hotfix(cluster, target, f"revision {target.number}")
     masked = _masked_overrides(cluster)
     cluster.pinned_revision = revision
     if not may(user, Right.OPERATE, cluster.project) and (shown := masked & _plain_variables(cluster)):
@@ -106,7 +101,7 @@ def move_pin(user: User, cluster: Cluster, revision: Revision | None, *, drop_ho
         ("pinned", f"to revision {target.number}") if revision else ("unpinned", "so that it follows its project")
     )
     record_on(cluster, user, f"cluster.{verb}", f"{verb} {cluster} {what}", before=numbers[0], after=numbers[1])
-    index_instances(cluster, user)
+    index_instances(cluster, user, *_authors_between(before, target))
     index_nodes(cluster, files_of(cluster).clusters[cluster.declared_name])
 
 
@@ -119,6 +114,16 @@ def hotfixed_files_lost(cluster: Cluster, target: Revision) -> list[str]:
     return sorted(path for path in {*base, *ours} if base.get(path) != ours.get(path) != theirs.get(path))
 
 
+def _keep_hotfix(cluster: Cluster, target: Revision, called: str) -> None:
+    if lost := hotfixed_files_lost(cluster, target):
+        raise ConflictError(
+            f"{cluster} has a hotfix of {listed(lost)}, which is not the same in {called}. "
+            "Put the fix there first, or confirm that it is to be dropped.",
+            code="hotfix_would_be_lost",
+            details={"files": lost},
+        )
+
+
 def _hotfix(
     user: User, cluster: Cluster, files: model.Project, message: str, origins: Sequence[Mapping[str, str]]
 ) -> None:
@@ -127,6 +132,15 @@ def _hotfix(
         fields = {"digest": digest, "origins": list(origins), "hotfix_of": base.hotfix_of or base}
         fixed = revisions.new_revision(user, cluster.project, files, f"Hotfix for {cluster}: {message}", **fields)
         move_pin(user, cluster, fixed, drop_hotfix=True)
+
+
+def _authors_between(before: Revision | None, target: Revision) -> list[User]:
+    """Moving a pin brings the work of whoever made the revisions on the way."""
+    start = before or target.project.revision
+    first = (start.hotfix_of or start).number if start else 0
+    passed = target.project.revisions.filter(number__gt=first, number__lt=(target.hotfix_of or target).number + 1)
+    passed = passed.filter(hotfix_of=None) | target.project.revisions.filter(pk=target.pk, number__gt=first)
+    return list(User.objects.filter(pk__in=passed.values("author")))
 
 
 def _pinned(cluster: Cluster) -> Revision:

@@ -38,7 +38,7 @@ class Pinning(Unpinning):
     )
 
 
-class HotfixChoice(Body):
+class HotfixChoice(Unpinning):
     preview = serializers.IntegerField(
         min_value=1, max_value=LARGEST_ID, help_text="Of a branch, a commit or an upload."
     )
@@ -92,9 +92,11 @@ class Hotfix(_OnCluster):
     @extend_schema(request=HotfixChoice)
     def post(self, request: Request, name: str) -> Response:
         """Give a pinned cluster the files of a preview, such as a branch that was cut from its commit."""
-        cluster, chosen = self.cluster, self.read(HotfixChoice)["preview"]
+        cluster, body = self.cluster, self.read(HotfixChoice)
         require(self.user, Right.OPERATE, cluster.project)
-        hotfix_from(self.user, cluster, self.find(Preview.objects.all(), pk=chosen))
+        hotfix_from(
+            self.user, cluster, self.find(Preview.objects.all(), pk=body["preview"]), drop_hotfix=body["drop_hotfix"]
+        )
         return self.described()
 
 

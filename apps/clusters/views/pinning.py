@@ -3,11 +3,10 @@
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from apps.accounts.access import Right, may, require
 from apps.base.errors import ConflictError
-from apps.base.views.requests import PageRequest, confirmation_page, form_page, posted, refusal_as_message
+from apps.base.views.requests import PageRequest, confirmation_page, form_page, posted
 from apps.clusters import actions
 from apps.clusters.actions.pinning import hotfixed_files_lost
 from apps.clusters.forms.clusters import PinForm
@@ -101,14 +100,21 @@ def remove_file(request: PageRequest, name: str, path: str) -> HttpResponse:
     return confirmation_page(request, cluster, act, title=f"Remove {path}?", effect=effect, submit="Remove file")
 
 
-@require_POST
 def take_preview(request: PageRequest, name: str, pk: int) -> HttpResponse:
     cluster = find_cluster(request, name)
     require(request.user, Right.OPERATE, cluster.project)
-    with refusal_as_message(request):
-        hotfix_from(request.user, cluster, get_object_or_404(cluster.project.previews, pk=pk))
-        return _after(request, cluster, f"{cluster} has the files of preview {pk}.")
-    return redirect("clusters:revision", cluster.name)
+    preview = get_object_or_404(cluster.project.previews, pk=pk)
+    lost = hotfixed_files_lost(cluster, preview.revision) if preview.digest else []
+
+    def act() -> HttpResponse:
+        hotfix_from(request.user, cluster, preview, drop_hotfix=bool(lost))
+        return _after(request, cluster, f"{cluster} has the files of {preview}.")
+
+    effect = f"{cluster} is pinned to the files of {preview.subject}, and planned."
+    effect += f" They replace its earlier hotfix of {listed(lost)}." if lost else ""
+    return confirmation_page(
+        request, cluster, act, title=f"Use {preview} as a hotfix?", effect=effect, submit="Use as hotfix"
+    )
 
 
 def _files(request: PageRequest, cluster: Cluster) -> Tree:

@@ -13,7 +13,7 @@ from apps.base.timing import claim_expiry
 from apps.clusters.actions import hotfix_files
 from apps.clusters.models import Cluster
 from apps.plans.models import Preview
-from apps.projects.contents import project_of, store_tree
+from apps.projects.contents import store_tree
 from apps.projects.fetching import git_origin_at
 from apps.projects.models import Project
 from pilotage.sources.tree import Tree
@@ -35,14 +35,14 @@ def preview_files(user: User, project: Project, tree: Tree, clusters: Iterable[s
     return _queue(user, Preview(project=project, digest=store_tree(tree)), clusters)
 
 
-def hotfix_from(user: User, cluster: Cluster, preview: Preview) -> None:
+def hotfix_from(user: User, cluster: Cluster, preview: Preview, *, drop_hotfix: bool = False) -> None:
     """Pin a cluster to the very files that were previewed."""
     require(user, Right.OPERATE, cluster.project)
     if preview.project_id != cluster.project_id:
         raise ActionError(f"Preview {preview.pk} is of another project than {cluster}.")
     if preview.due_at or preview.error:
         raise ConflictError(f"Preview {preview.pk} has no valid files. Wait for it, or mend them.", code="wrong_state")
-    hotfix_files(user, cluster, project_of(preview.revision), preview.subject, preview.origins)
+    hotfix_files(user, cluster, preview.revision, preview.subject, drop_hotfix=drop_hotfix)
 
 
 @transaction.atomic

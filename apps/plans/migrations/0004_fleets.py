@@ -16,6 +16,11 @@ class Migration(migrations.Migration):
             field=models.CharField(blank=True, help_text="The same for the same change on any cluster.", max_length=64),
         ),
         migrations.AddField(
+            model_name="change",
+            name="routine",
+            field=models.BooleanField(default=False, help_text="Automation needs no person to confirm it."),
+        ),
+        migrations.AddField(
             model_name="plan",
             name="authors",
             field=models.JSONField(default=list, help_text="The ids of those who asked for it, or changed its inputs."),

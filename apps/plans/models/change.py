@@ -34,6 +34,8 @@ class Change(NamedObject):
         DONE = "done"
         FAILED = "failed"
 
+    NEEDING_A_PERSON = ~models.Q(confirmation="") & models.Q(routine=False)
+
     plan = models.ForeignKey(Plan, models.CASCADE, related_name="changes")
     step = models.ForeignKey(Step, models.CASCADE, related_name="changes")
     action = models.CharField(max_length=16, choices=Action)
@@ -41,6 +43,7 @@ class Change(NamedObject):
     sides = EncryptedJSONField(help_text="The object before and after, with secrets masked.")
     intent = EncryptedJSONField(help_text="What to write, and the live state that approval binds to. Never shown.")
     confirmation = models.TextField(blank=True, help_text="What an approver must confirm. Like changes share it.")
+    routine = models.BooleanField(default=False, help_text="Automation needs no person to confirm it.")
     notes = models.JSONField(default=list, help_text="Sentences for the reviewer.")
     warnings = models.JSONField(default=list, help_text="What the API server warned of.")
     findings = models.JSONField(default=list, help_text="Each `policy`, `result`, `message` and `effect`.")

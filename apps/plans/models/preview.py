@@ -47,4 +47,4 @@ class Preview(models.Model):
     @property
     def revision(self) -> Revision:
         """Its files in the form that rendering takes. It is never saved."""
-        return Revision(project=self.project, digest=self.digest)
+        return Revision(project=self.project, digest=self.digest, origins=self.origins)

@@ -4,10 +4,11 @@ from django.db import transaction
 
 from apps.accounts.models import User
 from apps.activity.actions import record
+from apps.clusters.locks import lock_all
 from apps.clusters.models import Environment
 from apps.policies.actions.rights import require_admin
 from apps.policies.models import Policy, Setting
-from apps.policies.spreading import lock, reached_by, spread_from
+from apps.policies.spreading import reached_by, spread_from
 from pilotage.policy.modes import Mode
 
 _EVERYWHERE = "everywhere else"
@@ -17,7 +18,7 @@ _EVERYWHERE = "everywhere else"
 def set_modes(user: User, policy: Policy, modes: Mapping[Environment | None, Mode | None]) -> None:
     """No environment stands for the default, and no mode removes a setting. Those that are not named stay."""
     require_admin(user, policy)
-    lock(reached_by(policy))
+    lock_all(reached_by(policy))
     Policy.objects.filter(pk=policy.pk).select_for_update(no_key=True).values_list("pk").first()
     before = _described(policy)
     for environment, mode in modes.items():

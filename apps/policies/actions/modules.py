@@ -8,9 +8,10 @@ from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.base.errors import ActionError, ConflictError
 from apps.base.installation import keyring
+from apps.clusters.locks import lock_all
 from apps.clusters.models import Cluster
 from apps.policies.models import Module, Policy
-from apps.policies.spreading import lock, spread
+from apps.policies.spreading import spread
 from pilotage.policy.child.process import describe
 from pilotage.policy.findings import printable
 from pilotage.policy.helpers import require_label
@@ -24,7 +25,7 @@ def add_module(user: User, name: str, code: str, mode: Mode = Mode.ENFORCE) -> M
     require_label("module's name", name)
     fields = _fields(user, name, code)
     with transaction.atomic():
-        lock(Cluster.objects.all())
+        lock_all(Cluster.objects.all())
         module, created = Module.objects.get_or_create(name=name, defaults=fields)
         if not created:
             raise ConflictError(f"There is already a module {name}. Upgrade it, or rename this.", code="name_taken")
@@ -40,7 +41,7 @@ def upgrade_module(
     require(user, Right.ADMINISTER)
     fields = _fields(user, module.name, code)
     with transaction.atomic():
-        lock(Cluster.objects.all())
+        lock_all(Cluster.objects.all())
         if not Module.objects.filter(pk=module.pk).update(**fields):
             raise ConflictError(f"The module {module} has just been deleted.")
         new = Module.objects.get(pk=module.pk)
@@ -56,7 +57,7 @@ def upgrade_module(
 def delete_module(user: User, module: Module) -> None:
     """Where it is installed, a plan removes it."""
     require(user, Right.ADMINISTER)
-    lock(Cluster.objects.all())
+    lock_all(Cluster.objects.all())
     if Module.objects.filter(pk=module.pk).delete()[0]:
         record(user, "module.deleted", f"deleted the module {module}")
         _spread()

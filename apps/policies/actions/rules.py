@@ -7,11 +7,12 @@ from apps.accounts.access import Right, reach, require
 from apps.accounts.models import User
 from apps.activity.actions import record
 from apps.base.errors import ActionError, ConflictError
+from apps.clusters.locks import lock_all
 from apps.clusters.models import Cluster
 from apps.policies.actions.rights import require_admin
 from apps.policies.models import Policy
 from apps.policies.selection import stored_spec
-from apps.policies.spreading import lock, reached_by, shaped_by, spread, spread_from
+from apps.policies.spreading import reached_by, shaped_by, spread, spread_from
 from pilotage.objects import ObjectKey
 from pilotage.policy.child.rules import try_out
 from pilotage.policy.helpers import require_label
@@ -27,7 +28,7 @@ MOST_SAMPLES = 50
 def add_rule(user: User, name: str, text: str) -> Policy:
     require(user, Right.ADMINISTER)
     require_label("rule's name", name)
-    lock(Cluster.objects.all())
+    lock_all(Cluster.objects.all())
     policy, created = Policy.objects.get_or_create(name=name, defaults={"own_name": name, **_fields(user, name, text)})
     if not created:
         raise ConflictError(f"There is already a rule {name}. Choose another name.", code="name_taken")
@@ -40,7 +41,7 @@ def add_rule(user: User, name: str, text: str) -> Policy:
 def edit_rule(user: User, policy: Policy, text: str) -> None:
     require_admin(user, policy)
     _require_own(policy)
-    lock(reached_by(policy))
+    lock_all(reached_by(policy))
     before = policy.spec
     Policy.objects.filter(pk=policy.pk).update(**_fields(user, policy.name, text))
     policy.refresh_from_db()
@@ -56,7 +57,7 @@ def delete_rule(user: User, policy: Policy) -> None:
     """Where it is installed, a plan removes it."""
     require_admin(user, policy)
     _require_own(policy)
-    lock(reached_by(policy))
+    lock_all(reached_by(policy))
     shaped = shaped_by(policy)
     if Policy.objects.filter(pk=policy.pk).delete()[0]:
         record(user, "policy.deleted", f"deleted the rule {policy}", before=policy.spec)

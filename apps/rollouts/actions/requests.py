@@ -68,7 +68,7 @@ def roll_back(user: User, rollout: Rollout) -> Rollout:
     """Abort it if it is open, and ask for a rollout that takes back what it wrote, the last stage first."""
     require_steering(user, rollout)
     with locked(rollout.project):
-        if rollout.targets.filter(state__in=(Target.State.APPLYING, Target.State.ROLLING_BACK)).exists():
+        if any(each.is_being_written for each in rollout.targets.select_related("plan", "undo_plan")):
             raise ConflictError("A cluster is being written to. Wait for that, or abort first.", code="wrong_state")
         written = rollout.targets.exclude(first_written=None).select_related("cluster", "first_written__cluster")
         ways = {target: earlier for target in written.order_by("cluster") if (earlier := way_back(target))}

@@ -62,9 +62,9 @@ def resume(user: User, rollout: Rollout) -> None:
     require_steering(user, rollout)
     with changing(rollout, "resumed"), targets.editing(rollout) as all_targets:
         again = [each for each in all_targets if each.state in (State.STUCK, *Target.SET_BACK)]
-        if rollout.status == Status.ROLLING_BACK:
+        if any(each.is_being_written for each in again):
             raise ConflictError("It is being rolled back. Wait for that to end.", code="wrong_state")
-        if not again and rollout.status not in (Status.PAUSED, Status.HALTED):
+        if not again and rollout.status not in (Status.PAUSED, *Rollout.FAILED):
             raise ConflictError(f"Rollout {rollout.pk} has not stopped, and no cluster is stuck.", code="wrong_state")
         for target in again:
             if not targets.has_newer_inputs(target):
@@ -84,7 +84,7 @@ def skip(user: User, rollout: Rollout, cluster: Cluster) -> None:
     require_steering(user, rollout)
     with changing(rollout, "changed"), targets.editing(rollout) as all_targets:
         target = next(each for each in all_targets if each.cluster == cluster)
-        if target.state not in (*Target.UNSTARTED, *Target.SET_BACK, State.CHECKING):
+        if not target.can_be_skipped:
             state = target.get_state_display().lower()
             raise ConflictError(f"{cluster} is {state}, so it cannot be skipped.", code="wrong_state")
         _cancel(user, target)

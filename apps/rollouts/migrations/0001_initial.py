@@ -175,6 +175,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "outdated",
+                    models.BooleanField(default=False, help_text="Its plan is void, and its inputs have moved on."),
+                ),
+                (
                     "attempts",
                     models.PositiveSmallIntegerField(default=0, help_text="How often in a row it was planned again."),
                 ),

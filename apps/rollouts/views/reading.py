@@ -69,7 +69,6 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
     review = Review(request.user, rollout)
     changes = _changes(request, review)
     notes = _notes(review)
-    skippable = (*Target.UNSTARTED, *Target.SET_BACK, State.CHECKING)
     own = [each for each in review.awaiting if may(request.user, Right.APPROVE, each)]
     administered = reach(request.user, Right.ADMINISTER)
     context = {
@@ -85,8 +84,9 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         and failed_before(request, rollout.project_id, review.changes).exclude(rollout=rollout).first(),
         "notes": notes[:MOST_NOTES],
         "more_notes": len(notes[MOST_NOTES:]),
-        "skippable": [each for each in review.targets if each.state in skippable],
-        "is_stuck": any(each.state == State.STUCK for each in review.targets),
+        "skippable": [each for each in review.targets if each.can_be_skipped],
+        "may_retry": any(each.state in (State.STUCK, *Target.SET_BACK) for each in review.targets),
+        "is_being_written": any(each.is_being_written for each in review.targets),
         "has_written": any(each.first_written_id for each in review.targets) and not rollout.undoes_id,
         "has_news": rollout.holds
         and rollout.targets.filter(cluster__inputs_version__gt=F("cluster__planned_version")).exists(),

@@ -9,7 +9,7 @@ from django.core.management import BaseCommand, CommandError, call_command
 from apps.accounts.actions import create_first_admin
 from apps.accounts.models import User
 from apps.base import installation
-from apps.clusters.actions.locking import index_old_nodes
+from apps.plans.upgrading import hold_old_nodes
 from apps.site.management.locking import alone
 from apps.versions.indexing import index_missing
 
@@ -24,7 +24,7 @@ class Command(BaseCommand):
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
             installation.load()
             index_missing()
-            index_old_nodes()
+            hold_old_nodes()
             if not User.objects.exists():
                 self._create_admin()
 
