@@ -108,6 +108,9 @@ class PairsField(forms.Field):
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(f"{name}={text}" for name, text in value.items()) if isinstance(value, Mapping) else value
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(initial, data) and bool(initial or (data or "").strip())
+
     def to_python(self, value: Any) -> dict[str, str]:
         pairs: dict[str, str] = {}
         for number, line in enumerate((value or "").split("\n"), start=1):

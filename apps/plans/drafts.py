@@ -57,7 +57,9 @@ def prepare(plan: Plan) -> Draft:
     owned = inventory.read(cluster)
     applied = {row.name: row.applied_snapshot for row in rows if row.applied_snapshot}
     applied_specs = specs_of(applied.values())
-    if plan.purpose == Purpose.SYNC:
+    if plan.repeats:
+        goal = _as_planned(plan.repeats, applied)
+    elif plan.purpose == Purpose.SYNC:
         goal = _current_inputs(cluster)
     elif plan.preview:
         goal = _previewed(cluster, plan.preview.revision)
@@ -102,6 +104,15 @@ def _current_inputs(cluster: Cluster) -> Goal:
     taken, unrendered = snapshots.take(cluster, inputs)
     rendered = snapshots.rendered_of(taken.values())
     return Goal(taken, rendered, declared, inputs.revision, unrendered, inputs.cluster.notices, inputs.cluster.needs)
+
+
+def _as_planned(earlier: Plan, applied: Mapping[str, Snapshot]) -> Goal:
+    """The instances of an earlier plan as it had them, and the others as they are."""
+    parts = {part.name: part.snapshot for part in earlier.planned_instances.select_related("snapshot")}
+    wanted = {name: snapshot for name, snapshot in {**applied, **parts}.items() if snapshot}
+    rendered = snapshots.rendered_of(wanted.values())
+    unrendered = {each["instance"]: each["cause"] for each in earlier.skipped}
+    return Goal(wanted, rendered, {name: each.spec for name, each in rendered.items()}, earlier.revision, unrendered)
 
 
 def _previewed(cluster: Cluster, revision: Revision) -> Goal:

@@ -137,10 +137,13 @@ def _store_steps(plan: Plan, proposal: Proposal) -> list[Change]:
     rank = {action: number for number, action in enumerate(Action)}
     placed = [(row, change) for step, row in zip(proposal.steps, rows, strict=True) for change in step.changes]
     placed.sort(key=lambda each: (not each[1].is_blocked, rank[each[1].action], not each[1].confirmation))
-    return Change.objects.bulk_create((_change_row(plan, step, change) for step, change in placed), batch_size=500)
+    namesakes = Counter(_name_of(change) for _, change in placed)
+    return Change.objects.bulk_create(
+        (_change_row(plan, step, change, namesakes) for step, change in placed), batch_size=500
+    )
 
 
-def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
+def _change_row(plan: Plan, step: Step, change: model.Change, namesakes: Counter[object]) -> Change:
     return Change(
         plan_id=plan.pk,
         step_id=step.pk,
@@ -160,15 +163,20 @@ def _change_row(plan: Plan, step: Step, change: model.Change) -> Change:
         effect=next((each.effect for each in findings.in_order(change.findings)), ""),
         validated=change.validated,
         restarts=change.restarts,
-        likeness=_likeness(change),
+        likeness=_likeness(change, change.key.namespace if namesakes[_name_of(change)] > 1 else ""),
     )
 
 
-def _likeness(change: model.Change) -> str:
+def _name_of(change: model.Change) -> object:
+    """What an object is called on every cluster, though each may give it a namespace of its own."""
+    return change.owner.instance, change.key._replace(namespace="")
+
+
+def _likeness(change: model.Change, namespace: str) -> str:
     """Keyed, as it covers values that are stored only encrypted."""
     remarks = [change.confirmation, change.restarts, change.validated, findings.in_order(change.findings)]
     remarks += [change.notes, change.warnings, change.server_warnings]
-    said = [change.action.value, change.key, edits(change.before, change.after), *remarks]
+    said = [change.action.value, _name_of(change), namespace, edits(change.before, change.after), *remarks]
     return keyring().fingerprint(canonical(said))
 
 

@@ -38,4 +38,5 @@ def _revisions(plan: Plan, own: Revision | None, of_snapshots: Q) -> list[Revisi
 
 def _answers_inputs(plan: Plan) -> bool:
     """Whether it is the automatic plan, or takes its place. Any other may never be applied."""
-    return plan.purpose == Plan.Purpose.SYNC and (plan.automatic or replaces_automatic(plan.cluster, plan.instances))
+    is_of_today = plan.purpose == Plan.Purpose.SYNC and not plan.repeats_id
+    return is_of_today and (plan.automatic or replaces_automatic(plan.cluster, plan.instances))

@@ -20,6 +20,9 @@ from pilotage.wording import listed
 
 State, Status = Target.State, Rollout.Status
 
+# A cluster that is away for a minute must not cost an approval, nor one that stays away hold up newer changes.
+ATTEMPTS_HELD_FOR = 3
+
 _MOVING = ["status", "stage", "soak_until", "holds"]
 
 
@@ -46,7 +49,7 @@ def advance(rollout: Rollout) -> None:
 def end(rollout: Rollout, targets: list[Target], status: Rollout.Status, actor: User | None, message: str) -> None:
     for target in targets:
         if target.state in Target.UNSTARTED and target.plan.status != Plan.Status.APPLYING:
-            target.move(State.UNTOUCHED)
+            target.move(State.UNTOUCHED, target.message if target.state == State.STUCK else "")
     rollout.status, rollout.holds, rollout.soak_until, rollout.finished_at = status, False, None, timezone.now()
     rollout.save(update_fields=[*_MOVING, "finished_at"])
     record_rollout(rollout, actor, status.value, message)
@@ -87,7 +90,10 @@ def _is_passed(rollout: Rollout, in_stage: list[Target]) -> bool:
 
 def _set_status(rollout: Rollout, targets: list[Target], in_stage: list[Target], waits: Waits) -> None:
     under_way = [each for each in in_stage if each.state in Target.IN_FLIGHT or rollout.soak_until]
-    is_retrying = any(each.state == State.PLANNING and each.approved_plan_id for each in in_stage)
+    approved = (each for each in in_stage if each.cleared or each.approved_plan_id)
+    is_retrying = any(
+        each.state == State.PLANNING or (each.retry_at and each.attempts < ATTEMPTS_HELD_FOR) for each in approved
+    )
     rollout.holds = waits.approved or is_retrying or any(each.started for each in under_way)
     if under_way or (waits.for_time and not waits.for_a_person):
         rollout.status = Status.RUNNING

@@ -1,5 +1,6 @@
 """What each target's plan has come to. A plan may also be approved, applied or cancelled from its own page."""
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from apps.base.timing import from_now
@@ -12,14 +13,20 @@ from apps.rollouts.models import Rollout, Target
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 15, 3600
 MOST_DOUBLINGS = 8
+NO_LONGER_PENDING = "Its changes are no longer pending."
 OUTDATED = "Its plan no longer holds, and it has newer changes than this rollout's. They get a plan of their own."
 
 State, Status = Target.State, Plan.Status
+
+_VOID = (Status.FAILED, Status.BLOCKED, Status.STALE, Status.CANCELLED)
 
 
 def follow_plans(rollout: Rollout, all_targets: list[Target]) -> None:
     unwritten = Plan.objects.filter(targets__rollout=rollout, status__in=(Status.READY, Status.APPROVED))
     overtaken = set(unwritten.filter(OVERTAKEN).values_list("pk", flat=True))
+    later = Plan.objects.filter(cluster=OuterRef("cluster"), pk__gt=OuterRef("pk"), purpose=Plan.Purpose.SYNC)
+    void = Plan.objects.filter(targets__rollout=rollout, purpose=Plan.Purpose.SYNC, status__in=_VOID)
+    followed = set(void.filter(Exists(later.exclude(status__in=Plan.DROPPED))).values_list("pk", flat=True))
     has_begun = rollout.holds or not all(each.is_untouched for each in all_targets)
     for target in all_targets:
         if target.plan.status == Status.APPLYING and target.state in Target.UNSTARTED:
@@ -29,7 +36,7 @@ def follow_plans(rollout: Rollout, all_targets: list[Target]) -> None:
                 _follow_written(target)
             elif not rollout.is_open:
                 target.move(State.UNTOUCHED)
-            elif target.plan.status == Status.SUPERSEDED:
+            elif target.plan.status == Status.SUPERSEDED or target.plan_id in followed:
                 _follow_successor(target, has_begun=has_begun)
             else:
                 _follow_unwritten(target, is_overtaken=target.plan_id in overtaken)
@@ -76,6 +83,9 @@ def _try_again(target: Target, cause: str, *, at_once: bool) -> None:
         target.retry_at = from_now(0 if at_once and not target.attempts else min(doubled, LONGEST_RETRY_SECONDS))
     if target.retry_at > timezone.now():
         target.move(State.STUCK, cause)
+    elif targets.has_newer_inputs(target) and (interrupted := targets.interrupted_plan(target)):
+        target.attempts += 1
+        targets.plan_again(target, interrupted)
     elif targets.has_newer_inputs(target):
         _outdate(target)
         target.cluster.ask_for_plan()
@@ -91,8 +101,8 @@ def _outdate(target: Target) -> None:
 
 def _follow_successor(target: Target, *, has_begun: bool) -> None:
     later = target.cluster.plans.filter(pk__gt=target.plan_id, purpose=Plan.Purpose.SYNC)
-    if (successor := later.exclude(status=Status.SUPERSEDED).first()) is None:
-        target.move(State.UNCHANGED, "Its changes are no longer pending.")
+    if (successor := later.exclude(status__in=Plan.DROPPED).first()) is None:
+        target.move(State.UNCHANGED, NO_LONGER_PENDING)
     elif has_begun and (target.outdated or targets.has_newer_inputs(target)):
         _outdate(target)
     else:

@@ -15,6 +15,7 @@ from apps.plans.models import Plan
 from apps.projects.models import Project
 from apps.rollouts import driving, targets
 from apps.rollouts.events import record_rollout
+from apps.rollouts.following import NO_LONGER_PENDING
 from apps.rollouts.models import Rollout, Strategy, Target
 from apps.rollouts.targets import editing, member
 from pilotage.fleet.stages import position_of, the_rest, usual_stages
@@ -26,7 +27,8 @@ _WORTH_TAKING = (*Plan.UNSTARTED, Status.FAILED)
 
 def gather(project: Project, editor: User | None = None) -> None:
     """One change ends in one rollout, however it arrives. A person's edit is kept apart from other changes."""
-    with_news = _open(project).filter(holds=False, targets__cluster__plans__seeks_rollout=True)
+    news = Plan.objects.filter(seeks_rollout=True).exclude(status__in=Plan.DROPPED)
+    with_news = _open(project).filter(holds=False, targets__cluster__in=news.values("cluster"))
     concerned = Q(pk__in=list(with_news.values_list("pk", flat=True)))
     plans = _unplaced(project)
     hosts = _open(project).filter(concerned if editor else concerned | Q(created_by=None), automatic=True, holds=False)
@@ -104,6 +106,8 @@ def _take_news(rollout: Rollout, plans: dict[int, Plan]) -> None:
                 target.seen_version = target.cluster.planned_version
             for target in changed.difference(planned):
                 targets.retire(target)
+                if target.state == State.STUCK and not target.cluster.pending:
+                    target.move(State.UNCHANGED, NO_LONGER_PENDING)
             for target in planned:
                 _take(rollout, target, plans[target.cluster_id], is_new=target in changed)
     if is_outdated:
@@ -134,7 +138,7 @@ def _is_untouched(rollout: Rollout) -> bool:
 
 
 def _newest(plans: Iterable[Plan]) -> dict[int, Plan]:
-    live = (plan for plan in plans if plan.status not in (Status.SUPERSEDED, Status.CANCELLED))
+    live = (plan for plan in plans if plan.status not in Plan.DROPPED)
     return {plan.cluster_id: plan for plan in sorted(live, key=lambda plan: plan.pk)}
 
 

@@ -14,6 +14,7 @@ from apps.accounts.access import Right, may
 from apps.accounts.models import User
 from apps.plans import gates
 from apps.plans.models import Change, Plan
+from apps.projects.models import Revision
 from apps.rollouts.models import Rollout, Target
 from pilotage.fleet.stages import Stage
 from pilotage.objects import canonical
@@ -38,6 +39,7 @@ class Alike:
     change: Change
     targets: list[Target]
     others: list[Target]
+    namespaces: list[str]
 
     @property
     def is_shared(self) -> bool:
@@ -55,7 +57,7 @@ class Review:
     def __init__(self, user: User, rollout: Rollout) -> None:
         self.user, self.rollout = user, rollout
         self._seen = rollout.targets.all().visible_to(user)
-        self.targets = list(self._seen.whole())
+        self.targets = list(self._seen.whole().prefetch_related("plan__revision__author"))
         for target in self.targets:
             target.plan.cluster = target.cluster
         self.changing = [each for each in self.targets if each.plan.change_count]
@@ -123,6 +125,12 @@ class Review:
         return [each for each in self.changing if not (is_usual and likenesses[each.plan_id] == usual)]
 
     @property
+    def revisions(self) -> list[Revision]:
+        """Those that its changes were made from, the newest first."""
+        made_from = {each.plan.revision for each in self.changing if each.plan.revision}
+        return sorted(made_from, key=lambda revision: -revision.number)
+
+    @property
     def usual_count(self) -> int:
         return len(self.changing) - len(self.differing)
 
@@ -138,15 +146,17 @@ class Review:
 
     def alike(self, groups: Sequence[dict[str, Any]]) -> list[Alike]:
         samples = Change.objects.defer("intent").in_bulk([each["sample"] for each in groups])
-        plans = defaultdict(set)
+        plans, namespaces = defaultdict(set), defaultdict(set)
         members = self.changes.annotate(alike=_LIKENESS).filter(alike__in=[each["alike"] for each in groups])
-        for likeness, plan in members.values_list("alike", "plan"):
+        for likeness, plan, namespace in members.values_list("alike", "plan", "namespace"):
             plans[likeness].add(plan)
+            namespaces[likeness].add(namespace)
         return [
             Alike(
                 samples[group["sample"]],
                 [each for each in self.changing if each.plan_id in plans[group["alike"]]],
                 [each for each in self.changing if each.plan_id not in plans[group["alike"]]],
+                sorted(namespaces[group["alike"]]),
             )
             for group in groups
         ]

@@ -45,7 +45,7 @@ def inputs_mark(cluster: Cluster) -> str:
 
 def has_newer_inputs(target: Target) -> bool:
     plan = target.plan
-    read_at = plan.planned_at or plan.finished_at or timezone.now()
+    read_at = (plan.repeats or plan).planned_at or plan.finished_at or timezone.now()
     rotated = Use.objects.filter(instance__cluster=target.cluster_id, changed_at__gt=read_at)
     return plan.purpose == Plan.Purpose.SYNC and (inputs_mark(target.cluster) != target.inputs or rotated.exists())
 
@@ -70,10 +70,22 @@ def adopt(target: Target, plan: Plan) -> None:
     target.move(State.PLANNING)
 
 
-def plan_again(target: Target) -> None:
-    old = target.plan
+def plan_again(target: Target, repeats: Plan | None = None) -> None:
+    """Given a plan to repeat, it has that one's inputs, whatever has come since."""
     same = ("purpose", "automatic", "instances", "rollback_to_id", "created_by_id")
-    adopt(target, queue_plan(target.cluster, staged=True, **{name: getattr(old, name) for name in same}))
+    fields = {name: getattr(target.plan, name) for name in same}
+    inputs = target.inputs, target.seen_version
+    adopt(target, queue_plan(target.cluster, staged=True, repeats=repeats, **fields))
+    if repeats:
+        target.inputs, target.seen_version = inputs
+
+
+def interrupted_plan(target: Target) -> Plan | None:
+    """Return the plan whose turn had come when its cluster stopped answering, if that is why the target is stuck."""
+    plan = target.plan
+    if plan.status != Status.FAILED or plan.started_at or plan.purpose != Plan.Purpose.SYNC:
+        return None
+    return plan if plan.approved_at else plan.repeats
 
 
 def retire(target: Target) -> None:

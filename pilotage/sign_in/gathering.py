@@ -59,9 +59,10 @@ def gather(cluster: ResolvedCluster) -> list[Entry]:
 def file_of(cluster: ResolvedCluster, entries: list[Entry], provider: str, *, to_fill: bool = False) -> str:
     """Return a provider's file with placeholders. With `to_fill`, each of them is `"${NAME}"`.
 
-    One faulty app stops the whole file, since leaving it out would take its rules away.
+    One faulty app stops the whole file, since leaving it out would take its rules away. So does one whose provider
+    is unknown, which may be a misspelling of this one.
     """
-    own = [each for each in entries if each.written.provider == provider]
+    own = [each for each in entries if each.written.provider == provider or each.written.provider not in PROVIDERS]
     if problems := [f"The `auth` of {each.owner}: {each.problem}" for each in own if each.problem]:
         raise SettingsError("\n".join(problems))
     parts = [each.part for each in own if each.part]

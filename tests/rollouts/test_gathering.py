@@ -134,3 +134,24 @@ def test_a_rollout_is_asked_for_by_label_and_name_and_takes_the_place_of_one_tha
     assert (busy.status_code, busy.json()["code"]) == (409, "cluster_busy")
     asked.until("done")
     assert (trio.live("east"), trio.live("west", config())["data"]["greeting"]) == (None, "hello")
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_a_stuck_rollout_ends_once_its_cause_is_gone(trio, by_hand):
+    trio.environments.pop("west")
+    rollout = trio.deploy().change(App(config(**{"not a key!": "x"})))
+    assert rollout["status"] == "stuck"
+
+    trio.publish(greeter("mended" if by_hand else "hello"))
+    for plan in [trio.site.ask(cluster=name) for name in trio.environments] if by_hand else ():
+        plan.settled().apply()
+    rollout.until("done")
+
+
+def test_one_edit_is_the_same_in_each_clusters_own_namespace(trio):
+    trio.deploy().edit("west", {"data": {"greeting": "by hand"}})
+    rollout = trio.change(greeter("hi"))
+    shared, apart = trio.site.listed(f"{rollout.path}changes/")
+
+    assert (shared["clusters"], apart["clusters"], rollout["differing"]) == (["staging", "east"], ["west"], ["west"])
+    assert (len(shared["namespaces"]), [each["number"] for each in rollout["revisions"]]) == (2, [2])

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from apps.clusters.models import Cluster
 from apps.plans.models import Plan
-from tests.support.plans import App, config, deployment, job
+from apps.rollouts.models import Target
+from tests.support.plans import App, config, job
 from tests.support.rollouts import BEHIND, EVERYWHERE, end_soak, greeter, image_on, workload
 
 pytestmark = pytest.mark.slow
@@ -99,10 +100,10 @@ def test_a_skipped_cluster_stays_skipped(trio, proxy):
 
 def test_a_rollback_by_rule_runs_a_finished_job_again_and_leaves_what_is_new(trio):
     trio.environments.pop("west")
-    trio.deploy(App(deployment(), job(image="app:1"))).stage()
+    trio.deploy(workload("app:1"), jobs=App(job(image="app:1"))).stage()
     trio.automate("staging")
-    broken = App(deployment(image="app:2", state="crash"), job(image="app:2"), timeout="4s")
-    rollout = trio.change(broken, extra=App(config("extra"))).until("halted", staging="rolled_back")
+    rollout = trio.change(workload("app:2", "crash"), jobs=App(job(image="app:2")), extra=App(config("extra")))
+    rollout.until("halted", staging="rolled_back")
 
     assert rollout.clusters["staging"]["message"].startswith("What was new here stays: extra.")
     assert image_on(trio, "staging") == "app:1"
@@ -118,3 +119,21 @@ def test_stages_that_are_set_while_a_plan_waits_for_a_window_hold_for_it(trio):
     trio.stage()
     trio.gate(freezes=[])
     assert (trio.latest()["awaiting"], trio.greetings["east"]) == (EVERYWHERE, "hello")
+
+
+def test_a_cluster_that_was_away_at_its_turn_gets_what_was_approved_and_nothing_newer(trio, proxy):
+    trio.kubeconfigs["east"] = proxy.kubeconfig
+    trio.deploy().stage({"soak_seconds": 3600})
+    rollout = trio.change(greeter("one")).approve().until(staging="applied")
+    trio.publish(greeter("two"))
+    proxy.drop(times=None)
+    end_soak()
+
+    for _ in range(2):
+        rollout.until("stuck", east="stuck", west="applied")
+        trio.sweep()
+        Target.objects.exclude(retry_at=None).update(retry_at=timezone.now())
+        trio.sweep()
+        proxy.reset()
+    rollout.until("done")
+    assert trio.greetings == dict.fromkeys(EVERYWHERE, "one")

@@ -145,6 +145,7 @@ def test_a_digest_is_as_authelia_writes_it():
     [
         ([OIDC | {"config": {}}], "`config.redirect_uris` is missing"),
         ([configured(OIDC, policy="deny")], "would not reach OpenID Connect"),
+        ([OIDC, OIDC | {"provider": "authelai"}], "web/second: `provider` must be authelia or authentik"),
         ([OIDC | {"type": "saml"}], "`type` must be one of oidc, proxy, header"),
         ([OIDC | {"app_name": "a b"}], "client id must be"),
         ([OIDC | {"external_host": "https://[x"}], "`external_host` must be an address"),

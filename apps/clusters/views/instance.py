@@ -25,25 +25,12 @@ from pilotage.project.resolved import ResolvedInstance, Value
 STATES_IN_HISTORY = 10
 SECRETS_LISTED = 20
 
-ORIGINS = {
-    "override": "Override",
-    "instance": "Instance",
-    "cluster": "Cluster",
-    "default": "Template default",
-    "version": "Version entry",
-    "store": "Secret store",
-}
-
 
 @dataclass(frozen=True)
 class ValueRow:
     value: Value
     form: OverrideForm
     override: Override | None
-
-    @property
-    def origin(self) -> str:
-        return f"Group {self.value.group}" if self.value.group else ORIGINS[self.value.origin]
 
 
 def detail(request: PageRequest, cluster: str, name: str) -> HttpResponse:

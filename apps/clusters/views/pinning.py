@@ -30,6 +30,8 @@ def revision(request: PageRequest, name: str) -> HttpResponse:
     context: dict[str, object] = {"running": running_on(cluster)}
     if cluster.pinned_revision and may(request.user, Right.OPERATE, cluster.project):
         context["listing"] = file_listing(request, _files(request, cluster))
+        base = cluster.pinned_revision.hotfix_of
+        context["fixed"] = hotfixed_files_lost(cluster, base) if base else []
         context["previews"] = cluster.project.previews.filter(due_at=None, error="")[:PREVIEWS_OFFERED]
     return render(request, "clusters/revision.html", cluster_context(request, cluster) | context)
 

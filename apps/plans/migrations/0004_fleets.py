@@ -44,6 +44,17 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="plan",
+            name="repeats",
+            field=models.ForeignKey(
+                help_text="It has that plan's inputs, and not today's.",
+                null=True,
+                on_delete=django.db.models.deletion.RESTRICT,
+                related_name="+",
+                to="plans.plan",
+            ),
+        ),
+        migrations.AddField(
+            model_name="plan",
             name="seeks_rollout",
             field=models.BooleanField(db_index=True, default=False, help_text="It may yet be taken into a rollout."),
         ),

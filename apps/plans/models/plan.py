@@ -52,6 +52,7 @@ class Plan(models.Model):
     MOVING_INPUTS = (Purpose.SYNC, Purpose.ROLLBACK)
     WORKING = (Status.QUEUED, Status.PLANNING, Status.APPLYING)
     UNAPPROVED = (Status.QUEUED, Status.PLANNING, Status.READY, Status.BLOCKED)
+    DROPPED = (Status.CANCELLED, Status.SUPERSEDED)
     UNSTARTED = (*UNAPPROVED, Status.APPROVED)
     OPEN = (*UNSTARTED, Status.APPLYING)
 
@@ -66,6 +67,9 @@ class Plan(models.Model):
     staged = models.BooleanField(default=False, help_text="A rollout made it.")
     held = models.JSONField(default=list, help_text="Instances that need a person, left to a plan that follows this.")
     rollback_to = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
+    repeats = models.ForeignKey(
+        "self", models.RESTRICT, null=True, related_name="+", help_text="It has that plan's inputs, and not today's."
+    )
     restart = models.JSONField(default=list, help_text="The keys of the objects to restart.")
     instances = models.JSONField(default=list, help_text="The instances asked for. Empty means all.")
     full = models.BooleanField(default=False, help_text="Dry-run every object, even those known to be unchanged.")

@@ -15,9 +15,7 @@ Status = Plan.Status
 WAITING = Q(~OVERTAKEN, status__in=(Status.READY, Status.APPROVED))
 WORKING = Q(status__in=Plan.WORKING)
 # A failure stops mattering once a later plan has been made for the cluster, unless that one was dropped.
-_followed = Plan.objects.filter(cluster=OuterRef("cluster"), pk__gt=OuterRef("pk")).exclude(
-    status__in=(Status.CANCELLED, Status.SUPERSEDED)
-)
+_followed = Plan.objects.filter(cluster=OuterRef("cluster"), pk__gt=OuterRef("pk")).exclude(status__in=Plan.DROPPED)
 FAILING = Q(~Exists(_followed), status__in=(Status.FAILED, Status.STALE, Status.BLOCKED), cluster__orphaned=False)
 
 

@@ -200,4 +200,4 @@ def _new_origins(plan: Plan) -> list[dict[str, str]]:
 
 
 def _newer(plan: Plan) -> Plan | None:
-    return plan.cluster.plans.filter(pk__gt=plan.pk).exclude(status__in=(Status.CANCELLED, Status.SUPERSEDED)).first()
+    return plan.cluster.plans.filter(pk__gt=plan.pk).exclude(status__in=Plan.DROPPED).first()

@@ -70,6 +70,8 @@ def resume(user: User, rollout: Rollout) -> None:
             if not targets.has_newer_inputs(target):
                 target.attempts = 0
                 targets.plan_again(target)
+            elif interrupted := targets.interrupted_plan(target):
+                targets.plan_again(target, interrupted)
             elif target.state != State.STUCK:
                 message = (
                     f"{target} has newer changes, which get a rollout of their own. Review that, or skip {target}."

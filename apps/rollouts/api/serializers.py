@@ -82,9 +82,16 @@ class ConfirmationSerializer(serializers.Serializer[Any]):
     clusters = serializers.IntegerField()
 
 
+class CarriedRevisionSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField()
+    commit = serializers.CharField()
+    author = serializers.CharField(source="author.username", allow_null=True, help_text="Of an upload or an edit.")
+
+
 class ReviewSerializer(serializers.Serializer[Review]):
     stages = ShownStageSerializer(many=True, help_text="Those that have clusters.")
     summary = serializers.DictField(child=serializers.IntegerField(), help_text="Counts by action, over all plans.")
+    revisions = CarriedRevisionSerializer(many=True, help_text="Those that its changes were made from.")
     differing = names(help_text="The clusters whose changes are not those that most have.")
     awaiting = names(help_text="The clusters that an approval is about now.")
     confirmations = serializers.SerializerMethodField()
@@ -119,4 +126,5 @@ class AlikeSerializer(serializers.Serializer[Alike]):
     change = ChangeSerializer(help_text="As one of the clusters has it. Lines that do not change may differ in others.")
     plan = serializers.IntegerField(source="change.plan_id", help_text="That cluster's plan.")
     clusters = names(source="targets")
+    namespaces = names(help_text="Those that the object has on them.")
     others = names(help_text="The clusters that have changes, and not this one.")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -22,11 +22,13 @@ from apps.rollouts import actions
 from apps.rollouts.models import Rollout, Target
 from apps.rollouts.review import Alike, Review
 from apps.rollouts.starting import NEEDS_APPROVAL
+from apps.rollouts.targets import has_newer_inputs
 from apps.rollouts.views.lookups import FAILING, WAITING, WORKING, failed_before, find_rollout, visible_rollouts
 from pilotage.objects import canonical
 
 MOST_NOTES = 12
 MOST_EVENTS = 30
+CLUSTERS_ASKED = 3
 
 State = Target.State
 _WORST_FIRST = (State.FAILED, State.ROLLING_BACK, State.ROLLED_BACK, State.STUCK, State.APPLYING, State.CHECKING)
@@ -70,6 +72,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
     changes = _changes(request, review)
     notes = _notes(review)
     own = [each for each in review.awaiting if may(request.user, Right.APPROVE, each)]
+    asking = [each for each in review.targets if each.cluster.inputs_version > each.cluster.planned_version]
     administered = reach(request.user, Right.ADMINISTER)
     context = {
         "title": f"Rollout {rollout.pk}",
@@ -88,8 +91,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "may_retry": any(each.state in (State.STUCK, *Target.SET_BACK) for each in review.targets),
         "is_being_written": any(each.is_being_written for each in review.targets),
         "has_written": any(each.first_written_id for each in review.targets) and not rollout.undoes_id,
-        "has_news": rollout.holds
-        and rollout.targets.filter(cluster__inputs_version__gt=F("cluster__planned_version")).exists(),
+        "has_news": rollout.holds and any(map(has_newer_inputs, asking[:CLUSTERS_ASKED])),
         "events": Event.objects.visible_to(request.user).filter(rollout=rollout)[:MOST_EVENTS],
         "may_steer": actions.may_steer(request.user, rollout),
         "may_hurry": all(administered.covers((each.cluster.environment or each).place) for each in review.targets),

@@ -18,6 +18,7 @@ from django.utils.text import Truncator
 
 from apps.base.views.links import NAVIGATION, Linked, trail_to, url_of
 from apps.projects.models import source
+from pilotage.project.resolved import Value
 
 register = template.Library()
 register.filter("url", url_of)
@@ -28,6 +29,14 @@ _LEVELS = {
     "info": ("info", "info"),
     "warning": ("warn", "alert"),
     "error": ("bad", "cross"),
+}
+_ORIGINS = {
+    "override": "Override",
+    "instance": "Instance",
+    "cluster": "Cluster",
+    "default": "Template default",
+    "version": "Version entry",
+    "store": "Secret store",
 }
 LONGEST_LITERAL = 200
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
@@ -106,6 +115,11 @@ def literal(value: object) -> SafeString:
 @register.filter
 def short_version(origin: source.SourceRevision | Mapping[str, str]) -> str:
     return source.short_version(origin) if isinstance(origin, Mapping) else str(origin)
+
+
+@register.filter
+def origin_of(value: Value) -> str:
+    return f"Group {value.group}" if value.group else _ORIGINS[value.origin]
 
 
 @register.filter
