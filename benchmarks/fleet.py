@@ -51,11 +51,10 @@ print(json.dumps({{"queries": len(queries), "seconds": samples[1:], "builds": Bu
 
 def fleet(options: Options) -> str:
     tree, ours, theirs = _project("fleet", CLUSTERS), Timings("Pilotage"), Timings("kustomize")
-    for turn in range(options.rounds):
+    for _ in range(options.rounds):
         with mock.patch.object(kustomize, "build", wraps=kustomize.build) as build:
             ours.add("render", _render(tree))
-        if turn == options.rounds // 2:
-            theirs.add("render", _build_each(tree))
+        theirs.add("render", _build_each(tree))
     ratio = median(theirs["render"]) / median(ours["render"])
     with running_rig() as rig:
         few, many = (_rollout(rig, name, count) for name, count in (("few", FEW_CLUSTERS), ("many", CLUSTERS)))
@@ -71,7 +70,7 @@ def fleet(options: Options) -> str:
             "Render every cluster",
             report.seconds(ours["render"]),
             report.seconds(theirs["render"]),
-            f"{ratio:.0f}×",
+            f"{ratio:.1f}×",
             report.verdict(f"{TIMES_FASTER}×", ratio >= TIMES_FASTER),
         ],
         [

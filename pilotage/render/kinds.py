@@ -55,6 +55,7 @@ def child_type(parent: str, step: str | int) -> str:
     return fields.get(step, ANY)
 
 
+@functools.lru_cache(4096)
 def field_type(model: str, path: FieldPath) -> str:
     """Return the type of the field at a path in an object of a model."""
     found = METADATA if path[0] == "metadata" else child_type(model, path[0])

@@ -7,6 +7,7 @@ import copy
 import hashlib
 import json
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
@@ -31,8 +32,9 @@ from pilotage.sources.tree import Tree
 
 __all__ = ["BuildCache", "MemoryCache", "Renderer", "refuse_duplicates"]
 
-# Many instances of one template then read its builds from the cache once.
-BUILDS_IN_MEMORY = 8
+# Instances of one template, and clusters with the same templates, then read each build from the cache once.
+BUILDS_IN_MEMORY = 32
+PARALLEL_BUILDS = 4
 
 # Where a value comes from changes nothing that is rendered. Edits of scalars count through the files that they give.
 _PROVENANCE: Any = {
@@ -57,6 +59,14 @@ class Renderer:
         """Name what an instance is built from, whatever its values."""
         specs = (each.model_copy(update={"scalar_edits": {}}) for each in _enabled(instance))
         return hashlib.sha256(canonical(self._builds(specs))).hexdigest()
+
+    def build_ahead(self, instances: Iterable[ResolvedInstance]) -> None:
+        """Run side by side the builds that these need. The rest of rendering is Python, and faster in one thread."""
+        specs = (spec for instance in instances for spec in _enabled(instance) if spec.has_files)
+        if new := [spec for spec in specs if overlay.build_settings(spec) not in self._inputs]:
+            with ThreadPoolExecutor(PARALLEL_BUILDS) as pool:
+                for spec in new:  # A failure is met again, with its instance's name, by `render`.
+                    pool.submit(lambda each: self._build(self._input(each)), spec)
 
     def render(self, instance: ResolvedInstance) -> RenderedInstance:
         rendered = []

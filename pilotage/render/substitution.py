@@ -6,6 +6,7 @@ So a result gets the type that Flux would give it, except where the field or the
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import Any
 
 from pilotage import kyaml
@@ -35,6 +36,11 @@ _OTHER_WAYS_OUT = (
     "If the text is not meant for Pilotage, write `$${` in place of `${`, set `substitute: declared` on the "
     f"kustomization, or annotate the object with `{EXEMPTION}: disabled`."
 )
+_QUOTES = ("'", '"')
+
+# A template's texts are the same on every cluster. Long ones are not kept, so that the cache stays small.
+_SHORT = 200
+_parse_short = lru_cache(4096)(envsubst.parse)
 
 
 class Substitution:
@@ -45,6 +51,7 @@ class Substitution:
         self._values: Mapping[str, Value] = spec.values
         self._length = 0
         self._parsed: dict[str, Parts] = {}
+        self._plain: dict[str, str] = {}
         self._used: dict[str, Value] = {}
         self.unknown: dict[str, Value] = {}
 
@@ -78,10 +85,22 @@ class Substitution:
         """A secret expands to the mask."""
         self._used.clear()
         pieces = envsubst.expand(parts, self._lookup)
-        self._length += sum(map(len, pieces))
+        self._count(sum(map(len, pieces)))
+        return pieces
+
+    def remember(self, source: str, text: str) -> None:
+        """Keep what a text with no secret gives in a string field. Names, labels and selectors repeat one another."""
+        self._plain[source] = text
+
+    def as_before(self, source: str) -> str | None:
+        if (text := self._plain.get(source)) is not None:
+            self._count(len(text))
+        return text
+
+    def _count(self, length: int) -> None:
+        self._length += length
         if self._length > MAX_SUBSTITUTED:
             raise RenderError(f"values add more than {MAX_SUBSTITUTED:,} characters. Make them shorter.")
-        return pieces
 
     def recipe(self, source: str) -> TextRecipe | None:
         """If the text that was last expanded holds a secret, return how to expand it once the secret is known."""
@@ -182,19 +201,31 @@ class _Walk:
         return "".join(pieces) if quoted is None else quoted
 
     def _scalar(self, source: str, path: FieldPath) -> Any:
+        wanted = field_type(self._model, path)
+        if wanted == "string" and (known := self._substitution.as_before(source)) is not None:
+            return known
         parts, pieces = self._expand(source, path)
         text = "".join(pieces)
         if recipe := self._substitution.recipe(source):
-            if field_type(self._model, path) not in ("string", "int-or-string", ANY):
+            if wanted not in ("string", "int-or-string", ANY):
                 problem = (
                     f"{' and '.join(recipe.secrets)} is secret, and a secret is always text, which this field is not."
                 )
                 raise field_error(self._manifest, path, f"{problem} Use a plain variable.")
             return self._sealer.field(path, recipe, _between_quotes(source, parts, pieces, literal=True) or text)
+        if not text.startswith(_QUOTES):
+            self._substitution.remember(source, text)
+            if wanted == "string":
+                return text
+        return self._converted(source, parts, pieces, path, wanted)
+
+    def _converted(self, source: str, parts: Parts, pieces: list[str], path: FieldPath, wanted: str) -> Any:
+        """Give a text with no secret the type that its field or its variable asks for."""
+        text = "".join(pieces)
         names = [part.name for part in parts if isinstance(part, Reference)]
         if not names:
             return text
-        declared, wanted = self._substitution.declared_type(parts), field_type(self._model, path)
+        declared = self._substitution.declared_type(parts)
         if declared == "yaml" and wanted != "string":
             return self._yaml(text, path)
         quoted = _between_quotes(source, parts, pieces, literal=declared == "string")
@@ -231,7 +262,9 @@ class _Walk:
 
 
 def _parse(text: str, declared: Collection[str] | None) -> Parts:
-    return envsubst.parse(text) if declared is None else envsubst.parse_declared(text, declared)
+    if declared is not None:
+        return envsubst.parse_declared(text, declared)
+    return _parse_short(text) if len(text) <= _SHORT else envsubst.parse(text)
 
 
 def _typed(text: str) -> kyaml.Scalar:
@@ -242,7 +275,7 @@ def _typed(text: str) -> kyaml.Scalar:
 def _between_quotes(source: str, parts: Parts, pieces: list[str], *, literal: bool) -> str | None:
     """Return the string inside quotes that substitution brought in, as with `${quote}1${quote}` or `${v:="1"}`."""
     text = "".join(pieces)
-    if not text.startswith(("'", '"')) or _NEEDS_QUOTES.search(source):
+    if not text.startswith(_QUOTES) or _NEEDS_QUOTES.search(source):
         return None
     if len(parts) > 1 and pieces[0] == pieces[-1] == text[0]:
         return text[1:-1]

@@ -58,7 +58,7 @@ def check_folder(tree: Tree, start: str, path: str, place: Place, what: str = "p
 
 def is_in_doubt(instance: Place) -> bool:
     """Whether a fault leaves it unknown what an instance deploys."""
-    return any(instance.at(key).damaged for key in ("template", "enabled", "kustomizations"))
+    return instance.damaged and any(instance.at(key).damaged for key in ("template", "enabled", "kustomizations"))
 
 
 def check_value(variable: Value, text: str, place: Place) -> Iterator[Problem]:
