@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from django.db.models import Q
 
 from apps.base.errors import ActionError
-from apps.clusters.inputs import Inputs, inputs_of, previewed_inputs
+from apps.clusters.inputs import Inputs, files_of, inputs_of, previewed_inputs
 from apps.clusters.models import Cluster, Instance, Snapshot
 from apps.clusters.snapshots import specs_of
 from apps.plans import inventory, seals, snapshots
@@ -17,6 +17,7 @@ from apps.projects.contents import project_of
 from apps.projects.models import Revision
 from pilotage.objects import ObjectKey
 from pilotage.plan.model import Owned, Request
+from pilotage.project.node_instance import node_needs
 from pilotage.project.resolved import NodeNeed, ResolvedInstance, ResolvedKustomization
 from pilotage.render.result import RenderedInstance, RenderedKustomization, RenderedObject
 
@@ -112,7 +113,10 @@ def _as_planned(earlier: Plan, applied: Mapping[str, Snapshot]) -> Goal:
     wanted = {name: snapshot for name, snapshot in {**applied, **parts}.items() if snapshot}
     rendered = snapshots.rendered_of(wanted.values())
     unrendered = {each["instance"]: each["cause"] for each in earlier.skipped}
-    return Goal(wanted, rendered, {name: each.spec for name, each in rendered.items()}, earlier.revision, unrendered)
+    files = project_of(earlier.revision) if earlier.revision else files_of(earlier.cluster)
+    needs = node_needs(files.cluster(earlier.cluster.declared_name), files.templates)
+    declared = {name: each.spec for name, each in rendered.items()}
+    return Goal(wanted, rendered, declared, earlier.revision, unrendered, needs=needs)
 
 
 def _previewed(cluster: Cluster, revision: Revision) -> Goal:

@@ -117,7 +117,9 @@ def _content_digest(plan: Plan, parts: list[PlannedInstance]) -> str:
     instances = [
         (part.name, part.snapshot and part.snapshot.inputs_digest, part.secrets) for part in parts if part.changed
     ]
-    return keyring().fingerprint(canonical([instances, plan.likeness, plan.skipped]))
+    return keyring().fingerprint(
+        canonical([instances, plan.likeness, sorted(each["instance"] for each in plan.skipped)])
+    )
 
 
 def _store_steps(plan: Plan, proposal: Proposal) -> list[Change]:

@@ -90,7 +90,7 @@ def _is_passed(rollout: Rollout, in_stage: list[Target]) -> bool:
 
 def _set_status(rollout: Rollout, targets: list[Target], in_stage: list[Target], waits: Waits) -> None:
     under_way = [each for each in in_stage if each.state in Target.IN_FLIGHT or rollout.soak_until]
-    approved = (each for each in in_stage if each.cleared or each.approved_plan_id)
+    approved = (each for each in in_stage if each.cleared or each.started or each.approved_plan_id)
     is_retrying = any(
         each.state == State.PLANNING or (each.retry_at and each.attempts < ATTEMPTS_HELD_FOR) for each in approved
     )

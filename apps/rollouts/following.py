@@ -1,6 +1,5 @@
 """What each target's plan has come to. A plan may also be approved, applied or cancelled from its own page."""
 
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from apps.base.timing import from_now
@@ -10,6 +9,7 @@ from apps.plans.instances import OVERTAKEN
 from apps.plans.models import Approval, Plan
 from apps.rollouts import targets
 from apps.rollouts.models import Rollout, Target
+from pilotage.wording import listed
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 15, 3600
 MOST_DOUBLINGS = 8
@@ -18,15 +18,12 @@ OUTDATED = "Its plan no longer holds, and it has newer changes than this rollout
 
 State, Status = Target.State, Plan.Status
 
-_VOID = (Status.FAILED, Status.BLOCKED, Status.STALE, Status.CANCELLED)
+_VOID = (Status.FAILED, Status.BLOCKED, Status.STALE, *Plan.DROPPED)
 
 
 def follow_plans(rollout: Rollout, all_targets: list[Target]) -> None:
     unwritten = Plan.objects.filter(targets__rollout=rollout, status__in=(Status.READY, Status.APPROVED))
     overtaken = set(unwritten.filter(OVERTAKEN).values_list("pk", flat=True))
-    later = Plan.objects.filter(cluster=OuterRef("cluster"), pk__gt=OuterRef("pk"), purpose=Plan.Purpose.SYNC)
-    void = Plan.objects.filter(targets__rollout=rollout, purpose=Plan.Purpose.SYNC, status__in=_VOID)
-    followed = set(void.filter(Exists(later.exclude(status__in=Plan.DROPPED))).values_list("pk", flat=True))
     has_begun = rollout.holds or not all(each.is_untouched for each in all_targets)
     for target in all_targets:
         if target.plan.status == Status.APPLYING and target.state in Target.UNSTARTED:
@@ -36,8 +33,8 @@ def follow_plans(rollout: Rollout, all_targets: list[Target]) -> None:
                 _follow_written(target)
             elif not rollout.is_open:
                 target.move(State.UNTOUCHED)
-            elif target.plan.status == Status.SUPERSEDED or target.plan_id in followed:
-                _follow_successor(target, has_begun=has_begun)
+            elif target.plan.status in _VOID and (successor := _successor(target)):
+                _follow_successor(target, successor, has_begun=has_begun)
             else:
                 _follow_unwritten(target, is_overtaken=target.plan_id in overtaken)
 
@@ -66,6 +63,10 @@ def _follow_unwritten(target: Target, *, is_overtaken: bool) -> None:
     elif plan.status == Status.EMPTY:
         # What an earlier plan of this rollout wrote has still to prove itself.
         target.move(State.CHECKING if target.first_written_id else State.UNCHANGED)
+    elif plan.status == Status.SUPERSEDED and (names := _still_pending(target)):
+        target.move(State.STUCK, f"Its plan was superseded, and {listed(sorted(names))} is still pending.")
+    elif plan.status == Status.SUPERSEDED:
+        target.move(State.UNCHANGED, NO_LONGER_PENDING)
     elif plan.status == Status.FAILED and (not plan.skipped or any(each["may_pass"] for each in plan.skipped)):
         _try_again(target, plan.error, at_once=False)
     else:
@@ -99,11 +100,20 @@ def _outdate(target: Target) -> None:
     target.move(State.STUCK, OUTDATED)
 
 
-def _follow_successor(target: Target, *, has_begun: bool) -> None:
+def _successor(target: Target) -> Plan | None:
+    """Return a later plan that does the target's work. One of other instances must not pass its stage for it."""
     later = target.cluster.plans.filter(pk__gt=target.plan_id, purpose=Plan.Purpose.SYNC)
-    if (successor := later.exclude(status__in=Plan.DROPPED).first()) is None:
-        target.move(State.UNCHANGED, NO_LONGER_PENDING)
-    elif has_begun and (target.outdated or targets.has_newer_inputs(target)):
+    plans = later.exclude(status__in=Plan.DROPPED) if target.plan.purpose == Plan.Purpose.SYNC else ()
+    return next((each for each in plans if not each.instances or _still_pending(target) <= {*each.instances}), None)
+
+
+def _still_pending(target: Target) -> set[str]:
+    pending = set(target.cluster.instances.all().pending().values_list("name", flat=True))
+    return pending & {*target.plan.instances} if target.plan.instances else pending
+
+
+def _follow_successor(target: Target, successor: Plan, *, has_begun: bool) -> None:
+    if has_begun and (target.outdated or targets.has_newer_inputs(target)):
         _outdate(target)
     else:
         with cluster_transaction(target.cluster_id):

@@ -86,8 +86,9 @@ def _unplaced(project: Project) -> dict[int, Plan]:
 def _let_go(target: Target) -> None:
     cluster = target.cluster
     has_plan = cluster.plans.filter(pk__gt=target.plan_id, purpose=Plan.Purpose.SYNC, status__in=Plan.OPEN).exists()
-    if target.state in Target.UNSTARTED and not (has_plan or targets.has_newer_inputs(target)):
-        Plan.objects.filter(pk=target.plan_id, status__in=_WORTH_TAKING).update(seeks_rollout=True)
+    still_holds = target.state in Target.UNSTARTED and target.plan.status in Plan.UNSTARTED
+    if still_holds and not (has_plan or targets.has_newer_inputs(target)):
+        Plan.objects.filter(pk=target.plan_id).update(seeks_rollout=True)
         return
     targets.retire(target)
     if target.state not in Target.PASSED and not (has_plan or cluster.orphaned):
@@ -118,9 +119,11 @@ def _take_news(rollout: Rollout, plans: dict[int, Plan]) -> None:
 
 def _take(rollout: Rollout, target: Target, plan: Plan, *, is_new: bool) -> None:
     if _is_held_back(target) and not is_new:
-        ended = {"status": Status.SUPERSEDED, "due_at": None, "finished_at": plan.created_at}
-        with cluster_transaction(target.cluster_id):
-            Plan.objects.filter(pk=plan.pk, automatic=True, status__in=Plan.UNAPPROVED).update(**ended)
+        # A skipped cluster's plan, and one with other work in it, are left for a person, outside the rollout.
+        if target.state != State.SKIPPED and {*plan.instances} <= {*(target.plan.instances or plan.instances)}:
+            ended = {"status": Status.SUPERSEDED, "due_at": None, "finished_at": plan.created_at}
+            with cluster_transaction(target.cluster_id):
+                Plan.objects.filter(pk=plan.pk, automatic=True, status__in=Plan.UNAPPROVED).update(**ended)
     elif plan != target.plan:
         targets.adopt(target, plan)
         rollout.stage = min(rollout.stage, target.stage)

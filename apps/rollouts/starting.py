@@ -81,6 +81,8 @@ class _Facts:
         if not (rollout.automatic and target.cluster.applies_by_itself) or rollout.laid_out[target.stage].own_approval:
             missing = gates.approvals_missing(target.plan)
             return f"Needs {missing} more approval{'s' * (missing > 1)}." if target.cleared else NEEDS_APPROVAL
+        if (earlier := target.plan.repeats) and earlier.content_digest != target.plan.content_digest:
+            return "Needs approval, as its plan has come out otherwise than before."
         return "Needs approval, as a change needs confirming." if target.plan_id in self._confirming else ""
 
     def pause_over(self, target: Target) -> str:

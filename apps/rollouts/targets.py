@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from apps.clusters.locks import cluster_transaction
 from apps.clusters.models import Cluster
+from apps.plans.instances import overtaken
 from apps.plans.models import Plan
 from apps.plans.queueing import queue_plan
 from apps.rollouts.models import Rollout, Target
@@ -58,7 +59,7 @@ def new_target(rollout: Rollout, plan: Plan, stage: int = 0) -> Target:
 
 def adopt(target: Target, plan: Plan) -> None:
     """Give a target another plan. It is approved only if it turns out the same as one that was."""
-    if target.cleared:
+    if target.cleared or (target.started and target.plan.approved_at):
         target.approved_plan = target.plan
     retire(target)
     plan.cluster = target.cluster
@@ -83,9 +84,10 @@ def plan_again(target: Target, repeats: Plan | None = None) -> None:
 def interrupted_plan(target: Target) -> Plan | None:
     """Return the plan whose turn had come when its cluster stopped answering, if that is why the target is stuck."""
     plan = target.plan
-    if plan.status != Status.FAILED or plan.started_at or plan.purpose != Plan.Purpose.SYNC:
+    if plan.status != Status.FAILED or plan.started_at or plan.purpose != Plan.Purpose.SYNC or target.outdated:
         return None
-    return plan if plan.approved_at else plan.repeats
+    approved = next((each for each in (plan, target.approved_plan) if each and each.approved_at), None)
+    return approved if approved and not overtaken(approved) else None
 
 
 def retire(target: Target) -> None:

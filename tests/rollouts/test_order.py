@@ -121,19 +121,50 @@ def test_stages_that_are_set_while_a_plan_waits_for_a_window_hold_for_it(trio):
     assert (trio.latest()["awaiting"], trio.greetings["east"]) == (EVERYWHERE, "hello")
 
 
-def test_a_cluster_that_was_away_at_its_turn_gets_what_was_approved_and_nothing_newer(trio, proxy):
+def retry_now(trio):
+    Target.objects.exclude(retry_at=None).update(retry_at=timezone.now())
+    trio.sweep()
+
+
+def test_a_plan_of_another_instance_passes_no_stage(trio):
+    other = App(config("other"))
+    rollout = trio.deploy(other=other).change(greeter("hi"), other=other)
+    trio.plan(rollout.clusters["staging"]["plan"]).post("cancel")
+    rollout.approve()
+    trio.site.plan(cluster="staging", instances=["other"])
+    trio.sweep()
+
+    assert (rollout.states["staging"], trio.greetings["east"]) == ("stuck", "hello")
+
+
+def test_resuming_never_takes_back_a_fix_that_was_applied_by_hand(trio, proxy):
+    trio.environments.pop("west")
+    trio.kubeconfigs["east"] = proxy.kubeconfig
+    rollout = trio.deploy().change(greeter("one"))
+    proxy.drop(times=None)
+    rollout.approve().until(east="stuck").do("pause")
+    proxy.reset()
+    trio.publish(greeter("fixed")).site.plan(cluster="east").apply()
+
+    rollout.do("resume").until("superseded")
+    assert (Plan.objects.exclude(repeats=None).exists(), trio.greetings["east"]) == (False, "fixed")
+
+
+@pytest.mark.parametrize("by_rule", [False, True])
+def test_a_cluster_that_was_away_at_its_turn_gets_what_was_approved_and_nothing_newer(trio, proxy, by_rule):
     trio.kubeconfigs["east"] = proxy.kubeconfig
     trio.deploy().stage({"soak_seconds": 3600})
-    rollout = trio.change(greeter("one")).approve().until(staging="applied")
-    trio.publish(greeter("two"))
+    trio.automate(*EVERYWHERE if by_rule else ())
+    rollout = trio.change(greeter("one"))
+    (rollout if by_rule else rollout.approve()).until(staging="applied")
     proxy.drop(times=None)
     end_soak()
 
-    for _ in range(2):
-        rollout.until("stuck", east="stuck", west="applied")
-        trio.sweep()
-        Target.objects.exclude(retry_at=None).update(retry_at=timezone.now())
-        trio.sweep()
-        proxy.reset()
+    rollout.until("stuck", east="stuck", west="applied")
+    retry_now(trio)
+    rollout.until("stuck")
+    trio.publish(greeter("two")).sweep()
+    proxy.reset()
+    retry_now(trio)
     rollout.until("done")
-    assert trio.greetings == dict.fromkeys(EVERYWHERE, "one")
+    assert trio.greetings["east"] == "one"
