@@ -1,5 +1,7 @@
 """When things go wrong: a deployment that breaks, and a cluster that someone changes by hand."""
 
+import re
+
 import pytest
 
 pytestmark = pytest.mark.browser
@@ -62,4 +64,5 @@ def test_a_broken_deployment_says_why_and_is_rolled_back(page, expect, apply):
     page.get_by_role("button", name="Resume").click()
     expect(page.locator(".flashes")).to_have_text("Resumed automation for web on staging.")
     page.goto("/")
-    expect(page.locator("#waiting")).to_contain_text("staging · Update web")
+    # The edit reaches production too, so staging's plan stands alone only until a rollout gathers both.
+    expect(page.locator("#waiting")).to_contain_text(re.compile("(staging|2 clusters) · Update web"))
