@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from django.db import transaction
 from django.db.models import F
@@ -19,9 +18,6 @@ from apps.plans.events import record_plan
 from apps.plans.inventory import this_installation
 from apps.plans.models import Plan
 from apps.plans.unsealing import reader_for_planning
-from apps.projects.fetching import shelf_of
-from pilotage.plan.capabilities import capabilities_of
-from pilotage.render.charts import ChartRenderer
 from apps.secrets.reading import PlanReader
 from pilotage.kube.client import KubeClient
 from pilotage.kube.errors import KubeError
@@ -43,10 +39,8 @@ def make_plan(plan_id: int) -> None:
     try:
         with heartbeat(lambda: still_ours.update(due_at=claim_expiry())):
             with open_client(plan.cluster) as client:
-                shelf = shelf_of(plan.cluster.project, stores=plan.preview is None)
-                charts = ChartRenderer(shelf, partial(capabilities_of, client))
-                draft = drafts.prepare(plan, charts)
-                plan_for = _planner(client, reader_for_planning(plan, client, draft), charts)
+                draft = drafts.prepare(plan)
+                plan_for = _planner(client, reader_for_planning(plan, client, draft))
                 proposal = plan_for(draft.request)
                 if plan.unattended:
                     draft, proposal = _without_what_needs_a_person(plan, plan_for, draft, proposal)
@@ -65,9 +59,9 @@ def make_plan(plan_id: int) -> None:
                     automation.follow_up(plan, failed=True)
 
 
-def _planner(client: KubeClient, reader: PlanReader, charts: ChartRenderer) -> Callable[[Request], Proposal]:
+def _planner(client: KubeClient, reader: PlanReader) -> Callable[[Request], Proposal]:
     """However often it plans, the stores are read once."""
-    unsealer = Unsealer(keyring(), reader, charts.shelf)
+    unsealer = Unsealer(keyring(), reader)
 
     def plan_for(request: Request) -> Proposal:
         proposal = propose(client, this_installation(), request, unsealer)

@@ -1,1 +1,0 @@
-"""Helm charts: fetching one, and running `helm template` on it."""
