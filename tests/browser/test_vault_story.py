@@ -1,6 +1,7 @@
 """The manual's "From Vault to a workload", on the demo: mapped, injected, rotated, and then sealed away."""
 
 import base64
+import re
 
 import pytest
 
@@ -58,7 +59,8 @@ def test_a_value_goes_from_vault_to_a_workload_and_its_rotation_restarts_only_th
     vault.put("shop", {"password": "second-value"})
 
     page.goto("/clusters/staging/")
-    page.get_by_role("link", name="password has a new value").click()
+    # The rollout that gathers both clusters has the same title, after "2 clusters".
+    page.get_by_role("link", name=re.compile("^password has a new value")).click()
     changed, value = apply()
     assert (sorted(changed), value) == (["Deployment frontend/web", "Secret frontend/db"], b"second-value")
     page.goto("/clusters/staging/instances/web/")
