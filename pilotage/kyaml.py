@@ -64,23 +64,22 @@ def as_typed(text: str) -> Scalar:
     return value if value is None or value is text else Unquoted(text)
 
 
-def load_all(source: str | bytes) -> list[Any]:
-    """Return the documents of a stream as JSON values, leaving out empty ones."""
-    return [document.value for document in documents(source)]
+def load_all(source: str | bytes, *, last_key_wins: bool = False) -> list[Any]:
+    """Return the documents of a stream as JSON values, leaving out empty ones. Helm lets a key be repeated."""
+    return [document.value for document in _Reader(source, plain, last_key_wins).documents()]
 
 
 def documents(source: str | bytes, read_plain: Callable[[str], Scalar] = plain) -> list[Document]:
     """Return the documents that are not empty, each with its first line. `read_plain` types unquoted values."""
-    data = source.encode(errors="surrogatepass") if isinstance(source, str) else source
-    return list(_Reader(data, read_plain).documents())
+    return list(_Reader(source, read_plain).documents())
 
 
 class _Reader(EventReader):
     max_depth = 100
 
-    def __init__(self, data: bytes, read_plain: Callable[[str], Scalar]) -> None:
-        super().__init__(data)
-        self._read_plain = read_plain
+    def __init__(self, source: str | bytes, read_plain: Callable[[str], Scalar], last_key_wins: bool = False) -> None:
+        super().__init__(source.encode(errors="surrogatepass") if isinstance(source, str) else source)
+        self._read_plain, self._last_key_wins = read_plain, last_key_wins
 
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> YamlError:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -114,7 +113,7 @@ class _Reader(EventReader):
                     raise YamlError("`<<` takes a map or a list of maps. Point it at one.", line_of(event))
                 for source in reversed(sources):
                     merged.update(source)
-            elif key in own:
+            elif key in own and not self._last_key_wins:
                 raise YamlError("this key is already in the same map. Remove one of the two.", line_of(event))
             else:
                 own[key] = value

@@ -44,6 +44,7 @@ PROGRAMS = {
     "git": Program(Package("git", "2.56.0"), (2, 37)),
     # It tells its version in a way of its own, and any will do.
     "ssh": Program(Package("openssh", "10.5p1"), (0, 0), ("-V",)),
+    "helm": Program(Package("kubernetes-helm", "4.2.0"), (3, 18), ("version", "--short")),
     "crane": Program(Package("crane", "0.21.6"), (0, 20), ("version",)),
     "etcd": Program(Package("etcd", "3.4.16"), (3, 4)),
     "kube-apiserver": Program(_KUBERNETES_SERVER, (1, 32)),

@@ -19,6 +19,7 @@ from pilotage.objects import ObjectKey
 from pilotage.plan.model import Owned, Request
 from pilotage.project.node_instance import node_needs
 from pilotage.project.resolved import NodeNeed, ResolvedInstance, ResolvedKustomization
+from pilotage.render.charts import ChartRenderer
 from pilotage.render.result import RenderedInstance, RenderedKustomization, RenderedObject
 
 Purpose = Plan.Purpose
@@ -51,7 +52,7 @@ class Draft:
     notices: list[str]
 
 
-def prepare(plan: Plan) -> Draft:
+def prepare(plan: Plan, charts: ChartRenderer) -> Draft:
     cluster = plan.cluster
     # Read before the inventory, so that a write between the two makes this plan stale and not wrong.
     rows = list(cluster.instances.select_related("applied_snapshot"))
@@ -61,9 +62,9 @@ def prepare(plan: Plan) -> Draft:
     if plan.repeats:
         goal = _as_planned(plan.repeats, applied)
     elif plan.purpose == Purpose.SYNC:
-        goal = _current_inputs(cluster)
+        goal = _of_inputs(cluster, inputs_of(cluster), charts, saves=True)
     elif plan.preview:
-        goal = _previewed(cluster, plan.preview.revision)
+        goal = _of_inputs(cluster, previewed_inputs(cluster, plan.preview.revision), charts, saves=False)
     elif plan.rollback_to:
         goal = _earlier_state(plan, plan.rollback_to, applied)
     else:
@@ -93,18 +94,21 @@ def prepare(plan: Plan) -> Draft:
         policies=policies_of(cluster, previewed),
         mutates=plan.moves_inputs or plan.preview is not None,
         needs=goal.needs,
+        rolls_back=plan.purpose == Purpose.ROLLBACK,
     )
     versions = {row.name: row.writes_version for row in rows}
     notices = [*goal.notices, *_pause_notices(plan, rows, request)]
     return Draft(request, goal, names, applied, {row.name: row.applied_secrets for row in rows}, versions, notices)
 
 
-def _current_inputs(cluster: Cluster) -> Goal:
-    inputs = inputs_of(cluster)
-    declared = _declared(inputs)
-    taken, unrendered = snapshots.take(cluster, inputs)
-    rendered = snapshots.rendered_of(taken.values())
-    return Goal(taken, rendered, declared, inputs.revision, unrendered, inputs.cluster.notices, inputs.cluster.needs)
+def _of_inputs(cluster: Cluster, inputs: Inputs, charts: ChartRenderer, *, saves: bool) -> Goal:
+    if inputs.cluster.unsupported:
+        raise ActionError(" ".join(inputs.cluster.unsupported))
+    declared = {instance.name: instance for instance in inputs.cluster.instances}
+    taken, revision = snapshots.take(cluster, inputs, charts, saves=saves), inputs.revision if saves else None
+    return Goal(
+        taken.snapshots, taken.rendered, declared, revision, taken.causes, inputs.cluster.notices, inputs.cluster.needs
+    )
 
 
 def _as_planned(earlier: Plan, applied: Mapping[str, Snapshot]) -> Goal:
@@ -117,19 +121,6 @@ def _as_planned(earlier: Plan, applied: Mapping[str, Snapshot]) -> Goal:
     needs = node_needs(files.cluster(earlier.cluster.declared_name), files.templates)
     declared = {name: each.spec for name, each in rendered.items()}
     return Goal(wanted, rendered, declared, earlier.revision, unrendered, needs=needs)
-
-
-def _previewed(cluster: Cluster, revision: Revision) -> Goal:
-    inputs = previewed_inputs(cluster, revision)
-    declared = _declared(inputs)
-    tried, rendered, unrendered = snapshots.try_out(cluster, inputs)
-    return Goal(tried, rendered, declared, None, unrendered, inputs.cluster.notices, inputs.cluster.needs)
-
-
-def _declared(inputs: Inputs) -> dict[str, ResolvedInstance]:
-    if inputs.cluster.unsupported:
-        raise ActionError(" ".join(inputs.cluster.unsupported))
-    return {instance.name: instance for instance in inputs.cluster.instances}
 
 
 def _earlier_state(plan: Plan, target: Plan, applied: Mapping[str, Snapshot]) -> Goal:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F
@@ -18,13 +19,16 @@ from apps.plans.events import record_plan
 from apps.plans.inventory import this_installation
 from apps.plans.models import Plan
 from apps.plans.unsealing import reader_for_planning
+from apps.projects.fetching import shelf_of
 from apps.secrets.reading import PlanReader
 from pilotage.kube.client import KubeClient
 from pilotage.kube.errors import KubeError
+from pilotage.plan.capabilities import capabilities_of
 from pilotage.plan.defaults import flag_defaults
 from pilotage.plan.holding import held_back
 from pilotage.plan.model import Request
 from pilotage.plan.planner import Proposal, propose
+from pilotage.render.charts import ChartRenderer
 from pilotage.render.unsealing import Unsealer
 
 
@@ -39,8 +43,10 @@ def make_plan(plan_id: int) -> None:
     try:
         with heartbeat(lambda: still_ours.update(due_at=claim_expiry())):
             with open_client(plan.cluster) as client:
-                draft = drafts.prepare(plan)
-                plan_for = _planner(client, reader_for_planning(plan, client, draft))
+                shelf = shelf_of(plan.cluster.project, stores=plan.preview is None)
+                charts = ChartRenderer(shelf, partial(capabilities_of, client))
+                draft = drafts.prepare(plan, charts)
+                plan_for = _planner(client, reader_for_planning(plan, client, draft), charts)
                 proposal = plan_for(draft.request)
                 if plan.unattended:
                     draft, proposal = _without_what_needs_a_person(plan, plan_for, draft, proposal)
@@ -59,9 +65,9 @@ def make_plan(plan_id: int) -> None:
                     automation.follow_up(plan, failed=True)
 
 
-def _planner(client: KubeClient, reader: PlanReader) -> Callable[[Request], Proposal]:
+def _planner(client: KubeClient, reader: PlanReader, charts: ChartRenderer) -> Callable[[Request], Proposal]:
     """However often it plans, the stores are read once."""
-    unsealer = Unsealer(keyring(), reader)
+    unsealer = Unsealer(keyring(), reader, charts.shelf)
 
     def plan_for(request: Request) -> Proposal:
         proposal = propose(client, this_installation(), request, unsealer)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from apps.base import blobs
@@ -12,51 +13,72 @@ from apps.clusters.snapshots import contents_of
 from apps.projects.contents import previewing_renderer, renderer_of
 from pilotage.objects import canonical
 from pilotage.project.resolved import ResolvedInstance
+from pilotage.render.charts import ChartRenderer
 from pilotage.render.renderer import Renderer
 from pilotage.render.result import Guess, RenderedInstance, RenderedKustomization, RenderedObject, RenderError
 
 
-def take(cluster: Cluster, inputs: Inputs) -> tuple[dict[str, Snapshot], dict[str, str]]:
-    """Return a snapshot of each enabled instance, and the cause for each that has none."""
-    digests = {each.name: inputs.digest(each) for each in inputs.cluster.instances if each.enabled}
-    stored = _stored(cluster, digests)
-    missing = [each for each in inputs.cluster.instances if each.enabled and each.name not in stored]
-    causes: dict[str, str] = {}
+@dataclass
+class Taken:
+    """A snapshot of each enabled instance, with its objects, and the cause for each that has none."""
+
+    snapshots: dict[str, Snapshot] = field(default_factory=dict)
+    rendered: dict[str, RenderedInstance] = field(default_factory=dict)
+    causes: dict[str, str] = field(default_factory=dict)
+
+
+def take(cluster: Cluster, inputs: Inputs, charts: ChartRenderer, *, saves: bool = True) -> Taken:
+    """Unless it `saves`, nothing is stored, and a snapshot that is new has no row."""
+    enabled = [each for each in inputs.cluster.instances if each.enabled]
+    taken, take_round = Taken(), _take if saves else _try_out
+    take_round(cluster, inputs, [each for each in enabled if not each.has_charts], None, taken)
+    seen: set[str] = set()
+    for instance in (each for each in enabled if each.has_charts):
+        charts.expect(manifest for name in taken.rendered.keys() - seen for manifest in taken.rendered[name].manifests)
+        seen |= taken.rendered.keys()
+        take_round(cluster, inputs, [instance], charts, taken)
+    names = [each.name for each in enabled if each.name in taken.rendered]
+    return Taken(
+        {name: taken.snapshots[name] for name in names}, {name: taken.rendered[name] for name in names}, taken.causes
+    )
+
+
+def _take(
+    cluster: Cluster, inputs: Inputs, instances: list[ResolvedInstance], charts: ChartRenderer | None, taken: Taken
+) -> None:
+    digests, capabilities = {each.name: inputs.digest(each) for each in instances}, charts.digest if charts else ""
+    stored = _stored(cluster, digests, capabilities)
+    missing = [each for each in instances if each.name not in stored]
     for batch in batches(missing):
-        rendered = []
-        for instance in batch:
-            try:
-                rendered.append(_render(renderer_of(inputs.revision), instance))
-            except RenderError as error:
-                causes[instance.name] = str(error)
+        rendered = _render(renderer_of(inputs.revision), batch, charts, taken)
         rows = [
             Snapshot(
                 cluster=cluster,
                 instance_name=each.spec.name,
                 inputs_digest=digests[each.spec.name],
+                capabilities=capabilities,
                 revision=inputs.revision,
                 content=content,
             )
             for each, content in zip(rendered, _store_contents(rendered), strict=True)
         ]
         Snapshot.objects.bulk_create(rows, ignore_conflicts=True)  # Another plan may have taken the same ones.
-    return (_stored(cluster, digests) if missing else stored), causes
+    stored = _stored(cluster, digests, capabilities) if missing else stored
+    taken.snapshots |= stored
+    taken.rendered |= rendered_of(stored.values())
 
 
-def try_out(
-    cluster: Cluster, inputs: Inputs
-) -> tuple[dict[str, Snapshot], dict[str, RenderedInstance], dict[str, str]]:
-    """As `take`, with the rendered instances, and storing nothing: a snapshot that is new is not saved."""
-    digests = {each.name: inputs.digest(each) for each in inputs.cluster.instances if each.enabled}
-    snapshots = _stored(cluster, digests)
-    rendered, causes = rendered_of(snapshots.values()), {}
-    for instance in (each for each in inputs.cluster.instances if each.enabled and each.name not in rendered):
-        try:
-            rendered[instance.name] = _render(previewing_renderer(inputs.revision.digest), instance)
-            snapshots[instance.name] = Snapshot(instance_name=instance.name, inputs_digest=digests[instance.name])
-        except RenderError as error:
-            causes[instance.name] = str(error)
-    return snapshots, {name: rendered[name] for name in digests if name in rendered}, causes
+def _try_out(
+    cluster: Cluster, inputs: Inputs, instances: list[ResolvedInstance], charts: ChartRenderer | None, taken: Taken
+) -> None:
+    digests = {each.name: inputs.digest(each) for each in instances}
+    stored = _stored(cluster, digests, charts.digest if charts else "")
+    taken.snapshots |= stored
+    taken.rendered |= rendered_of(stored.values())
+    missing = [each for each in instances if each.name not in stored]
+    for each in _render(previewing_renderer(inputs.revision.digest), missing, charts, taken):
+        name = each.spec.name
+        taken.snapshots[name], taken.rendered[name] = Snapshot(instance_name=name, inputs_digest=digests[name]), each
 
 
 def rendered_of(snapshots: Iterable[Snapshot]) -> dict[str, RenderedInstance]:
@@ -72,30 +94,43 @@ def rendered_of(snapshots: Iterable[Snapshot]) -> dict[str, RenderedInstance]:
     rendered = {}
     for name, content in contents.items():
         spec, objects = ResolvedInstance.model_validate(content["spec"]), content["objects"]
+        notices = content.get("notices", {})
         kustomizations = (each for each in spec.kustomizations if each.name in objects)
         rendered[name] = RenderedInstance(
-            spec, tuple(RenderedKustomization(each, tuple(map(revive, objects[each.name]))) for each in kustomizations)
+            spec,
+            tuple(
+                RenderedKustomization(each, tuple(map(revive, objects[each.name])), tuple(notices.get(each.name, ())))
+                for each in kustomizations
+            ),
         )
     return rendered
 
 
-def _stored(cluster: Cluster, digests: Mapping[str, str]) -> dict[str, Snapshot]:
+def _stored(cluster: Cluster, digests: Mapping[str, str], capabilities: str) -> dict[str, Snapshot]:
     """Return the snapshots that there are of these instances' inputs, in the order given."""
-    rows = cluster.snapshots.filter(inputs_digest__in=digests.values())
+    rows = cluster.snapshots.filter(inputs_digest__in=digests.values(), capabilities=capabilities)
     found = {(row.instance_name, row.inputs_digest): row for row in rows}
     return {name: found[name, digest] for name, digest in digests.items() if (name, digest) in found}
 
 
-def _render(renderer: Renderer, instance: ResolvedInstance) -> RenderedInstance:
-    rendered = renderer.render(instance)
-    if rendered.unsupported:
-        raise RenderError(" ".join(rendered.unsupported))
+def _render(
+    renderer: Renderer, instances: Iterable[ResolvedInstance], charts: ChartRenderer | None, taken: Taken
+) -> list[RenderedInstance]:
+    rendered = []
+    for instance in instances:
+        try:
+            result = renderer.render(instance, charts)
+            if result.unsupported:
+                raise RenderError(" ".join(result.unsupported))
+            rendered.append(result)
+        except RenderError as error:
+            taken.causes[instance.name] = str(error)
     return rendered
 
 
 def _store_contents(instances: Collection[RenderedInstance]) -> list[str]:
     """Store each object, and return for each instance the name of a list of its own."""
-    manifests = (obj.manifest for instance in instances for each in instance.kustomizations for obj in each.objects)
+    manifests = (manifest for instance in instances for manifest in instance.manifests)
     names = iter(blobs.put_many(map(canonical, manifests)))
 
     def content(instance: RenderedInstance) -> bytes:
@@ -106,6 +141,7 @@ def _store_contents(instances: Collection[RenderedInstance]) -> list[str]:
             ]
             for each in instance.kustomizations
         }
-        return canonical({"spec": instance.spec.model_dump(mode="json"), "objects": objects})
+        notices = {each.spec.name: each.notices for each in instance.kustomizations if each.notices}
+        return canonical({"spec": instance.spec.model_dump(mode="json"), "objects": objects, "notices": notices})
 
     return blobs.put_many(map(content, instances))

@@ -129,6 +129,7 @@ def _store_steps(plan: Plan, proposal: Proposal) -> list[Change]:
             plan=plan,
             position=position,
             kind=step.kind,
+            title=step.title,
             instance=step.ref.instance if step.ref else "",
             kustomization=step.ref.kustomization if step.ref else "",
             after=sorted(positions[each] for each in step.after),

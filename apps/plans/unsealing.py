@@ -7,6 +7,7 @@ from apps.clusters.models import Snapshot
 from apps.plans.drafts import Draft
 from apps.plans.models import Plan
 from apps.plans.queueing import replaces_automatic
+from apps.projects.fetching import shelf_of
 from apps.projects.models import Revision
 from apps.secrets.reading import PlanReader
 from pilotage.kube.client import KubeClient
@@ -25,7 +26,7 @@ def reader_for_planning(plan: Plan, client: KubeClient, draft: Draft) -> PlanRea
 def unsealer_for(plan: Plan, client: KubeClient) -> Unsealer:
     snapshots = Snapshot.objects.filter(pk__in=plan.planned_instances.values("snapshot"))
     revisions = _revisions(plan, plan.revision, Q(pk__in=snapshots.values("revision")))
-    return Unsealer(keyring(), PlanReader(plan.cluster, client, revisions))
+    return Unsealer(keyring(), PlanReader(plan.cluster, client, revisions), shelf_of(plan.cluster.project))
 
 
 def _revisions(plan: Plan, own: Revision | None, of_snapshots: Q) -> list[Revision]:

@@ -1,10 +1,12 @@
 """Fetching for a project, with the credentials granted to it. Nothing is stored, and no lock may be held."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
-from apps.projects.contents import stored_tree
+from apps.projects.contents import BorrowedBuilds, StoredBuilds, stored_tree
 from apps.projects.models import Credential, Project, Source, SourceRevision
+from pilotage.charts.shelf import Shelf
 from pilotage.project import model
 from pilotage.project.gathering import gather_trees
 from pilotage.project.loading import declared_sources, load_project
@@ -27,6 +29,11 @@ class Copy(NamedTuple):
 def access_of(project: Project, own: Origin | None = None) -> Access:
     """`own` is the project's own source, whose host an admin chose."""
     return Credential.objects.filter(projects=project).access(own.host if own else "")
+
+
+def shelf_of(project: Project, *, stores: bool = True) -> Shelf:
+    """A chart that it downloads is the one thing here that is stored, as a build is."""
+    return Shelf(partial(access_of, project), StoredBuilds() if stores else BorrowedBuilds(), str(project.pk))
 
 
 def git_origin(project: Project) -> GitOrigin | None:

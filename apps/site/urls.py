@@ -14,6 +14,9 @@ urlpatterns = [
     path("", include("apps.policies.urls")),
     path("", include("apps.plans.urls")),
     path("", include("apps.rollouts.urls")),
+    path("", include("apps.imports.urls")),
+    path("", include("apps.exports.urls")),
+    path("", include("apps.handover.urls")),
     path("api/", include("apps.site.api")),
     path("admin/", admin.site.urls),
 ]

@@ -8,6 +8,7 @@ import click
 from pilotage import kyaml
 from pilotage.cli.projects import open_project, refresh_option
 from pilotage.errors import PilotageError
+from pilotage.local.chart_cache import local_charts
 from pilotage.project.resolving import resolve_cluster
 from pilotage.render.cluster import render_cluster
 from pilotage.render.renderer import MemoryCache, Renderer
@@ -34,7 +35,10 @@ def render(folder: Path, cluster_name: str, output_format: str, refresh: bool) -
         raise PilotageError("--format flux is not available in this version. Use --format yaml or --format json.")
     project = open_project(folder, refresh=refresh)
     cluster = with_sign_in(resolve_cluster(project, project.cluster(cluster_name).name), offline=True)
-    objects = [mask_secret(readable(each)) for each in render_cluster(Renderer(project.tree, MemoryCache()), cluster)]
+    objects = [
+        mask_secret(readable(each))
+        for each in render_cluster(Renderer(project.tree, MemoryCache()), cluster, local_charts())
+    ]
     for note in project.warnings:
         click.echo(note, err=True)
     if output_format == "json":

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from pilotage.cli.projects import open_project, refresh_option
+from pilotage.local.chart_cache import local_charts
 from pilotage.project.model import Project
 from pilotage.project.places import Place
 from pilotage.project.problems import InvalidProjectError, Problem
@@ -72,7 +73,7 @@ def _build(project: Project) -> list[Problem]:
 def _render(project: Project, name: str, renderer: Renderer) -> Iterator[Problem]:
     """Each kustomization renders alone first, so that one that fails does not hide another."""
     spec, resolved = project.clusters[name].place.at("spec"), resolve_cluster(project, name)
-    failed = False
+    failed, charts = False, local_charts()
     entries = {(each.owner.instance, each.owner.kustomization): each for each in gather(resolved)}
     for instance in (each for each in resolved.instances if each.template):
         places = {each.name: place for each, place in project.templates[instance.template].placed_kustomizations()}
@@ -84,15 +85,17 @@ def _render(project: Project, name: str, renderer: Renderer) -> Iterator[Problem
                 report = place.at("auth").error if is_delivered else place.at("auth").warning
                 yield report(f"The `auth` of {entry.owner}: {entry.problem}")
             try:
-                rendered = renderer.render(instance.model_copy(update={"kustomizations": (kustomization,)}))
+                rendered = renderer.render(instance.model_copy(update={"kustomizations": (kustomization,)}), charts)
             except RenderError as error:
                 failed = True
                 yield (_file_at_fault(project.tree, error) or place).error(str(error))
             else:
-                yield from map(place.warning, rendered.unsupported)
+                charts.expect(rendered.manifests)
+                notices = (notice for each in rendered.kustomizations for notice in each.notices)
+                yield from map(place.warning, (*rendered.unsupported, *notices))
     if not failed:
         try:
-            render_cluster(renderer, with_sign_in(resolved, offline=True))
+            render_cluster(renderer, with_sign_in(resolved, offline=True), charts)
         except RenderError as error:
             yield spec.at("templates").error(str(error))
 

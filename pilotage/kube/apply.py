@@ -52,6 +52,7 @@ class Applier:
             return self._mark(intent, intent.marks, resource, live)
         if intent.key.group_kind == NODE and intent.action not in (Action.KEEP, Action.MOVE):
             raise MismatchError("Pilotage never creates, replaces or deletes a Node. Make a new plan.")
+        intent = self._bound(intent, live)
         for attempt in range(GUARDED_ATTEMPTS):
             try:
                 return self._attempt(intent, resource, live, resumed=resumed or attempt > 0, guarded=True)
@@ -65,6 +66,7 @@ class Applier:
 
     def effect_of(self, intent: Intent, resource: Resource, live: Manifest | None) -> Outcome | None:
         """Tell, without writing, how far earlier attempts got. None means that the object shows no sign of them."""
+        intent = self._bound(intent, live)
         is_reviewed_one = live is not None and live["metadata"]["uid"] == intent.uid
         if intent.removes and not is_reviewed_one:
             return Outcome(None)
@@ -85,6 +87,12 @@ class Applier:
         marked = {"annotations": {FENCE: live["metadata"]["resourceVersion"]}}
         self._patch(intent, resource, {"metadata": _guards(live, guarded=True) | marked})
         self._patch(intent, resource, {"metadata": _guards(live, guarded=False) | {"annotations": {FENCE: None}}})
+
+    def _bound(self, intent: Intent, live: Manifest | None) -> Intent:
+        """The object that a sequel deletes did not exist when the plan was made."""
+        if intent.is_sequel and intent.removes and live and self.installation.owns(live, ""):
+            return intent.model_copy(update={"uid": live["metadata"]["uid"]})
+        return intent
 
     def _mark(self, intent: Intent, edits: marks.Edits, resource: Resource, live: Manifest | None) -> Outcome:
         """No attempt goes unguarded, as it would drop a taint that someone has set since the Node was read."""
@@ -121,12 +129,16 @@ class Applier:
         if live is None or not self._is_as_reviewed(intent, live):
             if live and resumed and self._has_landed(intent, resource, live):
                 return Outcome(live)
-            raise MismatchError(f"Since the plan was made, {intent.mismatch(live, self.installation)}.")
+            raise MismatchError(
+                f"Since the plan was made, {intent.mismatch(live, self.installation) or 'it has appeared'}."
+            )
         if action in (Action.DELETE, Action.REPLACE):
             return self._delete(intent, resource, live, guarded)
         return Outcome(self._update(intent, resource, live, guarded))
 
     def _is_as_reviewed(self, intent: Intent, live: Manifest) -> bool:
+        if intent.action is Action.CREATE and intent.is_sequel:
+            return False
         if intent.action is Action.CREATE and (intent.key.kind, intent.key.name) in _MADE_WITH_A_NAMESPACE:
             return True  # A controller puts it into the namespace that this plan has just made.
         return not intent.mismatch(live, self.installation)

@@ -55,6 +55,9 @@ class Discovery:
                 return Resource(api_version, kind, entry["name"], entry["namespaced"])
         return None
 
+    def kinds(self, api_version: str) -> list[str]:
+        return [entry["kind"] for entry in self._document(_root(api_version)).get("resources") or ()]
+
     def preferred(self, group: str, kind: str) -> Resource | None:
         """Find a kind in whichever version serves it, trying the group's preferred one first."""
         if not group:

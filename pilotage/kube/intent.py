@@ -57,6 +57,8 @@ class Intent(BaseModel):
     config: dict[str, str] = {}
     marks: Edits | None = None
     """For a Node, all that is written. `manifest` is then what is declared, and empty once nothing is."""
+    is_sequel: bool = False
+    """An earlier step may write the same object, so this binds to no live state. It deletes only what is ours."""
 
     @property
     def removes(self) -> bool:
@@ -65,7 +67,7 @@ class Intent(BaseModel):
 
     def mismatch(self, live: Manifest | None, installation: Installation) -> str:
         """Say how the object differs from the one that was reviewed, or nothing if it does not."""
-        if self.action in (Action.KEEP, Action.MOVE):
+        if self.action in (Action.KEEP, Action.MOVE) or self.is_sequel:
             return ""
         if self.action is Action.CREATE:
             return "it has been created by someone else" if live else ""

@@ -82,6 +82,16 @@ def moved_from(previous_owner: KustomizationRef) -> str:
     return f"It moves here from {previous_owner}."
 
 
+def keeps_content(change: Change) -> bool:
+    """Whether it only takes an object over."""
+    return change.action is Action.ADOPT and _same_content(change)
+
+
+def _same_content(change: Change) -> bool:
+    before, after = (side and ownership.unmarked(side, TRACKING_FIELDS) for side in (change.before, change.after))
+    return before == after
+
+
 def _action(sighting: Sighting, must_restart: bool, *, moved: bool) -> Action | None:
     if comparison := sighting.comparison:
         if sighting.live is None:
@@ -157,6 +167,5 @@ def _confirmation(change: Change, sighting: Sighting, other: str) -> str:
         if other or ownership.protection(sighting.manifest) or not ownership.may_be_replaced(sighting.manifest):
             return f"Delete each {key.kind}{f' of {other}' if other else ''} that is to be replaced, and make it again"
     if other:
-        before, after = (side and ownership.unmarked(side, TRACKING_FIELDS) for side in (change.before, change.after))
-        return f"Take objects over from {other}, {'unchanged' if before == after else 'and change them'}"
+        return f"Take objects over from {other}, {'unchanged' if _same_content(change) else 'and change them'}"
     return ""

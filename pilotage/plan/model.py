@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.managers import our_fields
@@ -58,6 +58,7 @@ class Request:
     """False where the manifests are those last applied, which have been mutated once."""
     needs: Mapping[str, Sequence[NodeNeed]] = field(default_factory=dict)
     """What instances require of nodes. A plan that goes back to what ran before has none."""
+    rolls_back: bool = False
 
     @property
     def puts_back(self) -> bool:
@@ -76,6 +77,13 @@ class Request:
     def declared_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
         return _spec(self.declared, ref)
 
+    def applied_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
+        return _spec(self.applied, ref)
+
+    def rendered_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
+        rendered = self.rendered.get(ref.instance)
+        return _spec({ref.instance: rendered.spec}, ref) if rendered else None
+
     def last_spec(self, ref: KustomizationRef) -> ResolvedKustomization | None:
         """Return a kustomization as the project has it or, once it is removed, as it was applied."""
         return _spec(self.declared, ref) or _spec(self.applied, ref)
@@ -90,6 +98,14 @@ class Request:
             found |= new
             unvisited += new
         return found
+
+
+class Turn(NamedTuple):
+    """When a hook is written: at a moment such as `pre-install`, by its weight. Clearing comes after all of those."""
+
+    moment: str
+    weight: int
+    clears: bool = False
 
 
 @dataclass
@@ -113,6 +129,9 @@ class Change:
     restarts: bool = False
     follows: set[ObjectKey] = field(default_factory=set)
     """The ConfigMaps and Secrets that must be written before it."""
+    turn: Turn | None = None
+    previews: list[dict[str, Any]] = field(default_factory=list)
+    """What it does to the charts of Flux's HelmReleases."""
 
     @property
     def key(self) -> ObjectKey:

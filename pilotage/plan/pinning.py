@@ -10,6 +10,7 @@ from pilotage.kube.restarts import Read, pull_secrets, reads_of_pods
 from pilotage.objects import SECRET, Manifest, ObjectKey, any_pod_spec
 from pilotage.plan.desired import Desired, Wanted
 from pilotage.plan.scope import Scope
+from pilotage.render.chart_unsealing import Past
 from pilotage.render.unsealing import Unsealer, keys_filled_by, references_in, secret_names
 from pilotage.secrets.references import Reference, SecretError
 from pilotage.secrets.sealing import SEAL, is_pinned, is_sealed
@@ -40,7 +41,7 @@ def pin(
     unsealer.load(wanted.manifest for wanted in sealed)
     for wanted in sealed:
         try:
-            pinned = unsealer.pin(wanted.manifest)
+            pinned = unsealer.pin(wanted.manifest, Past(scope.sealed_before(wanted.key), live.get(wanted.key)))
         except SecretError as error:
             instances = [owner.instance for owner in wanted.owners]
             cause = f"{wanted.key}: {str(error).removeprefix(f'{wanted.key}: ')}"
@@ -78,9 +79,8 @@ def _readers(desired: Desired) -> dict[Read, set[ObjectKey]]:
 
 
 def _exposure(wanted: Wanted) -> list[str]:
-    if wanted.key.group_kind == SECRET:
+    if wanted.key.group_kind == SECRET or not (names := listed(secret_names(wanted.manifest))):
         return []
-    names = listed(secret_names(wanted.manifest))
     return [
         f"This {wanted.key.kind} is not a Secret, so whoever may read it can see {names}. "
         "Put each secret in a Secret, and refer to that."

@@ -19,6 +19,7 @@ from pilotage.plan.model import Change, Owned, Remembered, Request
 from pilotage.plan.nodes import plan_nodes
 from pilotage.plan.pinning import Pin, pin, pins_by_instance
 from pilotage.plan.pruning import Pruner
+from pilotage.plan.releases import Releases
 from pilotage.plan.requirements import check_needs
 from pilotage.plan.scope import Scope, Skip
 from pilotage.plan.steps import Step, order
@@ -73,6 +74,8 @@ class _Planner:
         unwanted = [owned for owned in scope.inventory() if not scope.heir(owned.key)]
         versions = {each.key: each.manifest["apiVersion"] for each in wanted} | {o.key: o.api_version for o in unwanted}
         live = read_live(self.client, versions, self.installation.selector)
+        releases = Releases(request, wanted, live)
+        wanted = list(filter(releases.may_write, wanted))
         self.vetting.mutate(wanted)
         manifests = (each.manifest for each in self.desired.objects.values())
         ours = versions.keys() & request.inventory.keys()
@@ -97,10 +100,17 @@ class _Planner:
         self.result.remembered += nodes.remembered
         self.result.gone += nodes.gone
         sightings = self._acceptable(sightings)
-        changes = nodes.changes + self._writes(survey, sightings) + self._handovers()
+        hooks = {key: each for key, each in sightings.items() if releases.is_hook(each.wanted)}
+        standing = {key: each for key, each in sightings.items() if key not in hooks}
+        configuration = Configuration(self.installation, request, sightings, self.unsealer)
+        changes = nodes.changes + self._writes(survey, standing, configuration) + self._handovers()
         changes += self._removals([owned for owned in unwanted if scope.covers(owned.owner.instance)], live)
-        self.vetting.judge(changes, sightings, live | (nodes.live or {}))
-        self.result.steps = order(request, changes, sightings.values())
+        changes += releases.hook_changes(survey, hooks.values(), changes, configuration)
+        self.vetting.judge(
+            [each for each in changes if not each.intent.is_sequel], sightings, live | (nodes.live or {})
+        )
+        self.result.notices += releases.notices(changes)
+        self.result.steps = order(request, changes, standing.values())
         self.result.pins = pins_by_instance(self.unsealer, scope, self.desired)
         return self.result
 
@@ -132,8 +142,9 @@ class _Planner:
         self.scope.spread(sightings)
         return {key: sighting for key, sighting in sightings.items() if self.scope.owner(sighting.wanted)}
 
-    def _writes(self, survey: Survey, sightings: dict[ObjectKey, Sighting]) -> list[Change]:
-        configuration = Configuration(self.installation, self.request, sightings, self.unsealer)
+    def _writes(
+        self, survey: Survey, sightings: dict[ObjectKey, Sighting], configuration: Configuration
+    ) -> list[Change]:
         to_restart = [
             each
             for each in sightings.values()

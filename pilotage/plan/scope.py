@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from pilotage.kube.ownership import is_ignored
-from pilotage.objects import CRD, NAMESPACE, ObjectKey
+from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey
 from pilotage.plan.desired import Desired, Wanted
 from pilotage.plan.model import Owned, Request
 from pilotage.plan.survey import Sighting
@@ -26,6 +26,9 @@ class Scope:
             self.skip([name], cause)
         self._skip_takers_from_unrendered()
         self.spread({})
+
+    def sealed_before(self, key: ObjectKey) -> Iterable[Manifest]:
+        return self._request.sealed.get(key, ())
 
     def covers(self, instance: str) -> bool:
         return instance in self._request.selected and instance not in self.skipped

@@ -2,20 +2,22 @@
 
 Namespaces and CRDs come first. Then each kustomization is a step that follows its dependencies, and the nodes if it
 requires anything of them. Pruning follows what replaces the pruned objects, dependents before their dependencies, and
-Namespaces and CRDs go last.
+Namespaces and CRDs go last. A chart's hooks are steps before and after its own.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
+from itertools import pairwise
 from typing import Literal
 
+from pilotage.hooks import is_hook
 from pilotage.kube.health import assess_absent
 from pilotage.kube.intent import Action
-from pilotage.objects import CRD, JOB, NAMESPACE, ObjectKey, pod_spec
+from pilotage.objects import CRD, JOB, NAMESPACE, POD, ObjectKey, dig, pod_spec
 from pilotage.plan.gates import Gate, Target
-from pilotage.plan.model import Change, Request
+from pilotage.plan.model import Change, Request, Turn
 from pilotage.plan.survey import Sighting
 from pilotage.project.node_instance import OWNER
 from pilotage.project.resolved import KustomizationRef, ResolvedKustomization
@@ -36,11 +38,12 @@ _BUILT_IN_WAVE, _CUSTOM_WAVE = 3, 4
 
 @dataclass(eq=False)
 class Step:
-    kind: Literal["prepare", "apply", "prune", "finish"]
+    kind: Literal["prepare", "apply", "hook", "prune", "finish"]
     ref: KustomizationRef | None = None
     gate: Gate = field(default_factory=Gate)
     changes: list[Change] = field(default_factory=list)
     after: list["Step"] = field(default_factory=list)
+    title: str = ""
 
     def follows(self, other: "Step") -> bool:
         seen: set[Step] = set()
@@ -63,7 +66,9 @@ def order(request: Request, changes: Collection[Change], sightings: Iterable[Sig
     prepare, finish, nodes = Step("prepare"), Step("finish"), Step("apply", OWNER)
     writes: dict[KustomizationRef, list[Change]] = defaultdict(list)
     removals: dict[KustomizationRef, list[Change]] = defaultdict(list)
-    for change in changes:
+    hooks = [change for change in changes if change.turn]
+    writes |= {hook.owner: [] for hook in hooks}
+    for change in (each for each in changes if not each.turn):
         is_foundation = change.key.group_kind in (NAMESPACE, CRD)
         if change.intent.marks is not None:
             nodes.changes.append(change)
@@ -85,6 +90,7 @@ def order(request: Request, changes: Collection[Change], sightings: Iterable[Sig
         for ref, step in applying.items():
             step.after += [nodes] if ref.instance in request.needs else []
         steps.insert(0, nodes)
+    steps += _hooks_around(applying, hooks, steps)
     if prepare.changes:
         for step in steps:
             step.after.append(prepare)
@@ -117,8 +123,10 @@ def _apply_steps(
         may_expire = assess_absent(sighting.manifest).state == "healthy"
         for owner in sighting.wanted.owners:
             objects[owner].append(Target(sighting.key, sighting.manifest["apiVersion"], may_expire))
+    outside = (each for name, each in request.rendered.items() if name not in request.selected and each.spec.has_charts)
+    hooks = {ObjectKey.of(manifest) for each in outside for manifest in each.manifests if is_hook(manifest)}
     for key, owned in request.inventory.items():
-        if owned.uid and owned.owner.instance not in request.selected:
+        if owned.uid and owned.owner.instance not in request.selected and key not in hooks:
             objects[owned.owner].append(Target(key, owned.api_version, may_expire=key.group_kind == JOB))
     steps: dict[KustomizationRef, Step] = {}
     for name, instance in request.declared.items():
@@ -167,6 +175,46 @@ def _move_wait(key: ObjectKey, source: Step, destination: Step) -> None:
     moved = tuple(target for target in source.gate.after if target.key == key)
     source.gate = source.gate.model_copy(update={"after": tuple(t for t in source.gate.after if t.key != key)})
     destination.gate = destination.gate.model_copy(update={"after": destination.gate.after + moved})
+
+
+def _hooks_around(releases: dict[KustomizationRef, Step], hooks: list[Change], others: list[Step]) -> list[Step]:
+    steps: list[Step] = []
+    for ref in dict.fromkeys(hook.owner for hook in hooks):
+        steps += _put_hooks_around(releases[ref], [each for each in hooks if each.owner == ref], [*others, *steps])
+    return steps
+
+
+def _put_hooks_around(release: Step, hooks: Collection[Change], others: Iterable[Step]) -> list[Step]:
+    before, after = (_hook_steps(release, hooks, phase) for phase in ("pre", "post"))
+    chain = [*before, release, *after]
+    for step in others:
+        step.after += after[-1:] if release in step.after else []
+    chain[0].after, chain[0].gate = release.after, chain[0].gate.model_copy(update={"before": release.gate.before})
+    for earlier, later in pairwise(chain):
+        later.after = [earlier]
+    return [*before, *after]
+
+
+def _hook_steps(release: Step, hooks: Iterable[Change], phase: str) -> list[Step]:
+    """One Job runs at a time, after the other hooks of its weight, which it may need."""
+    groups: dict[tuple[bool, int, str, Turn], list[Change]] = defaultdict(list)
+    for change in hooks:
+        if (turn := change.turn) and turn.moment.startswith(phase):
+            name = f"{change.key.kind} {change.key.name}" if change.key.group_kind in (JOB, POD) else ""
+            groups[(True, 0, "", turn._replace(weight=0)) if turn.clears else (False, turn.weight, name, turn)].append(
+                change
+            )
+    steps = []
+    for (clears, weight, name, turn), changes in sorted(groups.items(), key=lambda each: each[0]):
+        awaited = (Target(each.key, each.intent.api_version, _may_expire(each)) for each in changes if name)
+        gate = Gate(timeout=release.gate.timeout, retry_interval=release.gate.retry_interval, after=tuple(awaited))
+        title = f"{turn.moment} hook {name}" if name else f"{turn.moment} hooks of weight {weight}"
+        steps.append(Step("hook", release.ref, gate, changes, title=f"remove {turn.moment} hooks" if clears else title))
+    return steps
+
+
+def _may_expire(change: Change) -> bool:
+    return dig(change.intent.manifest, "spec", "ttlSecondsAfterFinished") is not None
 
 
 def _prune_steps(

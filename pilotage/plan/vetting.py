@@ -108,7 +108,11 @@ def objections(
     mutates: bool,
 ) -> list[str]:
     """The re-check, for a plan whose policies have changed since it was made: say what an enforced one now refuses."""
-    read = [each for each in intents if each.action in WRITING and each.key.group_kind in judge.policies.kinds]
+    read = [
+        each
+        for each in intents
+        if each.action in WRITING and not each.is_sequel and each.key.group_kind in judge.policies.kinds
+    ]
     live = read_live(client, {each.key: each.api_version for each in read}, installation.selector)
 
     def tried(intent: Intent) -> _Write:

@@ -118,6 +118,19 @@ class SignInSecret(_Frozen):
     problem: str = ""
 
 
+class ResolvedChart(_Frozen):
+    """`values` are files. `output` is set by rendering, and names the objects that came of it, hooks included."""
+
+    entry: str
+    chart: str
+    repository: str | None = None
+    oci: str | None = None
+    version: str
+    release: str
+    values: tuple[str, ...] = ()
+    output: str = ""
+
+
 class ResolvedKustomization(_Frozen):
     """`path` and `components` start at the tree's root, which is `.`. Times are in seconds.
 
@@ -153,10 +166,12 @@ class ResolvedKustomization(_Frozen):
     objects: tuple[Manifest, ...] = Field(default=(), repr=False, exclude_if=_is_unset)
     nodes: tuple[Manifest, ...] = Field(default=(), repr=False, exclude_if=_is_unset)
     sign_in: SignInSecret | None = Field(default=None, exclude_if=_is_unset)
+    chart: ResolvedChart | None = Field(default=None, exclude_if=_is_unset)
 
     @property
     def has_files(self) -> bool:
-        return not (self.secret or self.objects or self.nodes or self.sign_in)
+        """Whether kustomize builds it."""
+        return not (self.secret or self.objects or self.nodes or self.sign_in or self.chart)
 
 
 class ResolvedInstance(_Frozen):
@@ -172,6 +187,10 @@ class ResolvedInstance(_Frozen):
     @property
     def installs_policy(self) -> bool:
         return any(each.objects for each in self.kustomizations)
+
+    @property
+    def has_charts(self) -> bool:
+        return any(each.chart and each.enabled for each in self.kustomizations)
 
     @property
     def references(self) -> list[tuple[str, Reference]]:
@@ -201,7 +220,10 @@ class ResolvedInstance(_Frozen):
             bare = [name for name in names if name in each.values and not each.values[name].is_secret]
             values = {name: each.values[name].model_copy(update={"sensitive": True}) for name in bare}
             edits = {name: edit for name, edit in each.scalar_edits.items() if name not in bare}
-            return each.model_copy(update={"values": each.values | values, "scalar_edits": edits})
+            chart = each.chart
+            if chart and chart.entry in bare:
+                chart = chart.model_copy(update={"version": MASK})
+            return each.model_copy(update={"values": each.values | values, "scalar_edits": edits, "chart": chart})
 
         return self.model_copy(update={"kustomizations": tuple(map(masked, self.kustomizations))})
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from types import MappingProxyType
 
+from pilotage.project.charts import resolve_chart
 from pilotage.project.declarations import NAMESPACE
 from pilotage.project.dependencies import InstanceIndex, split, walk
 from pilotage.project.k0s import PLUGIN_NAMES
@@ -53,7 +54,7 @@ def resolve_cluster(
 
 class _Resolver:
     def __init__(self, project: Project, cluster: Cluster, overrides: Overrides) -> None:
-        self._templates = project.templates
+        self._tree, self._templates = project.tree, project.templates
         self._cluster = cluster
         self._spec = cluster.document.spec
         self._overrides = overrides
@@ -120,6 +121,7 @@ class _Resolver:
             ),
             health_check_exprs=own.health_check_exprs,
             auth=own.auth,
+            chart=resolve_chart(self._tree, template, own.chart, instance.name, path, values) if own.chart else None,
         )
 
     def _value(self, instance: Instance, declared: Value) -> Value:

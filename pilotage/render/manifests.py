@@ -26,16 +26,16 @@ def read_objects(source: str | bytes, file: str) -> list[Manifest]:
     """Return the Kubernetes objects of a file, with lists flattened and the project's own documents left out."""
     objects = []
     for line, document in read_documents(source, file):
-        for manifest in _flatten(document):
+        for manifest in flatten(document):
             if str(dig(manifest, "apiVersion")).startswith(_PROJECT_API):
                 continue
-            if problem := _identity_problem(manifest) or _metadata_problem(manifest):
+            if problem := problem_of(manifest):
                 raise RenderError(problem, file, line)
             objects.append(manifest)
     return objects
 
 
-def _flatten(document: Any) -> Iterator[Any]:
+def flatten(document: Any) -> Iterator[Any]:
     kind, items = dig(document, "kind"), dig(document, "items")
     if kind == "List" and items is None:
         return
@@ -46,7 +46,11 @@ def _flatten(document: Any) -> Iterator[Any]:
     # The API server leaves these out of the items of a typed list.
     implied = {"apiVersion": document.get("apiVersion"), "kind": kind.removesuffix("List")}
     for item in items:
-        yield from _flatten(implied | item if isinstance(item, dict) else item)
+        yield from flatten(implied | item if isinstance(item, dict) else item)
+
+
+def problem_of(manifest: Any) -> str | None:
+    return _identity_problem(manifest) or _metadata_problem(manifest)
 
 
 def _identity_problem(manifest: Any) -> str | None:

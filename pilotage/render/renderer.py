@@ -8,6 +8,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -15,9 +16,11 @@ from pilotage.objects import NODE, SECRET, Manifest, ObjectKey, canonical, group
 from pilotage.project.editing import EditError
 from pilotage.project.editing.scalars import with_scalars
 from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization, Value
+from pilotage.project.schema.overlays import CommonMetadata
 from pilotage.project.schema.scheduling import Scheduling
 from pilotage.render import overlay
 from pilotage.render.cache import BuildCache, MemoryCache, cached_build
+from pilotage.render.charts import ChartRenderer
 from pilotage.render.checks import check_metadata, encode_secret, refusal_of_node
 from pilotage.render.inputs import BuildInput, collect
 from pilotage.render.kinds import Kinds
@@ -28,6 +31,7 @@ from pilotage.render.sealer import Sealer, sealed_secret
 from pilotage.render.substitution import Substitution
 from pilotage.secrets.injection import inject
 from pilotage.secrets.references import SecretError
+from pilotage.secrets.sealing import readable
 from pilotage.sources.tree import Tree
 
 __all__ = ["BuildCache", "MemoryCache", "Renderer", "refuse_duplicates"]
@@ -68,51 +72,80 @@ class Renderer:
                 for spec in new:  # A failure is met again, with its instance's name, by `render`.
                     pool.submit(lambda each: self._build(self._input(each)), spec)
 
-    def render(self, instance: ResolvedInstance) -> RenderedInstance:
+    def render(self, instance: ResolvedInstance, charts: ChartRenderer | None = None) -> RenderedInstance:
         rendered = []
         unknown: dict[str, Value] = {}
         for spec in _enabled(instance):
             substitution = Substitution(spec)
             try:
-                rendered.append((spec, self._objects(spec, substitution)))
+                rendered.append(self._kustomization(spec, substitution, charts))
             except RenderError as error:
                 raise error.within(f"Cannot render {instance.name}/{spec.name}") from None
             except SecretError as error:
                 raise RenderError(f"Cannot render {instance.name}/{spec.name}: {error}") from None
             unknown |= substitution.unknown
+            if charts and instance.has_charts:
+                charts.expect(obj.manifest for obj in rendered[-1].objects)
+        owned = [(each.spec, obj.manifest) for each in rendered for obj in each.objects]
         # One kustomization often holds the CRDs of another's objects.
-        kinds = Kinds(obj.manifest for _, objects in rendered for obj in objects)
-        for spec, objects in rendered:
-            for obj in objects:
-                place(obj.manifest, spec.namespace, kinds)
-        refuse_duplicates((f"{instance.name}/{spec.name}", obj.manifest) for spec, objs in rendered for obj in objs)
+        kinds = Kinds(manifest for _, manifest in owned)
+        for spec, manifest in owned:
+            place(manifest, spec.namespace, kinds)
+        refuse_duplicates((f"{instance.name}/{spec.name}", manifest) for spec, manifest in owned)
         try:
-            inject(instance.injections, [obj.manifest for _, objects in rendered for obj in objects])
+            inject(instance.injections, [manifest for _, manifest in owned])
         except SecretError as error:
             raise RenderError(f"Cannot inject secrets into {instance.name}: {error}") from None
+        if instance.has_charts:
+            specs = {each.spec.name: each.spec for each in rendered}
+            update = {"kustomizations": tuple(specs.get(each.name, each) for each in instance.kustomizations)}
+            instance = instance.model_copy(update=update)
         return RenderedInstance(
             instance,
-            tuple(RenderedKustomization(spec, tuple(map(kinds.settled, objects))) for spec, objects in rendered),
+            tuple(replace(each, objects=tuple(map(kinds.settled, each.objects))) for each in rendered),
             tuple(_unsupported(instance, value) for value in unknown.values()),
         )
 
     def _builds(self, specs: Iterable[ResolvedKustomization]) -> list[str]:
-        builds = []
-        for spec in (each for each in specs if each.has_files):
+        builds: list[str] = []
+        for spec in specs:
             try:
-                builds.append(self._input(spec).digest)
+                if spec.chart:
+                    builds += (hashlib.sha256(self._tree.get(file, b"")).hexdigest() for file in spec.chart.values)
+                elif spec.has_files:
+                    builds.append(self._input(spec).digest)
             except RenderError as error:
                 builds.append(str(error))
         return builds
 
+    def _kustomization(
+        self, spec: ResolvedKustomization, substitution: Substitution, charts: ChartRenderer | None
+    ) -> RenderedKustomization:
+        if spec.chart is None:
+            return RenderedKustomization(spec, tuple(self._objects(spec, substitution)))
+        assert charts, "An instance with a chart needs a ChartRenderer."
+        manifests, notices = charts.render(self._edited(spec), spec.chart, spec.namespace, substitution)
+        scheduling, common = _scheduling(spec, substitution), spec.common_metadata
+        if common:
+            common = CommonMetadata.model_validate(substitution.strings(common.model_dump(), "common_metadata"))
+        for manifest in manifests:
+            if common:
+                overlay.add_common_metadata(manifest, common)
+            _finish(manifest, scheduling)
+        output = hashlib.sha256(canonical([readable(each) for each in manifests])).hexdigest()
+        spec = spec.model_copy(update={"chart": spec.chart.model_copy(update={"output": output})})
+        return RenderedKustomization(spec, tuple(map(RenderedObject, manifests)), tuple(notices))
+
+    def _edited(self, spec: ResolvedKustomization) -> Tree:
+        try:
+            return with_scalars(self._tree, spec.scalar_edits.values())
+        except EditError as error:
+            raise RenderError(str(error)) from None
+
     def _input(self, spec: ResolvedKustomization) -> BuildInput:
         settings = overlay.build_settings(spec)
         if settings not in self._inputs:
-            try:
-                tree = with_scalars(self._tree, spec.scalar_edits.values())
-            except EditError as error:
-                raise RenderError(str(error)) from None
-            self._inputs[settings] = collect(tree, spec.path, partial(overlay.amend, spec=spec))
+            self._inputs[settings] = collect(self._edited(spec), spec.path, partial(overlay.amend, spec=spec))
         return self._inputs[settings]
 
     def _objects(self, spec: ResolvedKustomization, substitution: Substitution) -> list[RenderedObject]:
@@ -132,14 +165,18 @@ class Renderer:
             has_variables = "$" in line or spec.common_metadata
             objects.append(substitution.apply(manifest, sealer) if has_variables else RenderedObject(manifest))
             sealer.finish()
-            check_metadata(manifest)
-            if group_kind(manifest) == NODE:
-                raise RenderError(refusal_of_node(manifest))
-            if group_kind(manifest) == SECRET:
-                encode_secret(manifest)
-            if scheduling:
-                schedule(manifest, scheduling)
+            _finish(manifest, scheduling)
         return objects
+
+
+def _finish(manifest: Manifest, scheduling: Scheduling | None) -> None:
+    check_metadata(manifest)
+    if group_kind(manifest) == NODE:
+        raise RenderError(refusal_of_node(manifest))
+    if group_kind(manifest) == SECRET:
+        encode_secret(manifest)
+    if scheduling:
+        schedule(manifest, scheduling)
 
 
 def refuse_duplicates(objects: Iterable[tuple[str, Manifest]]) -> None:

@@ -41,6 +41,7 @@ class RenderedObject:
 class RenderedKustomization:
     spec: ResolvedKustomization
     objects: tuple[RenderedObject, ...]
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,3 +55,7 @@ class RenderedInstance:
     spec: ResolvedInstance
     kustomizations: tuple[RenderedKustomization, ...]
     unsupported: tuple[str, ...] = ()
+
+    @property
+    def manifests(self) -> list[Manifest]:
+        return [obj.manifest for each in self.kustomizations for obj in each.objects]

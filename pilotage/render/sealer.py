@@ -48,8 +48,7 @@ class Sealer:
 
     def field(self, path: FieldPath, recipe: TextRecipe, shown: str) -> str:
         """Return the placeholder for a field."""
-        names_item = len(path) > 2 and isinstance(path[-2], int) and path[-1] in _LIST_KEYS
-        if path in IDENTITY or path[:2] == ("metadata", "finalizers") or names_item:
+        if is_shown_always(path):
             raise self.refusal(path, recipe.secrets)
         if group_kind(self._manifest) == SECRET and path[0] in ("data", "stringData"):
             recipe = recipe.model_copy(update={"form": "bytes" if path[0] == "stringData" else "base64"})
@@ -86,6 +85,12 @@ class Sealer:
             if sum(text in self._fields for _, text in texts_in(self._manifest)) > len(self._fields):
                 raise field_error(self._manifest, (), f"text such as {placeholder(0)} is Pilotage's own. Change it.")
             self._manifest[SEAL] = {"fields": self._fields, "texts": self._recipes}
+
+
+def is_shown_always(path: FieldPath) -> bool:
+    """Whether a field names an object or a list's item, and so cannot be masked."""
+    names_item = len(path) > 2 and isinstance(path[-2], int) and path[-1] in _LIST_KEYS
+    return path in IDENTITY or path[:2] == ("metadata", "finalizers") or names_item
 
 
 def sealed_secret(recipe: SecretRecipe) -> Manifest:

@@ -6,7 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from pilotage.charts.shelf import Shelf
 from pilotage.objects import Manifest, canonical, dig
+from pilotage.render.chart_recipe import ChartRecipe
+from pilotage.render.chart_unsealing import NO_PAST, ChartUnsealer, Past
 from pilotage.render.checks import is_base64
 from pilotage.render.envsubst import SubstitutionError
 from pilotage.render.sealer import TextRecipe
@@ -39,6 +42,7 @@ class _Made:
     data: dict[str, str] | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = ()
     keys: dict[str, list[str]] = field(default_factory=dict)
+    kept: dict[str, str] = field(default_factory=dict, repr=False)
 
 
 def references_in(manifest: Manifest) -> list[tuple[str, Reference]]:
@@ -52,14 +56,16 @@ def keys_filled_by(manifest: Manifest) -> dict[str, list[str]]:
     """Return, for each secret of a pinned ConfigMap or Secret, the keys that hold it."""
     data = manifest["data"] if isinstance(manifest.get("data"), dict) else {}
     filled: dict[str, list[str]] = defaultdict(list, manifest[SEAL]["keys"])
-    for name, text in _text_recipes(manifest).items():
-        for variable in text.references:
+    for name, variables in _variables_by_field(manifest).items():
+        for variable in variables:
             filled[variable] += (key for key, value in data.items() if value == manifest[SEAL]["pinned"][name])
     return filled
 
 
 def secret_names(manifest: Manifest) -> list[str]:
-    """Return the secret variables that a manifest holds."""
+    """Return the secret variables that can be read from a manifest."""
+    if (chart := ChartRecipe.of(manifest)) and not any(each.holds_secrets for each in chart.slots.values()):
+        return []
     return sorted({name for text in _text_recipes(manifest).values() for name in text.secrets})
 
 
@@ -72,8 +78,9 @@ def fingerprint_of(keys: Keyring, value: SecretValue) -> str:
 class Unsealer:
     """Only `load` calls a store. The rest may be called from any thread."""
 
-    def __init__(self, keys: Keyring, read: Read) -> None:
+    def __init__(self, keys: Keyring, read: Read, shelf: Shelf | None = None) -> None:
         self._keys, self._read = keys, read
+        self._charts = ChartUnsealer(keys, shelf) if shelf else None
         self._outcomes: dict[Reference, Outcome] = {}
         self._texts: dict[str, str] = {}
         self.expiries: dict[Reference, datetime] = {}
@@ -85,7 +92,9 @@ class Unsealer:
 
     def load(self, manifests: Iterable[Manifest]) -> None:
         """Read, in one batch, what these manifests need. A failure is raised only when its value is asked for."""
-        needy = (each for each in manifests if is_sealed(each) and not self._knows(each))
+        needy = [each for each in manifests if is_sealed(each) and not self._knows(each)]
+        for chart in filter(None, map(ChartRecipe.of, needy)):
+            self._chart_unsealer.load(chart.run)
         wanted = dict.fromkeys(reference for each in needy for _, reference in references_in(each))
         if unread := [each for each in wanted if each not in self._outcomes]:
             self._outcomes |= self._read(unread)
@@ -93,12 +102,12 @@ class Unsealer:
     def has_read(self, manifest: Manifest) -> bool:
         return all(isinstance(self._outcomes.get(each), bytes | dict) for _, each in references_in(manifest))
 
-    def pin(self, manifest: Manifest) -> Pinned:
+    def pin(self, manifest: Manifest, past: Past = NO_PAST) -> Pinned:
         """Bind a manifest to the values of this moment. One that is pinned already must still be able to have its."""
         if is_pinned(manifest):
             self.reveal(manifest)
             return Pinned(manifest)
-        made, shown = self._make(manifest), fields_of(manifest)
+        made, shown = self._make(manifest, past), fields_of(manifest)
         fields, names = {}, {}
         for old, (text, mark) in made.texts.items():
             names[old] = self._keep(text)
@@ -109,7 +118,7 @@ class Unsealer:
             fields = {name: Shown(MASK, name) for name in pinned["data"].values()}
         read = {each.id: fingerprint_of(self._keys, self._value(name, each)) for name, each in references_in(manifest)}
         seal = manifest[SEAL] | {"fields": fields, "pinned": names, "read": read, "keys": made.keys}
-        return Pinned(pinned | {SEAL: seal}, made.warnings)
+        return Pinned(pinned | {SEAL: seal | ({"kept": made.kept} if made.kept else {})}, made.warnings)
 
     def reveal(self, manifest: Manifest) -> Manifest:
         """Return a pinned manifest as the cluster is to get it."""
@@ -158,13 +167,30 @@ class Unsealer:
             raise kind(f"The secret {name} cannot be read. {outcome}")
         return outcome
 
-    def _make(self, manifest: Manifest) -> _Made:
+    def _make(self, manifest: Manifest, past: Past = NO_PAST) -> _Made:
         if recipe := _secret_recipe(manifest):
             built = recipe.build({each: self._value(name, each) for name, each in recipe.references.items()})
             self.expiries |= built.expiries
             data = {key: _encoded(value) for key, value in built.data.items()}
             return _Made(data=data, warnings=built.warnings, keys=built.keys)
+        if chart := ChartRecipe.of(manifest):
+            return self._of_chart(manifest, chart, past)
         return _Made(texts={name: self._text(each) for name, each in _text_recipes(manifest).items()})
+
+    @property
+    def _chart_unsealer(self) -> ChartUnsealer:
+        assert self._charts, "A chart's objects can be unsealed only with a Shelf."
+        return self._charts
+
+    def _of_chart(self, manifest: Manifest, chart: ChartRecipe, past: Past) -> _Made:
+        secrets = {name: self._text(each)[0] for name, each in chart.run.texts.items()}
+        texts, kept = self._chart_unsealer.make(manifest, chart, secrets, past)
+        mark, shown = self._keys.fingerprint(canonical(secrets)), fields_of(manifest)
+        # The mark of a field that is masked whole says whether that field has changed, whatever the cause.
+        whole = {name for name, each in shown.items() if each.text == MASK}
+        return _Made(
+            {name: (text, self._keep(text) if name in whole else mark) for name, text in texts.items()}, kept=kept
+        )
 
     def _text(self, recipe: TextRecipe) -> tuple[str, str]:
         secrets = dict(recipe.sensitive)
@@ -200,4 +226,14 @@ def _secret_recipe(manifest: Manifest) -> SecretRecipe | None:
 
 
 def _text_recipes(manifest: Manifest) -> dict[str, TextRecipe]:
+    if chart := ChartRecipe.of(manifest):
+        return chart.run.texts
     return {name: TextRecipe.model_validate(each) for name, each in (dig(manifest, SEAL, "texts") or {}).items()}
+
+
+def _variables_by_field(manifest: Manifest) -> dict[str, list[str]]:
+    """Which secret went into which of a chart's fields is not known, so each counts as having them all."""
+    if chart := ChartRecipe.of(manifest):
+        variables = [name for name, _ in references_in(manifest)]
+        return {name: variables for name, slot in chart.slots.items() if slot.uses_secrets}
+    return {name: list(text.references) for name, text in _text_recipes(manifest).items()}

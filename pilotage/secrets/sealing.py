@@ -5,8 +5,9 @@ how to make those fields. Only this form is ever stored. A plan pins it: each pl
 of its field's value, so two pinned manifests are equal only if their secrets are too.
 
 The seal's keys: `fields`, how each placeholder is shown; `texts`, the recipe of each field, or `secret`, that of a
-whole Secret; and once pinned, `pinned`, each placeholder's new name, `read`, each reference's fingerprint, and `keys`,
-those of a whole Secret that each secret went into. Seals are stored for good, so their shape may only be added to.
+whole Secret, or `chart`, that of a chart's fields; and once pinned, `pinned`, each placeholder's new name, `read`, each
+reference's fingerprint, `keys`, those of a whole Secret that each secret went into, and `kept`, a chart's random
+values, encrypted. Seals are stored for good, so their shape may only be added to.
 """
 
 from collections import defaultdict

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -13,6 +13,7 @@ MAX_VERSIONS = 100_000
 _VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]*")
 _CHUNK_BYTES = 2**16
 _LONGEST_FIELD = 256
+_LONGEST_URL = 2048
 _DEPTH = {yaml.MappingStartEvent: 1, yaml.SequenceStartEvent: 1, yaml.MappingEndEvent: -1, yaml.SequenceEndEvent: -1}
 
 
@@ -20,8 +21,16 @@ class NotAnIndexError(PilotageError):
     """Its message is a clause, to follow the address."""
 
 
-def read_index(read: Callable[[int], bytes], charts: Collection[str]) -> dict[str, dict[str, str]]:
-    """Return the versions of each chart that is there, with their `created`. It stops after the last that is wanted."""
+class Release(NamedTuple):
+    """One version of a chart. `url` may be relative to the index."""
+
+    created: str
+    url: str
+    digest: str
+
+
+def read_index(read: Callable[[int], bytes], charts: Collection[str]) -> dict[str, dict[str, Release]]:
+    """Return the versions of each chart that is there. It stops after the last that is wanted."""
     try:
         return _Walk(yaml.CSafeLoader(_Text(read)).get_event).charts(charts)
     except yaml.YAMLError as error:
@@ -51,7 +60,7 @@ class _Walk:
     def __init__(self, next_event: Callable[[], Any]) -> None:
         self._next = next_event
 
-    def charts(self, wanted: Collection[str]) -> dict[str, dict[str, str]]:
+    def charts(self, wanted: Collection[str]) -> dict[str, dict[str, Release]]:
         self._next()
         root = self._next() if type(self._next()) is yaml.DocumentStartEvent else None
         for key, value in self._pairs(root):
@@ -60,7 +69,7 @@ class _Walk:
             self._skip(value)
         raise NotAnIndexError("it has no entries")
 
-    def _entries(self, start: Any, wanted: Collection[str]) -> dict[str, dict[str, str]]:
+    def _entries(self, start: Any, wanted: Collection[str]) -> dict[str, dict[str, Release]]:
         found = {}
         for name, value in self._pairs(start):
             if name not in wanted or type(value) is not yaml.SequenceStartEvent:
@@ -71,19 +80,29 @@ class _Walk:
                 break
         return found
 
-    def _versions(self) -> dict[str, str]:
-        versions: dict[str, str] = {}
+    def _versions(self) -> dict[str, Release]:
+        versions: dict[str, Release] = {}
         while type(entry := self._next()) is not yaml.SequenceEndEvent:
             fields = {}
             for key, value in self._pairs(entry):
-                if key in ("version", "created", "removed") and len(text := _text(value)) <= _LONGEST_FIELD:
+                if key in ("version", "created", "removed", "digest") and len(text := _text(value)) <= _LONGEST_FIELD:
                     fields[key] = text
-                self._skip(value)
+                if key == "urls" and type(value) is yaml.SequenceStartEvent:
+                    fields["url"] = self._first_url()
+                else:
+                    self._skip(value)
             if _VERSION.fullmatch(fields.get("version", "")) and fields.get("removed") != "true":
-                versions.setdefault(fields["version"], fields.get("created", ""))
+                versions.setdefault(fields["version"], Release(*(fields.get(each, "") for each in Release._fields)))
             if len(versions) > MAX_VERSIONS:
                 raise NotAnIndexError(f"a chart has over {MAX_VERSIONS:,} versions")
         return versions
+
+    def _first_url(self) -> str:
+        url = ""
+        while type(item := self._next()) is not yaml.SequenceEndEvent:
+            url = url or _text(item)
+            self._skip(item)
+        return url if len(url) <= _LONGEST_URL else ""
 
     def _pairs(self, start: Any) -> Iterator[tuple[str, Any]]:
         """Yield each key with the first event of its value, which the caller reads or skips. Only a map has any."""

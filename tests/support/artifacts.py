@@ -26,7 +26,7 @@ def _program(name):
     return provide(name, PROGRAMS[name])
 
 
-def _run(name, folder, *arguments):
+def run_program(name, folder, *arguments):
     environment = {"HOME": str(folder), "KUBECONFIG": os.devnull, "COSIGN_PASSWORD": "", **_NO_NETWORK}
     command = [_program(name), *arguments]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
@@ -40,9 +40,9 @@ def flux_push(folder, image, files, *options, revision="main@sha1:" + "a" * 40):
         (folder / "content" / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / "content" / path).write_text(text)
     options = ("--path=content", "--source=local", f"--revision={revision}", "--output=json", *options)
-    return json.loads(_run("flux", folder, "push", "artifact", f"oci://{image}", "--insecure-registry", *options))[
-        "digest"
-    ]
+    return json.loads(
+        run_program("flux", folder, "push", "artifact", f"oci://{image}", "--insecure-registry", *options)
+    )["digest"]
 
 
 def push_layers(image, tag, *layers):
@@ -74,7 +74,7 @@ class Signer:
         self._folder = folder
         pem, form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
         (folder / "key.pem").write_bytes(key.private_bytes(pem, form, serialization.NoEncryption()))
-        _run("cosign", folder, "import-key-pair", "--key=key.pem", "--output-key-prefix=cosign", "--yes")
+        run_program("cosign", folder, "import-key-pair", "--key=key.pem", "--output-key-prefix=cosign", "--yes")
         self.public_key = (folder / "cosign.pub").read_text()
 
     def sign(self, reference, layout, *options):
@@ -87,4 +87,4 @@ class Signer:
 
     def _cosign(self, verb, *arguments):
         offline = ("--use-signing-config=false", "--tlog-upload=false", "--allow-http-registry")
-        _run("cosign", self._folder, verb, "--key=cosign.key", "--yes", *offline, *arguments)
+        run_program("cosign", self._folder, verb, "--key=cosign.key", "--yes", *offline, *arguments)

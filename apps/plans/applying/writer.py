@@ -57,6 +57,9 @@ class Writer:
 
     def prepare(self, writes: Collection[Write]) -> None:
         """Read the objects of writes that are coming up. A first attempt to create needs no read."""
+        for write in writes:
+            if write.intent.is_sequel:
+                self._live.pop(write.intent.key, None)
         self._read(write for write in writes if write.resumed or write.intent.action is not Action.CREATE)
         self._load_secrets(writes)
 

@@ -10,6 +10,7 @@ class Step(models.Model):
     class Kind(models.TextChoices):
         PREPARE = "prepare", "Namespaces and CRDs"
         APPLY = "apply", "Apply"
+        HOOK = "hook", "Hook of a chart"
         PRUNE = "prune", "Prune"
         FINISH = "finish", "Prune CRDs and Namespaces"
 
@@ -28,6 +29,7 @@ class Step(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     instance = models.CharField(max_length=NAME_LENGTH, blank=True)
     kustomization = models.CharField(max_length=NAME_LENGTH, blank=True)
+    title = models.TextField(blank=True, help_text="Which of a chart's hooks it runs.")
     after = models.JSONField(default=list, help_text="The positions of the steps that must be done first.")
     gate = models.JSONField(default=dict, help_text="What it waits for before and after writing, and for how long.")
 
@@ -46,4 +48,6 @@ class Step(models.Model):
         if not self.instance:
             return self.get_kind_display()
         name = f"{self.instance}/{self.kustomization}"
+        if self.title:
+            return f"{name}: {self.title}"
         return f"Prune {name}" if self.kind == self.Kind.PRUNE else name

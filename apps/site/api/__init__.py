@@ -17,6 +17,9 @@ _v1: list[URLPattern | URLResolver] = [
     path("", include("apps.policies.api")),
     path("", include("apps.plans.api")),
     path("", include("apps.rollouts.api")),
+    path("", include("apps.imports.api")),
+    path("", include("apps.exports.api")),
+    path("", include("apps.handover.api")),
 ]
 
 app_name = "api"

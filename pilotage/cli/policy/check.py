@@ -107,12 +107,14 @@ def _rules_in(file: Path) -> list["Rule"]:
 
 
 def _rendered(project: "Project", cluster: str) -> list[tuple[str, Manifest]]:
+    from pilotage.local.chart_cache import local_charts
     from pilotage.project.resolving import resolve_cluster
     from pilotage.render.cluster import render_cluster
     from pilotage.render.renderer import MemoryCache, Renderer
 
     resolved = resolve_cluster(project, project.cluster(cluster).name)
-    return [(resolved.name, each) for each in render_cluster(Renderer(project.tree, MemoryCache()), resolved)]
+    objects = render_cluster(Renderer(project.tree, MemoryCache()), resolved, local_charts())
+    return [(resolved.name, each) for each in objects]
 
 
 def _read(path: Path) -> Iterator[tuple[str, Manifest]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from pilotage.project.charts import check_chart_overlay, check_release_name, check_values_files
 from pilotage.project.checks.common import Catalogue, check_folder, check_value, is_in_doubt
 from pilotage.project.checks.templates import NOTHING_KEPT
 from pilotage.project.declarations import is_required
@@ -28,6 +29,7 @@ def check_instances(
                 yield from _check_overrides(tree, entry, at, template)
                 yield from _check_declared(entry, at, template)
             yield from _check_values(cluster, instance, place, template)
+            yield from check_release_name(template, instance.name, place.at("name"))
         elif not (cluster.in_doubt or templates.may_be_unreadable(instance.template_name)):
             naming = [at.at("template") for each, at in entries if each.template]
             at = naming[-1] if naming else place.at("name")
@@ -81,6 +83,9 @@ def _check_override(
     if override.path:
         yield from check_folder(tree, template.folder, override.path, place.at("path"))
     folder = locate(template.folder, override.path or own.path)
+    if own.chart:
+        yield from check_chart_overlay(override, place)
+        yield from check_values_files(tree, own.chart, folder, place.at("path")) if override.path else ()
     if (override.path or override.components) and tree.is_folder(folder) and not place.at("path").damaged:
         for component, at in place.at("components").each(merge_overlay(own, override).components or ()):
             yield from check_folder(tree, folder, component, at, "component")

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 
+from pilotage.project.charts import check_chart
 from pilotage.project.checks.common import check_folder, check_unique, check_value, repeats
 from pilotage.project.merging import keep_kinds
 from pilotage.project.model import Template, locate
@@ -25,6 +26,7 @@ def check_template(tree: Tree, template: Template) -> Iterator[Problem]:
     yield from _check_declarations(template.document.spec.versions, template.place.at("spec", "versions"))
     for kustomization, place in placed:
         yield from _check_folders(tree, template, kustomization, place)
+        yield from check_chart(tree, template, kustomization, place)
         yield from _check_declarations(kustomization.substitutions, place.at("substitutions"))
         preservation = kustomization.preservation
         keeps_nothing = preservation and preservation.mode == "custom" and not keep_kinds(preservation, None)

@@ -22,6 +22,10 @@ from pilotage.project.schema.substitutions import Substitution, VersionEntry
 
 SubstituteMode = Literal["flux", "declared", "none"]
 PreservationMode = Literal["none", "stateful", "custom"]
+RELEASE_NAME = Matches(
+    r"(?=.{1,53}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*",
+    "a release's name: at most 53 lower-case letters, digits, hyphens and dots",
+)
 
 
 class Requirement(Model):
@@ -144,13 +148,26 @@ class Auth(Model):
     """Settings for the provider."""
 
 
+class Chart(Model):
+    """A Helm chart, which is rendered in place of the folder's manifests."""
+
+    entry: Name
+    """The version entry that says which chart, from where, and at which version."""
+    release: Annotated[str, RELEASE_NAME] | None = None
+    """The release's name, if not the instance's."""
+    values: tuple[str, ...] | None = None
+    """Values files, from the kustomization's `path`. A later one beats an earlier. Without it, values.yaml, if any."""
+
+
 class Kustomization(Overlay):
-    """One folder of manifests, built and applied as a unit."""
+    """One folder of manifests, or one chart, built and applied as a unit."""
 
     name: Name
     """Unique in the template."""
     path: str
     """The folder, from the template's folder; with a leading `/`, from the project's root."""
+    chart: Chart | None = None
+    """Makes it a Helm chart. The folder then holds its values."""
     enabled: Flag = True
     """Whether it deploys, unless an instance says otherwise."""
     namespace: NamespaceSettings | None = None

@@ -85,7 +85,7 @@ def test_scalars_are_text_and_gzip_is_unpacked(site):
 def test_json_with_surrogates_in_any_pieces(size):
     text = json.dumps({"entries": {"app": [{"description": "\\🚀\\ud", "version": "1.0.0"}]}}, indent="\t")
     file = io.BytesIO(text.encode())
-    assert read_index(lambda most: file.read(min(most, size)), {"app"}) == {"app": {"1.0.0": ""}}
+    assert list(read_index(lambda most: file.read(min(most, size)), {"app"})["app"]) == ["1.0.0"]
 
 
 @pytest.mark.parametrize(

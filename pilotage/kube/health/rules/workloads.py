@@ -1,5 +1,6 @@
 """Kinds that keep pods running. One is healthy when its rollout is over, as `kubectl rollout status` sees it."""
 
+from pilotage.hooks import is_hook
 from pilotage.kube.health.rules import rule
 from pilotage.kube.health.status import condition, count, explain
 from pilotage.kube.health.verdict import HEALTHY, Health
@@ -64,9 +65,9 @@ def pod(manifest: Manifest) -> Health:
     if phase == "Failed":
         reason, message = dig(manifest, "status", "reason"), dig(manifest, "status", "message")
         return Health("failed", explain("The pod failed", reason, message))
-    if phase == "Succeeded" or condition(manifest, "Ready").is_true:
+    if phase == "Succeeded" or (condition(manifest, "Ready").is_true and not is_hook(manifest)):
         return HEALTHY
-    return Health("progressing", "The pod is not ready")
+    return Health("progressing", "The pod has not finished" if is_hook(manifest) else "The pod is not ready")
 
 
 def _verdict(waiting: str) -> Health:

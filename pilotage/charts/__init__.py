@@ -1,0 +1,1 @@
+"""Helm charts: fetching one, and running `helm template` on it."""

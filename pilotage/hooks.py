@@ -1,0 +1,37 @@
+"""A chart's hooks: objects that are written only when a release is installed, upgraded or rolled back."""
+
+from typing import Literal, NamedTuple, get_args
+
+from pilotage.objects import Manifest, dig
+
+HELM = "helm.sh/hook"
+MARK = "pilotage.dev/hook"
+"""Rendering a chart sets it. Helm's annotation alone changes nothing, as it may be in a committed manifest."""
+
+Event = Literal["install", "upgrade", "rollback"]
+MOMENTS = frozenset(f"{phase}-{event}" for phase in ("pre", "post") for event in get_args(Event))
+
+
+class Hook(NamedTuple):
+    moments: frozenset[str]
+    weight: int
+    goes_on_success: bool
+
+
+def is_hook(manifest: Manifest) -> bool:
+    return bool(dig(manifest, "metadata", "annotations", MARK))
+
+
+def hook_of(manifest: Manifest) -> Hook | None:
+    if not is_hook(manifest):
+        return None
+    try:
+        weight = int(dig(manifest, "metadata", "annotations", f"{HELM}-weight") or 0)
+    except ValueError:
+        weight = 0
+    return Hook(words_of(manifest, MARK), weight, "hook-succeeded" in words_of(manifest, f"{HELM}-delete-policy"))
+
+
+def words_of(manifest: Manifest, annotation: str) -> frozenset[str]:
+    text = str(dig(manifest, "metadata", "annotations", annotation) or "")
+    return frozenset(filter(None, (word.strip().lower() for word in text.split(","))))

@@ -1,0 +1,132 @@
+"""Kustomizations that are Helm charts: which of their hooks a plan runs, and what a reviewer should know of them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from pilotage.hooks import Event, Hook, hook_of, is_hook
+from pilotage.kube.compare import compare_replacement
+from pilotage.kube.health import assess
+from pilotage.kube.intent import Action, Intent
+from pilotage.kube.ownership import protection
+from pilotage.objects import CRD, JOB, NAMESPACE, POD, Manifest, ObjectKey, dig
+from pilotage.plan.changes import HOLDS_DATA, change_for, keeps_content
+from pilotage.plan.configuration import Configuration
+from pilotage.plan.desired import Wanted
+from pilotage.plan.model import Change, Request, Turn
+from pilotage.plan.survey import Sighting, Survey
+from pilotage.project.resolved import KustomizationRef
+
+_RUNS = (JOB, POD)
+
+
+class Releases:
+    def __init__(self, request: Request, wanted: Iterable[Wanted], live: Mapping[ObjectKey, Manifest]) -> None:
+        self._request, self._live = request, live
+        self._found_running = {
+            each.owners[0]
+            for each in wanted
+            if each.key in live
+            and each.key not in request.inventory
+            and each.key.group_kind not in (CRD, NAMESPACE)
+            and not is_hook(each.manifest)
+        }
+
+    def is_hook(self, wanted: Wanted) -> bool:
+        """One that someone asks to run again is a Job like any other."""
+        return is_hook(wanted.manifest) and not self._request.restart
+
+    def may_write(self, wanted: Wanted) -> bool:
+        """A hook of another event is left as it is, and so is any hook when drift is repaired."""
+        return not self.is_hook(wanted) or (not self._request.puts_back and bool(self._moments(wanted)))
+
+    def hook_changes(
+        self, survey: Survey, hooks: Iterable[Sighting], others: Collection[Change], configuration: Configuration
+    ) -> list[Change]:
+        """Return the writes of the hooks that are due, given the plan's other changes."""
+        changed = {each.owner for each in others if each.action is not Action.MOVE and not keeps_content(each)}
+        by_release = defaultdict(list)
+        for sighting in hooks:
+            by_release[sighting.wanted.owners[0]].append(sighting)
+        return [
+            change
+            for ref, own in by_release.items()
+            if ref in changed or self._is_unfinished(ref)
+            for sighting in own
+            if not sighting.is_left_alone
+            for change in self._run(_compared(survey, sighting), configuration)
+        ]
+
+    def notices(self, changes: Collection[Change]) -> Iterator[str]:
+        touched = {change.owner for change in changes}
+        for name, instance in self._request.rendered.items():
+            for each in instance.kustomizations:
+                if (ref := KustomizationRef(instance=name, kustomization=each.spec.name)) in touched:
+                    yield from (f"{ref}: {notice}" for notice in each.notices)
+        marks = (
+            dig(self._live[each.key], "metadata", "annotations") for each in changes if each.action is Action.ADOPT
+        )
+        taken = {
+            (dig(each, "meta.helm.sh/release-namespace"), dig(each, "meta.helm.sh/release-name")) for each in marks
+        }
+        for namespace, release in sorted(each for each in taken if all(each)):
+            yield (
+                f"Helm still has a record of the release {namespace}/{release}, and `helm uninstall` would delete "
+                f"these objects. Once this plan is applied, remove the record alone: `kubectl -n {namespace} delete "
+                f"secret -l owner=helm,name={release}`."
+            )
+
+    def _event(self, ref: KustomizationRef) -> Event:
+        applied = self._request.applied_spec(ref)
+        if not (applied and applied.enabled) and ref not in self._found_running:
+            return "install"
+        return "rollback" if self._request.rolls_back else "upgrade"
+
+    def _moments(self, wanted: Wanted) -> list[str]:
+        hook, event = hook_of(wanted.manifest), self._event(wanted.owners[0])
+        return [each for each in (f"pre-{event}", f"post-{event}") if hook and each in hook.moments]
+
+    def _is_unfinished(self, ref: KustomizationRef) -> bool:
+        """Whether the release has yet to be applied whole as it is now, as when a hook failed or alone differs."""
+        applied, wanted = self._request.applied_spec(ref), self._request.rendered_spec(ref)
+        if applied and applied.chart and wanted and wanted.chart:
+            return applied.chart.output != wanted.chart.output
+        return self._event(ref) == "install"
+
+    def _run(self, sighting: Sighting, configuration: Configuration) -> Iterator[Change]:
+        owner, moments, hook = sighting.wanted.owners[0], self._moments(sighting.wanted), hook_of(sighting.manifest)
+        assert hook
+        runs = sighting.key.group_kind in _RUNS
+        if first := change_for(sighting, owner, configuration):
+            first.turn, first.restarts, first.follows = Turn(moments[0], hook.weight), False, set()
+            if runs and sighting.live:
+                first.notes = ["Its last run is deleted first."]
+                if assess(sighting.live).state in ("healthy", "failed"):
+                    first.confirmation = ""
+            first.notes.insert(0, f"This is a {moments[0]} hook of its chart.")
+            yield first
+        if first and runs and moments[1:]:
+            yield _clearing(sighting, Turn(moments[0], hook.weight, clears=True))
+            intent = Intent(action=Action.CREATE, key=first.key, api_version=first.intent.api_version, is_sequel=True)
+            intent = intent.model_copy(update={"manifest": first.intent.manifest})
+            notes = [f"It runs again, as a {moments[1]} hook."]
+            yield Change(intent, owner, None, first.after, notes=notes, turn=Turn(moments[1], hook.weight))
+        if _is_cleared(sighting, hook):
+            yield _clearing(sighting, Turn(moments[-1], hook.weight, clears=True))
+
+
+def _compared(survey: Survey, sighting: Sighting) -> Sighting:
+    """A Job or a Pod runs each time, changed or not. Any other hook is only brought up to date."""
+    if sighting.live and sighting.key.group_kind in _RUNS:
+        return replace(sighting, comparison=compare_replacement(sighting.manifest, sighting.live))
+    return sighting if sighting.comparison or sighting.live else survey.compare(sighting)
+
+
+def _is_cleared(sighting: Sighting, hook: Hook) -> bool:
+    return hook.goes_on_success and sighting.key.group_kind not in HOLDS_DATA and not protection(sighting.manifest)
+
+
+def _clearing(sighting: Sighting, turn: Turn) -> Change:
+    intent = Intent(action=Action.DELETE, key=sighting.key, api_version=sighting.manifest["apiVersion"], is_sequel=True)
+    notes = [f"It is removed once the {turn.moment} hooks have succeeded."]
+    return Change(intent, sighting.wanted.owners[0], notes=notes, turn=turn)

@@ -1,0 +1,65 @@
+"""How to make the fields of a chart's objects that a snapshot cannot hold: those that are secret, or random."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field
+
+from pilotage.charts.helm import Release
+from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.render.sealer import TextRecipe
+from pilotage.render.substitution import literal_text
+from pilotage.secrets.references import Data
+from pilotage.secrets.sealing import SEAL, rewritten
+from pilotage.versions.subjects import Subject
+
+
+class ChartRun(Data):
+    """One run of helm. `values` has a placeholder for each of `texts`, and `varying` has paths among its objects."""
+
+    subject: Subject
+    version: str
+    release: Release
+    values: dict[str, Any] = Field(repr=False)
+    texts: dict[str, TextRecipe] = {}
+    varying: tuple[FieldPath, ...] = ()
+
+    @property
+    def secrets(self) -> list[str]:
+        return sorted({name for each in self.texts.values() for name in each.secrets})
+
+    def values_with(self, texts: Mapping[str, str]) -> dict[str, Any]:
+        return rewritten(self.values, lambda _, text: texts.get(text, text))
+
+    def stand_ins(self, number: int = 0) -> dict[str, str]:
+        """Return a value for each secret, which tells nothing of it. Each `number` gives others, of another length."""
+        digests = {name: hashlib.sha256(f"{number} {name}".encode()).hexdigest() for name in self.secrets}
+        return {name: f"x{digest[: 31 + 4 * number]}" for name, digest in digests.items()}
+
+    def values_standing_in(self, number: int = 0) -> dict[str, Any]:
+        secrets = self.stand_ins(number)
+        texts = {
+            name: literal_text(each.source, each.declared, each.plain | secrets) for name, each in self.texts.items()
+        }
+        return self.values_with(texts)
+
+
+class Slot(Data):
+    """One field, by its path among the run's objects. `steady` is set if it is random: the parts of it that are not."""
+
+    path: FieldPath
+    uses_secrets: bool = False
+    holds_secrets: bool = False
+    """Whether a secret can be read from it, unlike from a checksum."""
+    steady: tuple[str, ...] | None = None
+
+
+class ChartRecipe(Data):
+    run: ChartRun
+    slots: dict[str, Slot]
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Self | None:
+        recipe = dig(manifest, SEAL, "chart")
+        return cls.model_validate(recipe) if recipe else None

@@ -1,0 +1,106 @@
+"""Finds the fields of a chart's objects that are random or follow a secret, by rendering again, and seals them.
+
+No real secret is used here: it has a stand-in, and whatever changes with the stand-in depends on the secret.
+"""
+
+import base64
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from pilotage.charts.errors import ChartError
+from pilotage.hooks import is_hook
+from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.project.problems import dotted
+from pilotage.render.chart_output import differences, plain_text
+from pilotage.render.chart_recipe import ChartRecipe, ChartRun, Slot
+from pilotage.render.sealer import is_shown_always
+from pilotage.secrets.masking import MASK
+from pilotage.secrets.sealing import SEAL, Shown, placeholder, rewritten
+
+_NAME = ("metadata", "name")
+_PEM = re.compile(r"(?s)-----BEGIN [A-Z ]+-----.*?(-----END [A-Z ]+-----|\Z)")
+_WORD = re.compile(r"[\w.+=-]{4,}")
+_BCRYPT = re.compile(r"\$2[abxy]\$\d\d\$")
+
+
+def seal(run: ChartRun, objects: list[Manifest], render: Callable[[int], list[Manifest]]) -> list[str]:
+    """Seal what the first stand-ins gave, and name the random fields. `render` takes the stand-ins' number."""
+    again = render(0)
+    other = render(1) if run.texts else again
+    random = list(differences(objects, again))
+    secret = [path for path in differences(objects, other) if path not in random] if run.texts else []
+    run = run.model_copy(update={"varying": (*random, *secret)})
+    renamed = [path for path in random if path[1:] == _NAME and is_hook(dig(objects, path[0]))]
+    slots: dict[FieldPath, tuple[Slot, str]] = {}
+    for path in (each for each in random if each not in renamed):
+        _check(objects, again, path, "differs from one render to the next", "Set the value that makes it random.")
+        slots[path] = _random_slot(run, path, plain_text(objects, path), plain_text(again, path)), MASK
+    for path in secret:
+        _check(objects, other, path, f"depends on the secret {', '.join(run.secrets)}", "Use a plain variable.")
+        first, second = (_masked(dig(each, *path), run, number) for number, each in enumerate((objects, other)))
+        holds = _has_secret(run, plain_text(objects, path))
+        slots[path] = Slot(path=path, uses_secrets=True, holds_secrets=holds), first if first == second else MASK
+    for path in renamed:
+        words = zip(dig(objects, *path).split("-"), dig(again, *path).split("-"), strict=False)
+        dig(objects, path[0])["metadata"]["name"] = "-".join([*(one for one, two in words if one == two), "hook"])
+    _put_in(run, objects, slots.values())
+    return [place_of(objects, path) for path in random if path not in renamed]
+
+
+def place_of(objects: list[Manifest], path: FieldPath) -> str:
+    if not path:
+        return "the number of its objects"
+    manifest = dig(objects, path[0])
+    name = f"{manifest['kind']} {manifest['metadata']['name']}"
+    return f"{dotted(path[1:])} of {name}" if path[1:] else name
+
+
+def _check(objects: list[Manifest], others: list[Manifest], path: FieldPath, cause: str, step: str) -> None:
+    is_text = isinstance(dig(objects, *path), str) and isinstance(dig(others, *path), str)
+    if not is_text or is_shown_always(path[1:]):
+        problem = "Only text can, and no name or key, or no plan could say what it applies."
+        raise ChartError(f"{place_of(objects, path)} {cause}. {problem} {step}")
+
+
+def _random_slot(run: ChartRun, path: FieldPath, text: str, again: str) -> Slot:
+    holds = _has_secret(run, text)
+    hashes = bool(run.texts and _BCRYPT.search(text))
+    steady = set.intersection(*(_parts(_masked(each, run, 0)) for each in (text, again)))
+    return Slot(path=path, uses_secrets=holds or hashes, holds_secrets=holds, steady=tuple(sorted(steady)))
+
+
+def _parts(text: str) -> set[str]:
+    """Return its lines and longer words. Two certificates share lines by chance, so those do not count."""
+    text = _BCRYPT.sub(MASK, _PEM.sub(MASK, text))
+    return {each for each in (*text.splitlines(), *_WORD.findall(text)) if len(each) > 3 and MASK not in each}
+
+
+def _forms(stand_in: str) -> tuple[str, str]:
+    return stand_in, base64.b64encode(stand_in.encode()).decode()
+
+
+def _has_secret(run: ChartRun, text: str) -> bool:
+    return _masked(text, run, 0) != text
+
+
+def _masked(text: str, run: ChartRun, number: int) -> str:
+    for form in (form for each in run.stand_ins(number).values() for form in _forms(each)):
+        text = text.replace(form, MASK)
+    return text
+
+
+def _put_in(run: ChartRun, objects: list[Manifest], slots: Iterable[tuple[Slot, str]]) -> None:
+    by_object: dict[object, dict[str, tuple[Slot, str]]] = defaultdict(dict)
+    for slot, shown in slots:
+        own = by_object[slot.path[0]]
+        own[placeholder(len(own))] = slot, shown
+    for index, manifest in enumerate(objects):
+        if SEAL in manifest or rewritten(manifest, lambda _, text: text.removeprefix(placeholder(""))) != manifest:
+            raise ChartError(f"{place_of(objects, (index,))} has a key or a text that is Pilotage's own. Change it.")
+        if own := by_object[index]:
+            for name, (slot, _) in own.items():
+                dig(objects, *slot.path[:-1])[slot.path[-1]] = name
+            recipe = ChartRecipe(run=run, slots={name: slot for name, (slot, _) in own.items()})
+            fields = {name: Shown(shown) for name, (_, shown) in own.items()}
+            manifest[SEAL] = {"fields": fields, "chart": recipe.model_dump(mode="json")}
