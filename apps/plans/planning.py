@@ -24,6 +24,7 @@ from apps.secrets.reading import PlanReader
 from pilotage.kube.client import KubeClient
 from pilotage.kube.errors import KubeError
 from pilotage.plan.capabilities import capabilities_of
+from pilotage.plan.chart_previews import add_previews
 from pilotage.plan.defaults import flag_defaults
 from pilotage.plan.holding import held_back
 from pilotage.plan.model import Request
@@ -50,6 +51,7 @@ def make_plan(plan_id: int) -> None:
                 proposal = plan_for(draft.request)
                 if plan.unattended:
                     draft, proposal = _without_what_needs_a_person(plan, plan_for, draft, proposal)
+                add_previews(client, keyring(), draft.request, proposal.changes, charts)
             with cluster_transaction(plan.cluster_id):
                 if still_ours.update(due_at=None):
                     storing.store(plan, draft, proposal)

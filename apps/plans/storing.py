@@ -1,6 +1,7 @@
 """Turning the planner's proposal into a plan's rows. The caller holds the transaction."""
 
 from collections import Counter
+from dataclasses import asdict
 
 from django.db.models import F
 from django.utils import timezone
@@ -156,7 +157,7 @@ def _change_row(plan: Plan, step: Step, change: model.Change, namesakes: Counter
         instance=change.owner.instance,
         kustomization=change.owner.kustomization,
         previous_instance=change.previous_owner.instance if change.previous_owner else "",
-        sides={"before": change.before, "after": change.after},
+        sides={"before": change.before, "after": change.after, "previews": list(map(asdict, change.previews))},
         intent=dict(change.intent),
         confirmation=change.confirmation,
         routine=change.is_routine,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.managers import our_fields
@@ -109,6 +109,30 @@ class Turn(NamedTuple):
 
 
 @dataclass
+class PreviewedObject:
+    """`diff` is empty once a preview has grown too long."""
+
+    action: str
+    kind: str
+    namespace: str
+    name: str
+    diff: str
+
+
+@dataclass
+class ChartPreview:
+    """The objects of a HelmRelease's chart that will differ, or the `problem` that keeps them from being known."""
+
+    release: str
+    chart: str = ""
+    old_version: str = ""
+    new_version: str = ""
+    objects: list[PreviewedObject] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    problem: str = ""
+
+
+@dataclass
 class Change:
     """`before` and `after` are as a person may see them, with secrets masked."""
 
@@ -130,7 +154,7 @@ class Change:
     follows: set[ObjectKey] = field(default_factory=set)
     """The ConfigMaps and Secrets that must be written before it."""
     turn: Turn | None = None
-    previews: list[dict[str, Any]] = field(default_factory=list)
+    previews: list[ChartPreview] = field(default_factory=list)
     """What it does to the charts of Flux's HelmReleases."""
 
     @property

@@ -48,6 +48,9 @@ class ChartRenderer:
     def digest(self) -> str:
         return hashlib.sha256(self.capabilities.model_dump_json().encode()).hexdigest()
 
+    def capabilities_for(self, package: Package) -> Capabilities:
+        return self.capabilities.with_definitions(_own_definitions(package))
+
     def expect(self, manifests: Iterable[Manifest]) -> None:
         """Count the CRDs among these as served, so that the first plan is not followed by a second."""
         self._coming = self._coming.with_definitions(manifests)
@@ -59,8 +62,7 @@ class ChartRenderer:
             package = self.shelf.get(subject, chart.version)
         except (SubjectError, ChartError) as error:
             raise RenderError(str(error)) from None
-        capabilities = self.capabilities.with_definitions(_own_definitions(package))
-        release = Release(name=chart.release, namespace=namespace, capabilities=capabilities)
+        release = Release(name=chart.release, namespace=namespace, capabilities=self.capabilities_for(package))
         run = ChartRun(
             subject=subject, version=chart.version, release=release, values=values.merged, texts=values.texts
         )

@@ -1,5 +1,5 @@
 from functools import cached_property
-from typing import get_args
+from typing import Any, get_args
 
 from django.db import models
 
@@ -69,6 +69,11 @@ class Change(NamedObject):
     def own_warnings(self) -> list[str]:
         """Those that no finding repeats."""
         return [text for text in self.warnings if not any(each["message"] in text for each in self.findings)]
+
+    @property
+    def previews(self) -> list[dict[str, Any]]:
+        """What Flux will do to the objects of each chart that this affects."""
+        return list(self.sides.get("previews", ()))
 
     @cached_property
     def diff(self) -> str:

@@ -29,14 +29,14 @@ class Diff(NamedTuple):
     cut: bool
 
 
-def readable(unified: str) -> Diff:
-    lines = list(islice(_numbered(unified), MAX_LINES + 1))
-    runs = [list(run) for _, run in groupby(lines[:MAX_LINES], key=lambda line: line.kind)]
+def readable(unified: str, most: int = MAX_LINES) -> Diff:
+    lines = list(islice(_numbered(unified), most + 1))
+    runs = [list(run) for _, run in groupby(lines[:most], key=lambda line: line.kind)]
     for removed, added in pairwise(runs):
         if (removed[0].kind, added[0].kind) == ("removed", "added") and len(removed) == len(added):
             for index, (old, new) in enumerate(zip(removed, added, strict=True)):
                 removed[index], added[index] = _marked(old, new), _marked(new, old)
-    return Diff([line for run in runs for line in run], cut=len(lines) > MAX_LINES)
+    return Diff([line for run in runs for line in run], cut=len(lines) > most)
 
 
 def _numbered(unified: str) -> Iterator[Line]:
