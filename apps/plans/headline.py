@@ -74,8 +74,12 @@ def _reasons(plan: Plan, draft: Draft, parts: Collection[PlannedInstance], chang
         return [f"Roll back to plan {plan.rollback_to_id}", *values]
     if plan.purpose == Plan.Purpose.RESTART:
         return [f"Restart {key.kind} {key.name}" for key in draft.request.restart]
+    if plan.hands_over:
+        return [f"Take {plan.flux_kustomization} over from Flux"]
+    if plan.gives_back:
+        return [f"Give {plan.flux_kustomization} back to Flux"]
     if plan.purpose == Plan.Purpose.RELEASE:
-        return [f"Release {_few(plan.instances)}"]
+        return [f"Release {_few(plan.instances) or f'all of {plan.cluster}'}"]
     if plan.purpose == Plan.Purpose.REPAIR:
         return [f"Repair drift in {_few([part.name for part in parts if part.changed]) or plan.cluster}"]
     # An instance that only restarts, for the sake of another's configuration, is no reason of its own.

@@ -6,7 +6,7 @@ from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from apps.clusters.models import Health, Instance
-from apps.plans import pauses
+from apps.plans import pauses, releasing
 from apps.plans.models import AppliedState, Pause, Plan, PlannedInstance
 from apps.secrets import uses
 from apps.versions.indexing import note_running
@@ -32,6 +32,9 @@ def plan_before(plan: Plan) -> Plan | None:
 def overtaken(plan: Plan) -> list[str]:
     """Return the instances that this plan changes and another has written to since it was made."""
     versions = dict(plan.cluster.instances.values_list("name", "writes_version"))
+    if plan.leaves:  # It must miss no object, not even one of an instance that had none.
+        seen = dict(plan.planned_instances.values_list("name", "writes_version"))
+        return [name for name, version in versions.items() if seen.get(name, 0) != version]
     parts = plan.planned_instances.filter(changed=True).values_list("name", "writes_version")
     return [name for name, version in parts if versions.get(name, 0) != version]
 
@@ -49,7 +52,11 @@ def note_writes(plan: Plan, names: Collection[str]) -> None:
 
 
 def hold_rollback(plan: Plan) -> None:
-    """Pause automation for what a rollback takes away from the present inputs, or it would be undone at once."""
+    """Pause automation for what a rollback takes away from the present inputs, or it would be undone at once.
+
+    The same goes for a cluster that leaves, and for the instances that a hand-over leaves to Flux.
+    """
+    releasing.begin(plan)
     if not plan.pauses_automation:
         return
     parts = list(plan.planned_instances.select_related("snapshot"))
@@ -88,6 +95,8 @@ def advance(plan: Plan, unfinished: Collection[str] = ()) -> None:
             advanced.append(row)
     fields = ["applied_snapshot", "applied_digest", "applied_secrets", "applied_at", "released"]
     Instance.objects.bulk_update(advanced, fields, 100)
+    if releases:  # An earlier plan, even one that only creates, must not take them back.
+        Instance.objects.filter(pk__in=[row.pk for row in advanced]).update(writes_version=F("writes_version") + 1)
     uses.compare_with_applied(advanced)
     note_running(advanced)
     AppliedState.objects.bulk_create(history)

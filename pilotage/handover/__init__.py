@@ -1,0 +1,1 @@
+"""Taking a cluster over from Flux, one Kustomization at a time, and giving one back."""

@@ -50,15 +50,28 @@ def succession(live: Manifest, leave: FieldSet) -> list[Manifest] | None:
     if not any(map(_is_deployer, entries)):
         return None
     inherited = fields.union((our_fields(live), fields.without(_fields(live, _is_deployer), leave)))
-    ours = {
-        "manager": FIELD_MANAGER,
-        "operation": "Apply",
-        "apiVersion": live["apiVersion"],
-        "fieldsType": "FieldsV1",
-        "fieldsV1": inherited,
-    }
     others = [entry for entry in entries if not _is_deployer(entry) and not _is_ours(entry)]
-    return _setting_entries(live, [ours, *others])
+    return _setting_entries(live, [_applied_by(FIELD_MANAGER, live, inherited), *others])
+
+
+def bequest(live: Manifest, heir: str, keep: FieldSet) -> list[Manifest] | None:
+    """Return the JSON patch that gives our fields, less `keep`, to a tool that applies; None if there are none.
+
+    While they were ours too, its applies could not remove them.
+    """
+    ours = our_fields(live)
+    if not (given := fields.without(ours, keep)):
+        return None
+
+    def is_heirs(entry: Manifest) -> bool:
+        return entry.get("manager") == heir and entry.get("operation") == "Apply" and not entry.get("subresource")
+
+    shares = {
+        heir: fields.union((given, _fields(live, is_heirs))),
+        FIELD_MANAGER: keep if fields.overlaps(keep, ours) else {},
+    }
+    others = [entry for entry in live["metadata"]["managedFields"] if not _is_ours(entry) and not is_heirs(entry)]
+    return _setting_entries(live, [*(_applied_by(name, live, own) for name, own in shares.items() if own), *others])
 
 
 def names_lost_version(error: ApiError) -> bool:
@@ -70,6 +83,16 @@ def renaming_versions(live: Manifest) -> list[Manifest]:
     """Return the JSON patch that puts every entry in the version that the object was read in."""
     entries = live["metadata"]["managedFields"]
     return _setting_entries(live, [entry | {"apiVersion": live["apiVersion"]} for entry in entries])
+
+
+def _applied_by(manager: str, live: Manifest, own: FieldSet) -> Manifest:
+    return {
+        "manager": manager,
+        "operation": "Apply",
+        "apiVersion": live["apiVersion"],
+        "fieldsType": "FieldsV1",
+        "fieldsV1": own,
+    }
 
 
 def _setting_entries(live: Manifest, entries: list[Manifest]) -> list[Manifest]:

@@ -5,8 +5,11 @@ atomic list. They are edited one by one with a merge patch, which can only chang
 
 With no field manager to say which are ours, the same patch keeps a *record* of them in an annotation. It holds keyed
 fingerprints, since a kubelet may edit its Node's annotations and must not be able to have a taint taken off.
+
+A Flux Kustomization is stopped and resumed in the same way, as it too is another's. It has two marks of its own.
 """
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +22,8 @@ from pilotage.objects import Manifest, canonical, dig
 NODE_RESOURCE = Resource("v1", "Node", "nodes", namespaced=False)
 LABEL, ANNOTATION, TAINT = "metadata.labels.", "metadata.annotations.", "spec.taints["
 RECORD_PREFIX = f"{ANNOTATION}marks.pilotage.dev/"
+SUSPEND, INVENTORY = "spec.suspend", "status.inventory"
+"""The second is a digest. It is never written: an edit that leaves it as it is binds approval to it."""
 
 _FINGERPRINT_LENGTH = 16
 
@@ -38,6 +43,7 @@ def marks_of(node: Manifest) -> Marks:
         **{f"{LABEL}{key}": text for key, text in (node["metadata"].get("labels") or {}).items()},
         **{_field_of(taint): taint.get("value") or "" for taint in dig(node, "spec", "taints") or ()},
         **{f"{ANNOTATION}{key}": text for key, text in (node["metadata"].get("annotations") or {}).items()},
+        **_marks_of_flux(node),
     }
 
 
@@ -58,7 +64,11 @@ def patch_for(live: Manifest, edits: Edits) -> Manifest:
     taints = {_field_of(taint): taint for taint in dig(live, "spec", "taints") or ()}
     for field, (_, after) in edits.items():
         kind, key = split(field)
-        if kind != "taint":
+        if field == SUSPEND:
+            patch["spec"] = {"suspend": True if after else None}
+        elif field == INVENTORY:
+            continue
+        elif kind != "taint":
             patch["metadata"].setdefault(f"{kind}s", {})[key] = after
         elif after is None:
             taints.pop(field, None)
@@ -75,7 +85,8 @@ def edited(live: Manifest, edits: Edits) -> Manifest:
     patch, metadata = patch_for(live, edits), dict(live["metadata"])
     for place, values in patch["metadata"].items():
         metadata[place] = {key: text for key, text in (metadata.get(place, {}) | values).items() if text is not None}
-    return live | {"metadata": metadata, "spec": live.get("spec", {}) | patch.get("spec", {})}
+    spec = live.get("spec", {}) | patch.get("spec", {})
+    return live | {"metadata": metadata, "spec": {key: value for key, value in spec.items() if value is not None}}
 
 
 def as_node(name: str, marks: Marks) -> Manifest:
@@ -135,6 +146,13 @@ class Marked:
     def _fingerprint(self, field: str, text: str) -> str:
         mark = canonical(["mark", self.live["metadata"]["name"], field, text])
         return self.installation.keys.fingerprint(mark)[:_FINGERPRINT_LENGTH]
+
+
+def _marks_of_flux(live: Manifest) -> Marks:
+    marks = {SUSPEND: "true"} if dig(live, "spec", "suspend") else {}
+    if entries := dig(live, "status", "inventory", "entries"):
+        marks[INVENTORY] = hashlib.sha256(canonical(sorted(each["id"] for each in entries))).hexdigest()
+    return marks
 
 
 def _field_of(taint: Manifest) -> str:

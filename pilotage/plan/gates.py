@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict
 
 from pilotage.kube.disclosure import Disclosure
 from pilotage.kube.health import Health, assess, diagnose
+from pilotage.kube.health.status import condition
 from pilotage.kube.live import read_live
-from pilotage.objects import Manifest, ObjectKey
+from pilotage.objects import Manifest, ObjectKey, dig
 from pilotage.project.schema.template import HealthCheckExpr
 from pilotage.secrets.scrubbing import scrub
 
@@ -21,6 +22,8 @@ class Target(NamedTuple):
     api_version: str
     may_expire: bool = False
     """Whether its absence means that it has finished, as for a Job with a time to live."""
+    must_stop: bool = False
+    """Whether it is a Flux Kustomization that is awaited until it is suspended and idle, healthy or not."""
 
 
 class Gate(BaseModel):
@@ -64,11 +67,27 @@ def health_of(
                 Health("healthy") if target.may_expire else Health("progressing", "It does not exist")
             )
             continue
+        if target.must_stop:
+            verdicts[target.key] = _stopping(live)
+            continue
         verdicts[target.key] = assess(live, expressions)
         if verdicts[target.key].state in ("progressing", "failed"):
             troubled.append((target.key, live))
     reasons = disclosure.client.map(lambda each: _explained(disclosure, each[1], verdicts[each[0]]), troubled)
     return verdicts | {key: health for (key, _), health in zip(troubled, reasons, strict=True)}
+
+
+def is_reconciling(kustomization: Manifest) -> bool:
+    """Flux reports Ready as Unknown for as long as a reconciliation runs. Suspending does not cut one short."""
+    return condition(kustomization, "Ready").status == "Unknown"
+
+
+def _stopping(kustomization: Manifest) -> Health:
+    if not dig(kustomization, "spec", "suspend"):
+        return Health("failed", "Something has resumed it.")
+    if is_reconciling(kustomization):
+        return Health("progressing", "Flux has yet to finish a reconciliation that it had begun")
+    return Health("healthy")
 
 
 def _explained(disclosure: Disclosure, live: Manifest, health: Health) -> Health:

@@ -24,7 +24,7 @@ def request_plan(user: User, cluster: Cluster, instances: Iterable[str] = (), *,
     names = _managed(cluster, instances)
     if replaces_automatic(cluster, names):
         answer_inputs(cluster)
-    return _ask(user, cluster, "", instances=names, full=full)
+    return ask(user, cluster, "", instances=names, full=full)
 
 
 @transaction.atomic
@@ -57,7 +57,7 @@ def request_rollback(user: User, target: Plan, instances: Iterable[str] = ()) ->
     names = _managed(cluster, instances, also=set(cluster.history.values_list("instance", flat=True).distinct()))
     for instance in cluster.instances.filter(name__in=names):
         instance.require_no_policy()
-    return _ask(
+    return ask(
         user, cluster, f" to roll back to {target}", purpose=Purpose.ROLLBACK, instances=names, rollback_to=target
     )
 
@@ -66,7 +66,7 @@ def request_rollback(user: User, target: Plan, instances: Iterable[str] = ()) ->
 def request_repair(user: User, cluster: Cluster, instances: Iterable[str] = ()) -> Plan:
     """Plan to put back what was last applied, leaving any newer inputs pending."""
     require(user, Right.OPERATE, cluster)
-    return _ask(user, cluster, " to repair drift", purpose=Purpose.REPAIR, instances=_managed(cluster, instances))
+    return ask(user, cluster, " to repair drift", purpose=Purpose.REPAIR, instances=_managed(cluster, instances))
 
 
 @transaction.atomic
@@ -78,7 +78,7 @@ def request_restart(user: User, item: InventoryItem) -> Plan:
             code="not_restartable",
         )
     fields = {"purpose": Purpose.RESTART, "instances": [item.instance], "restart": [item.key]}
-    return _ask(user, item.cluster, f" to restart {item}", **fields)
+    return ask(user, item.cluster, f" to restart {item}", **fields)
 
 
 @transaction.atomic
@@ -87,7 +87,7 @@ def request_release(user: User, instance: Instance) -> Plan:
     require(user, Right.OPERATE, instance)
     instance.require_no_policy()
     names = _managed(instance.cluster, [instance.name])
-    return _ask(user, instance.cluster, f" to release {instance}", purpose=Purpose.RELEASE, instances=names)
+    return ask(user, instance.cluster, f" to release {instance}", purpose=Purpose.RELEASE, instances=names)
 
 
 @transaction.atomic
@@ -97,13 +97,15 @@ def manage_again(user: User, instance: Instance) -> None:
     instance.cluster.ask_for_plan()
     if not Instance.objects.filter(pk=instance.pk, released=True).update(released=False):
         raise ConflictError(f"{instance} is not released.", code="not_released")
+    instance.cluster.released_objects.filter(instance=instance.name).delete()
     record_on(
         instance.cluster, user, "instance.managed", f"took {instance} on {instance.cluster} back under management"
     )
     instance.refresh_from_db()
 
 
-def _ask(user: User, cluster: Cluster, why: str, **fields: object) -> Plan:
+def ask(user: User, cluster: Cluster, why: str, **fields: object) -> Plan:
+    """The caller has checked the right."""
     plan = queue_plan(cluster, created_by=user, **fields)
     record_plan(plan, user, "requested", f"asked for {plan} for {cluster}{why}")
     return plan

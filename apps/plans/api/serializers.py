@@ -58,6 +58,8 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
     origins = OriginSerializer(many=True, help_text="That commit, and those of the template sources.")
     instances = _sentences(help_text="The instances asked for. Empty means all.")
     held = _sentences(help_text="Instances that need a person, left to a plan that follows this one.")
+    left_to_flux = _sentences(help_text="Instances that a hand-over marks as released, as Flux keeps them for now.")
+    contested = _sentences(help_text="The active Flux Kustomizations whose objects it adopts. Hand those over instead.")
     summary = serializers.DictField(child=serializers.IntegerField(), help_text="Counts by action, and `unchanged`.")
     skipped = SkippedSerializer(many=True, help_text="The instances that could not be planned.")
     notices = _sentences(help_text="What the project declares that this plan does not act on.")
@@ -82,6 +84,7 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
                 "cancel_requested",
             ],
             *["commit", "origins", "preview", "findings"],
+            *["flux_kustomization", "left_to_flux", "contested"],
             *["created_by", "approved_by", "applied_by"],
             *["created_at", "planned_at", "approved_at", "started_at", "finished_at"],
         ]

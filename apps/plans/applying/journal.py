@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
-from apps.plans import instances, inventory, seals
+from apps.plans import instances, inventory, releasing, seals
 from apps.plans.lease import HeldLease
 from apps.plans.models import Change, Plan
 from pilotage.kube.apply import Outcome
@@ -38,6 +38,11 @@ class Write:
     def removes(self) -> bool:
         return self.intent.removes
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the object stays another's, as a Flux Kustomization does, and so never enters the inventory."""
+        return not self.change.instance
+
 
 @dataclass(frozen=True)
 class Journal:
@@ -63,8 +68,12 @@ class Journal:
         with self.lease.transaction():
             if fresh:
                 Change.objects.filter(pk__in=[write.change.pk for write in fresh]).update(state=State.WRITING)
-                claimed = [Remembered(write.entry, write.intent.manifest) for write in fresh if not write.removes]
-                inventory.claim(self.plan.cluster, claimed)
+                ours = [write for write in fresh if not (write.removes or write.is_foreign)]
+                inventory.claim(self.plan.cluster, [Remembered(write.entry, write.intent.manifest) for write in ours])
+                taken = {write.intent.key for write in ours if write.intent.action is not Action.UPDATE}
+                releasing.note_taken(self.plan.cluster, taken)
+                if self.plan.purpose == Plan.Purpose.RELEASE:
+                    releasing.note_released(self.plan.cluster, (write.change for write in fresh if write.removes))
                 names = {name for write in fresh for name in (write.change.instance, write.change.previous_instance)}
                 instances.note_writes(self.plan, names - {""})
 
@@ -82,7 +91,7 @@ class Journal:
         by_result = defaultdict(list)
         for write in writes:
             by_result[write.change.state, write.change.message].append(write.change.pk)
-        done = [write for write in writes if write.change.state == State.DONE]
+        done = [write for write in writes if write.change.state == State.DONE and not write.is_foreign]
         moved = [write.entry for write in done if write.intent.action is Action.MOVE]
         leaving = [write.entry for write in writes if write.removes and write.change.state == State.DELETING]
         written = {

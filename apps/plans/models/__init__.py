@@ -5,6 +5,7 @@ from apps.plans.models.history import AppliedState
 from apps.plans.models.inventory import InventoryItem
 from apps.plans.models.plan import Lease, Plan, PlannedInstance
 from apps.plans.models.preview import Preview
+from apps.plans.models.released import ReleasedObject
 from apps.plans.models.seal import Seal
 from apps.plans.models.step import Step
 
@@ -19,6 +20,7 @@ __all__ = [
     "Plan",
     "PlannedInstance",
     "Preview",
+    "ReleasedObject",
     "Seal",
     "Step",
 ]

@@ -3,6 +3,7 @@ from django.db import models
 from apps.accounts.access import Place, ScopedQuerySet
 from apps.accounts.models import User
 from apps.clusters.models import Cluster, Snapshot
+from apps.plans.models.automation import Pause
 from apps.plans.models.preview import Preview
 from apps.projects.models import NAME_LENGTH, Revision
 from apps.projects.models.project import own_commit
@@ -72,6 +73,14 @@ class Plan(models.Model):
     )
     restart = models.JSONField(default=list, help_text="The keys of the objects to restart.")
     instances = models.JSONField(default=list, help_text="The instances asked for. Empty means all.")
+    flux_kustomization = models.TextField(
+        blank=True, help_text="The `namespace/name` that a sync takes over from Flux, or that a release gives back."
+    )
+    left_to_flux = models.JSONField(default=list, help_text="Instances that a hand-over marks as released.")
+    contested = models.JSONField(default=list, help_text="The active Flux Kustomizations whose objects it adopts.")
+    pause = models.ForeignKey(
+        Pause, models.SET_NULL, null=True, related_name="departures", help_text="The one that it began, by leaving."
+    )
     full = models.BooleanField(default=False, help_text="Dry-run every object, even those known to be unchanged.")
     revision = models.ForeignKey(Revision, models.RESTRICT, null=True, related_name="plans")
     preview = models.ForeignKey(Preview, models.CASCADE, null=True, related_name="+")
@@ -145,6 +154,19 @@ class Plan(models.Model):
         """A rollback does, but not where a rollout sees to it: a pause would keep the fix from the first stage."""
         is_seen_to = self.staged and (self.automatic or not self.cluster.applies_by_itself)
         return self.purpose == self.Purpose.ROLLBACK and not is_seen_to
+
+    @property
+    def hands_over(self) -> bool:
+        return self.purpose == self.Purpose.SYNC and bool(self.flux_kustomization)
+
+    @property
+    def gives_back(self) -> bool:
+        return self.purpose == self.Purpose.RELEASE and bool(self.flux_kustomization)
+
+    @property
+    def leaves(self) -> bool:
+        """Whether it releases the whole cluster."""
+        return self.purpose == self.Purpose.RELEASE and not (self.instances or self.flux_kustomization)
 
     @property
     def moves_inputs(self) -> bool:
