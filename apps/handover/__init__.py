@@ -1,0 +1,1 @@
+"""Moving in from Flux, and moving out."""

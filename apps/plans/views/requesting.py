@@ -15,6 +15,7 @@ from apps.base.views.links import Linked, url_of
 from apps.base.views.requests import PageRequest, done, refusal_as_message
 from apps.clusters.models import Cluster
 from apps.clusters.views.lookups import find_cluster, find_instance
+from apps.handover import actions as moves
 from apps.plans import actions
 from apps.plans.instances import plan_before
 from apps.plans.models import Plan
@@ -113,6 +114,11 @@ def _replace(user: User, plan: Plan) -> Plan:
 
 def _repeat(user: User, plan: Plan) -> Plan:
     cluster = plan.cluster
+    if plan.flux_kustomization:
+        move = moves.request_handover if plan.hands_over else moves.request_return
+        return move(user, cluster, plan.flux_kustomization)
+    if plan.leaves:
+        return moves.request_departure(user, cluster)
     match plan.purpose:
         case Plan.Purpose.SYNC:
             # An automatic plan names what was pending then, which need not be what is pending now.

@@ -116,6 +116,15 @@ LOOKS: dict[str, dict[object, Look]] = {
         "undeclared": Look("Not declared", "quiet", "circle"),
         "unknown": _UNKNOWN,
     },
+    "handover": {
+        "active": Look("With Flux", "info", "refresh"),
+        "contested": Look("Applied by both", "bad", "alert"),
+        "suspended": Look("Suspended", "warn", "pause"),
+        "stopped": Look("Stopped, not adopted", "warn", "pause"),
+        "handed_over": Look("Handed over", "good", "check"),
+        "remote": Look("For another cluster", "quiet", "ban"),
+        "deleting": Look("Being deleted", "quiet", "clock"),
+    },
     "ready": {True: Look("Ready", "good", "check"), False: Look("Not ready", "warn", "alert")},
     "requirement": {True: Look("Met", "good", "check"), False: Look("Not met", "bad", "cross")},
     "secret": {  # The worst comes first.

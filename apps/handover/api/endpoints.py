@@ -1,0 +1,57 @@
+"""The hand-over from Flux, and releasing a whole cluster."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.base.api.serializers import Body
+from apps.handover import actions
+from apps.handover.api.serializers import FluxKustomizationSerializer
+from apps.handover.reading import read_overview
+from apps.plans.api.clusters import OnCluster
+from apps.plans.api.plans import accepted
+from apps.plans.api.serializers import PlanSerializer
+
+
+class Kustomizations(OnCluster):
+    filter_backends = ()
+
+    @extend_schema(responses=FluxKustomizationSerializer(many=True))
+    def get(self, request: Request, **_: Any) -> Response:
+        """The cluster's live Flux Kustomizations, in the order of a hand-over. 409 when they cannot be read."""
+        standings: Any = read_overview(self.cluster).standings
+        page = self.paginate_queryset(standings)
+        return self.get_paginated_response(FluxKustomizationSerializer(page, many=True).data)
+
+
+class HandOver(OnCluster):
+    @extend_schema(request=None, responses={202: PlanSerializer})
+    def post(self, request: Request, namespace: str, kustomization: str, **_: Any) -> Response:
+        """Ask for a plan that stops a Flux Kustomization and adopts its objects."""
+        self.read(Body)
+        return accepted(actions.request_handover(self.user, self.cluster, f"{namespace}/{kustomization}"))
+
+
+class GiveBack(OnCluster):
+    @extend_schema(request=None, responses={202: PlanSerializer})
+    def post(self, request: Request, namespace: str, kustomization: str, **_: Any) -> Response:
+        """Ask for a plan that releases a stopped Kustomization's instances, and resumes it."""
+        self.read(Body)
+        return accepted(actions.request_return(self.user, self.cluster, f"{namespace}/{kustomization}"))
+
+
+class ClusterRelease(OnCluster):
+    @extend_schema(request=None, responses={202: PlanSerializer})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Ask for a plan that forgets every object, leaves it running, and pauses the cluster's automation."""
+        self.read(Body)
+        return accepted(actions.request_departure(self.user, self.cluster))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, **_: Any) -> Response:
+        """Manage every released instance again. The next plan adopts what is running."""
+        actions.manage_again(self.user, self.cluster)
+        return Response(status=status.HTTP_204_NO_CONTENT)
