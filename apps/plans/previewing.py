@@ -18,7 +18,8 @@ from apps.clusters.models import Cluster
 from apps.plans.models import Plan, Preview
 from apps.plans.queueing import queue_plan
 from apps.projects.contents import store_tree, stored_tree
-from apps.projects.fetching import fetch_anew, gather, git_origin_at
+from apps.projects.fetching import fetch_anew, git_origin_at
+from apps.projects.gathering import gather
 from pilotage.project import model
 from pilotage.wording import listed
 
@@ -87,7 +88,7 @@ def _read(preview: Preview) -> tuple[model.Project, list[dict[str, str]]]:
     else:
         tree = stored_tree(preview.digest)
     gathered = gather(project, tree)
-    return gathered.load(tree), origins + gathered.origins
+    return gathered.files, origins + gathered.origins
 
 
 def _clusters(preview: Preview, files: model.Project) -> tuple[list[Cluster], list[str]]:

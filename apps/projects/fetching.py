@@ -1,18 +1,14 @@
 """Fetching for a project, with the credentials granted to it. Nothing is stored, and no lock may be held."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from apps.projects.contents import BorrowedBuilds, StoredBuilds, stored_tree
-from apps.projects.models import Credential, Project, Source, SourceRevision
+from apps.projects.contents import BorrowedBuilds, StoredBuilds
+from apps.projects.models import Credential, Project, SourceRevision
 from pilotage.charts.shelf import Shelf
-from pilotage.project import model
-from pilotage.project.gathering import gather_trees
-from pilotage.project.loading import declared_sources, load_project
-from pilotage.project.mounts import mounted
-from pilotage.project.schema.sources import TemplateSource
 from pilotage.remote.access import Access
+from pilotage.sources.bases.origin import BaseOrigin
 from pilotage.sources.git import GitOrigin
 from pilotage.sources.origin import Origin
 from pilotage.sources.tree import Tree
@@ -61,7 +57,7 @@ def fetch(project: Project, origin: Origin, mark: str = "", *, is_own: bool) -> 
         commit=fetched.commit,
         subject=fetched.subject,
         author=fetched.author,
-        url=origin.commit_url(fetched.commit) if isinstance(origin, GitOrigin) else "",
+        url=origin.commit_url(fetched.commit) if isinstance(origin, GitOrigin | BaseOrigin) else "",
     )
     return Copy(row, fetched.tree, fetched.mark)
 
@@ -70,35 +66,3 @@ def fetch_anew(project: Project, origin: Origin, *, is_own: bool) -> Copy:
     copy = fetch(project, origin, is_own=is_own)
     assert copy
     return copy
-
-
-@dataclass(frozen=True)
-class Gathered:
-    """The template sources that one kustodian.yaml declares, by name: the content of each, or why there is none."""
-
-    declared: dict[str, TemplateSource]
-    copies: dict[str, Copy]
-    unfetched: dict[str, str]
-
-    def load(self, tree: Tree) -> model.Project:
-        return load_project(mounted(tree, {name: each.tree for name, each in self.copies.items()}), self.unfetched)
-
-    @property
-    def origins(self) -> list[dict[str, str]]:
-        return [self.copies[name].row.described(name) for name in sorted(self.copies)]
-
-
-def gather(project: Project, tree: Tree, newest_of: frozenset[str] = frozenset()) -> Gathered:
-    """Only a source that is new to the project is fetched. Any other is as it is in use, or as it was last fetched."""
-    rows = {row.name: row for row in Source.objects.filter(project=project).select_related("in_use", "latest")}
-    declared, copies = declared_sources(tree), {}
-
-    def get(spec: TemplateSource) -> Tree:
-        row = rows.get(spec.name)
-        known = row and row.origin == spec.origin and (row.latest if spec.name in newest_of else row.in_use)
-        copy = Copy(known, stored_tree(known.digest)) if known else fetch_anew(project, spec.origin, is_own=False)
-        copies[spec.name] = copy
-        return copy.tree
-
-    trees, unfetched = gather_trees(declared, get)
-    return Gathered(declared, {name: copies[name] for name in trees}, unfetched)

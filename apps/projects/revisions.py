@@ -3,7 +3,7 @@
 The callers are actions, which have checked the user's right, and the refresh of a source. They write the event.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
@@ -12,14 +12,16 @@ from django.db.models import Max
 from apps.accounts.models import User
 from apps.base.errors import ConflictError
 from apps.projects.contents import project_of, store_tree
-from apps.projects.fetching import Gathered
+from apps.projects.gathering import Gathered, InHand, gather, gather_in_hand
 from apps.projects.indexing import index_templates
 from apps.projects.models import Project, Revision
 from apps.projects.signals import revision_indexed
 from apps.projects.sources import index_sources, retry_waiting
 from pilotage.project import editing, model
+from pilotage.project.bases import may_name_bases
 from pilotage.project.loading import load_project
 from pilotage.project.problems import InvalidProjectError
+from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.sources.tree import Tree
 
 
@@ -64,7 +66,7 @@ def commit(
 ) -> Revision:
     """Make `files` current in a locked project. The same content from the same origins makes no new revision.
 
-    Without `gathered`, its template sources are those of the revision before it.
+    Without `gathered`, its template sources and remote bases are those of the revision before it.
     """
     digest = store_tree(files.tree)
     revision = project.revision
@@ -91,16 +93,44 @@ def new_revision(
     return project.revisions.create(number=last + 1, message=message, warnings=warnings, author=actor, **fields)
 
 
-def load_edit(tree: Tree, gathered: Gathered | None = None) -> model.Project:
+@contextmanager
+def errors_only() -> Iterator[None]:
+    """The errors come from the edit. The warnings may be about clusters that its author may not see."""
     try:
-        return gathered.load(tree) if gathered else load_project(tree)
+        yield
     except InvalidProjectError as error:
-        # The errors come from the edit. The warnings may be about clusters that its author may not see.
         raise InvalidProjectError(problem for problem in error.problems if problem.severity == "error") from None
 
 
-def commit_edit(user: User, project: Project, tree: Tree, message: str, gathered: Gathered | None = None) -> bool:
-    """Commit an edit of `current_files`, and return whether it changed anything. One of kustodian.yaml is gathered."""
+def load_edit(tree: Tree) -> model.Project:
+    with errors_only():
+        return load_project(tree)
+
+
+def fetch_for_edit(project: Project, edit: Callable[[model.Project], Tree]) -> InHand:
+    """Fetch, before the project is locked, the sources that an edit of its files will need."""
+    require_editable(project)
+    before = current_files(project)
+    if not _may_change_sources(before, tree := edit(before)):
+        return {}
+    with errors_only():
+        return gather(project, tree).fetched
+
+
+def commit_edit(user: User, project: Project, tree: Tree, message: str, in_hand: InHand | None = None) -> bool:
+    """Commit an edit of `current_files`, and return whether it changed anything.
+
+    A remote base that it is the first to need, and that is not in hand, is left for a worker to fetch.
+    """
     require_editable(project)
     before = project.revision
-    return commit(user, project, load_edit(tree, gathered), message, {}, gathered) != before
+    with errors_only():
+        is_gathered = _may_change_sources(current_files(project), tree)
+        gathered = gather_in_hand(project, tree, in_hand or {}) if is_gathered else None
+        files = gathered.files if gathered else load_project(tree)
+    return commit(user, project, files, message, {}, gathered) != before
+
+
+def _may_change_sources(before: model.Project, tree: Tree) -> bool:
+    is_declared_anew = any(before.tree.get(name) != tree.get(name) for name in PROJECT_FILES)
+    return is_declared_anew or may_name_bases(tree) or may_name_bases(before.tree)

@@ -12,7 +12,8 @@ from apps.base import claims, failures
 from apps.base.timing import from_now
 from apps.projects import sources
 from apps.projects.contents import stored_tree, tree_of
-from apps.projects.fetching import fetch, gather
+from apps.projects.fetching import fetch
+from apps.projects.gathering import gather
 from apps.projects.models import Project, Source
 from apps.projects.revisions import commit, locked
 from pilotage.remote.rests import RestingError
@@ -87,11 +88,11 @@ def _adopt(project: Project, newer: list[Source]) -> Exception | None:
         if own and own.latest:
             tree, origins, message = stored_tree(own.latest.digest), [own.latest.described("")], own.latest.subject
         else:
-            assert before  # Only a revision declares template sources.
+            assert before  # Only a revision has other sources.
             tree, origins, message = tree_of(before), [each for each in before.origins if not each["source"]], ""
         gathered = gather(project, tree, frozenset(source.name for source in newer))
-        files = gathered.load(tree)
-        message = message or ", ".join(f"{source.name or 'The source'} at {source.latest}" for source in newer)
+        files = gathered.files
+        message = message or ", ".join(f"{_called(source)} at {source.latest}" for source in newer)
         with locked(project):
             if project.revision != before:
                 raise _OvertakenError
@@ -109,6 +110,10 @@ def _adopt(project: Project, newer: list[Source]) -> Exception | None:
     except Exception as error:
         return error
     return None
+
+
+def _called(source: Source) -> str:
+    return source.origin.address if source.is_base else source.name or "The source"
 
 
 def _require_unmoved(source: Source) -> None:

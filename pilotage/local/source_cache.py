@@ -1,4 +1,4 @@
-"""Copies of template sources in the home folder, for the commands that need no server."""
+"""Copies of template sources and remote bases in the home folder, for the commands that need no server."""
 
 import hashlib
 import time
@@ -12,6 +12,7 @@ from pilotage.home import home
 from pilotage.local.files import replace_file
 from pilotage.project.schema.sources import Source
 from pilotage.remote.access import Access
+from pilotage.sources.bases.names import RemoteBase
 from pilotage.sources.tree import Tree
 
 
@@ -23,7 +24,7 @@ class _Copy(BaseModel):
     files: dict[str, bytes]
 
 
-def tree_of(source: Source, access: Access, *, refresh: bool) -> tuple[Tree, str]:
+def tree_of(source: Source | RemoteBase, access: Access, *, refresh: bool) -> tuple[Tree, str]:
     """Return a source's files and, if they are an older copy, why no newer one could be had."""
     origin, path = source.origin, _path_of(source)
     copy = None
@@ -45,8 +46,10 @@ def tree_of(source: Source, access: Access, *, refresh: bool) -> tuple[Tree, str
     return Tree(copy.files), ""
 
 
-def _path_of(source: Source) -> Path:
+def _path_of(source: Source | RemoteBase) -> Path:
     """All that decides the content names the file, so that two sources of one name never share it."""
     folder = home() / "sources"
     folder.mkdir(mode=0o700, exist_ok=True)
+    if isinstance(source, RemoteBase):
+        return folder / source.name
     return folder / hashlib.sha256(source.model_dump_json(exclude={"name", "ttl"}).encode()).hexdigest()

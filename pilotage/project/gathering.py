@@ -1,7 +1,7 @@
 """Getting a project's template sources one by one, within one limit for them all."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from pilotage.errors import PilotageError
 from pilotage.project.schema.sources import TemplateSource
@@ -22,7 +22,8 @@ def gather_trees(
         try:
             if not refusal:
                 trees[name] = get(source)
-                refusal = _too_much(trees)
+                if most := too_much(trees.values()):
+                    refusal = f"Together, the template sources come to more than {most}. Narrow them with `path`."
         except PilotageError as error:
             unfetched[name] = str(error)
         if refusal:
@@ -31,9 +32,9 @@ def gather_trees(
     return trees, unfetched
 
 
-def _too_much(trees: Mapping[str, Tree]) -> str:
-    sizes = [len(content) for tree in trees.values() for content in tree.values()]
+def too_much(trees: Iterable[Tree]) -> str:
+    """Return the limit of one project in words, if these are over it."""
+    sizes = [len(content) for tree in trees for content in tree.values()]
     if len(sizes) <= limits.MAX_FILES and sum(sizes) <= limits.MAX_TREE_BYTES:
         return ""
-    most = f"{limits.MAX_FILES:,} files or {limits.size(limits.MAX_TREE_BYTES)}"
-    return f"Together, the template sources come to more than {most}. Narrow them with `path`."
+    return f"{limits.MAX_FILES:,} files or {limits.size(limits.MAX_TREE_BYTES)}"

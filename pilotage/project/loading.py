@@ -23,6 +23,7 @@ from pilotage.project.schema.project import ProjectDocument
 from pilotage.project.schema.sources import TemplateSource
 from pilotage.project.schema.template import TemplateDocument
 from pilotage.project.version_entries import check_entries, read_literals
+from pilotage.sources.bases.names import is_base
 from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.sources.tree import Tree
 
@@ -132,7 +133,9 @@ def _check_sources(
     placed = place.each(sources)
     yield from check_unique("source name", ((source.name, at) for source, at in placed))
     for source, at in placed:
-        if source.name in unfetched:
+        if is_base(source.name):
+            yield at.error("Names that end in ~ and 16 hex digits are those of remote bases. Choose another.")
+        elif source.name in unfetched:
             yield at.error(f"The source '{source.name}' cannot be fetched. {unfetched[source.name]}")
         elif not layout.template_files(tree, Report(), mounts.folder_of(source.name)):
             yield at.warning(f"The source '{source.name}' holds no template.yaml. Check its address and its path.")

@@ -17,10 +17,11 @@ from typing import Any
 from pilotage import kyaml
 from pilotage.objects import canonical, dig
 from pilotage.project.layout import KUSTOMIZATION_NAMES
-from pilotage.project.mounts import root_of, whole_of
+from pilotage.project.mounts import base_in, root_of, whole_of
 from pilotage.render.folders import join, kustomization_file, read_kustomization, relative_to, scan
 from pilotage.render.manifests import read_documents, read_objects
 from pilotage.render.result import RenderError
+from pilotage.sources.bases.names import RemoteBase
 from pilotage.sources.tree import Tree
 
 COPIED_IN = ".copied-in"
@@ -247,9 +248,13 @@ class _References:
         stays = root_of(path) == root_of(folder)
         if stays and (path in self._tree or self._tree.is_folder(path)):
             return path
-        if _REMOTE.match(reference) or "?ref=" in reference or ".git/" in reference:
-            address = re.sub(r"(?<![^/])[^/]*@|\?.*", "", reference)
-            problem = f"{address} is remote, and a render has no network. Copy its files into the project."
+        if base := RemoteBase.of(reference):
+            if mounted := base_in(self._tree, base):
+                return mounted
+            problem = f"{base.address} is remote, and has not been fetched yet. The project's Sources say why."
+        elif _REMOTE.match(reference) or "?ref=" in reference or ".git/" in reference:
+            address = re.sub(r"(?<=://).*@|(?<![^/])[^/]*@|\?.*", "", reference)
+            problem = f"{address} is remote, and not a URL that can be fetched. Start it with https:// or ssh://."
         elif not stays or path.split("/")[0] in ("", ".."):
             problem = f"{reference} is outside {whole_of(folder)}. Copy it in, and name it by a relative path."
         else:

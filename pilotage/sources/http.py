@@ -105,12 +105,12 @@ class HttpOrigin(Origin):
                 if answer.status != 200:
                     raise answer.refusal()
                 data = answer.read(limits.MAX_ARCHIVE_BYTES)
-        if _PAGE.match(data) or (answer.is_page and b"\0" not in data[:512]):
+        if looks_like_page(data) or (answer.is_page and b"\0" not in data[:512]):
             raise SourceError(
                 f"{self.address} gave a web page, such as a login page, and not an archive. "
                 "Give the direct link to the file and, if it is private, store a credential for it."
             )
-        return data, _validator(answer)
+        return data, validator_of(answer)
 
     def _compare(self, data: bytes) -> None:
         algorithm, digits = self._expected
@@ -121,8 +121,12 @@ class HttpOrigin(Origin):
             )
 
 
-def _validator(answer: Answer) -> str:
-    """Return the header that asks next time whether the archive has changed."""
+def looks_like_page(data: bytes) -> bool:
+    return bool(_PAGE.match(data))
+
+
+def validator_of(answer: Answer) -> str:
+    """Return the header that asks next time whether the content has changed."""
     tag, modified = answer.headers.get("ETag", ""), answer.headers.get("Last-Modified", "")
     name, value = ("If-None-Match", tag) if tag else ("If-Modified-Since", modified)
     is_usable = is_header(name, value) and len(value) <= _MAX_VALIDATOR

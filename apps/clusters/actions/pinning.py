@@ -13,6 +13,7 @@ from apps.clusters.models import Cluster, Override
 from apps.clusters.running import running_on
 from apps.projects import revisions
 from apps.projects.contents import project_of, store_tree, tree_of
+from apps.projects.gathering import fetch_new_bases, with_bases_kept
 from apps.projects.models import Revision
 from pilotage.project import editing, model
 from pilotage.sources.tree import Tree
@@ -36,11 +37,16 @@ def unpin(user: User, cluster: Cluster, *, drop_hotfix: bool = False) -> None:
 def hotfix_file(user: User, cluster: Cluster, path: str, content: bytes | None) -> None:
     """Save one file over a pinned cluster's revision or, with no content, remove it."""
     require(user, Right.OPERATE, cluster.project)
-    with locked_files(cluster) as files:
-        base = _pinned(cluster)
+
+    def edited(files: model.Project) -> model.Project:
         tree = editing.remove_file(files, path) if content is None else editing.put_file(files, path, content)
-        message = f"{'Remove' if content is None else 'Save'} {path}"
-        _hotfix(user, cluster, revisions.load_edit(tree), message, base.origins)
+        return revisions.load_edit(tree)
+
+    with revisions.errors_only():
+        in_hand = fetch_new_bases(cluster.project, edited(project_of(_pinned(cluster))))
+        with locked_files(cluster) as files:
+            fixed, origins = with_bases_kept(edited(files), _pinned(cluster).origins, in_hand)
+            _hotfix(user, cluster, fixed, f"{'Remove' if content is None else 'Save'} {path}", origins)
 
 
 def hotfix_files(user: User, cluster: Cluster, fixed: Revision, message: str, *, drop_hotfix: bool = False) -> None:

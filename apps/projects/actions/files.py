@@ -1,6 +1,7 @@
 """A project's files: uploads, exports, and edits of templates and single files."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from apps.accounts.access import Right, require
 from apps.accounts.models import User
@@ -8,13 +9,13 @@ from apps.activity.actions import record
 from apps.base.errors import ConflictError
 from apps.base.names import require_name
 from apps.projects.contents import tree_of
-from apps.projects.fetching import gather
+from apps.projects.gathering import gather
 from apps.projects.models import Project, Revision, Template
-from apps.projects.revisions import commit, commit_edit, current_files, locked, require_editable
+from apps.projects.revisions import commit, commit_edit, current_files, fetch_for_edit, locked, require_editable
 from pilotage.project import editing
+from pilotage.project.bases import may_name_bases
 from pilotage.project.mounts import own_files
 from pilotage.sources.archive import write_archive
-from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.sources.tree import Tree
 
 
@@ -25,11 +26,10 @@ def upload_revision(
     require(user, Right.OPERATE, project)
     require_editable(project)
     gathered = gather(project, tree)
-    files = gathered.load(tree)
     with locked(project):
         require_editable(project)
         before = project.revision
-        revision = commit(user, project, files, message, bind or {}, gathered)
+        revision = commit(user, project, gathered.files, message, bind or {}, gathered)
         if revision != before:
             record(
                 user,
@@ -69,13 +69,14 @@ def put_template(
     """Make a template from manifests, by file name. Without `replace`, the name must be new."""
     require(user, Right.OPERATE, project)
     require_name("template", name)
+    edit = partial(editing.put_template, name=name, manifests=manifests, namespace=namespace, defaults=defaults or {})
+    in_hand = fetch_for_edit(project, edit) if may_name_bases(Tree(manifests)) else {}
     with locked(project):
         files = current_files(project)
         exists = name in files.templates
         if exists and not replace:
             raise ConflictError(f"{project} already has a template {name}. Choose another name.", code="name_taken")
-        tree = editing.put_template(files, name, manifests, namespace=namespace, defaults=defaults or {})
-        if commit_edit(user, project, tree, f"{'Replace' if exists else 'Add'} the template {name}"):
+        if commit_edit(user, project, edit(files), f"{'Replace' if exists else 'Add'} the template {name}", in_hand):
             done = "replaced" if exists else "added"
             record(user, f"template.{done}", f"{done} the template {name} in {project}", project_id=project.pk)
         return project.templates.get(name=name)
@@ -92,12 +93,10 @@ def remove_template(user: User, template: Template) -> None:
 
 def put_file(user: User, project: Project, path: str, content: bytes) -> None:
     require(user, Right.OPERATE, project)
-    require_editable(project)
-    is_project_file = editing.file_path(path) in PROJECT_FILES
-    gathered = gather(project, Tree({PROJECT_FILES[0]: content})) if is_project_file else None
+    edit = partial(editing.put_file, path=path, content=content)
+    in_hand = fetch_for_edit(project, edit)
     with locked(project):
-        tree = editing.put_file(current_files(project), path, content)
-        if commit_edit(user, project, tree, f"Save {path}", gathered):
+        if commit_edit(user, project, edit(current_files(project)), f"Save {path}", in_hand):
             record(user, "file.saved", f"saved {path} in {project}", project_id=project.pk)
 
 

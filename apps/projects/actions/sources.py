@@ -53,6 +53,8 @@ def stop_following(user: User, source: Source) -> None:
     """The project keeps the files that it has, and they can be edited and uploaded again."""
     project = source.project
     require(user, Right.ADMINISTER, project)
+    if source.is_base:
+        raise ConflictError(f"{source.named_in} names {source}. Remove it there.")
     if source.name:
         raise ConflictError(f"kustodian.yaml declares {source}. Remove it there.")
     with locked(project):

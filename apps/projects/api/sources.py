@@ -19,6 +19,7 @@ from apps.base.api.errors import NotFoundError
 from apps.base.api.serializers import Body, MapField, ProblemSerializer, optional_text
 from apps.projects import actions
 from apps.projects.models import Project, Source, SourceRevision
+from pilotage.sources.bases.names import NAME_ENDING
 from pilotage.sources.limits import MIB
 
 SOURCES = Source.objects.select_related("project", "in_use")
@@ -65,8 +66,8 @@ class SourceSettings(Body):
 
 
 class OriginSerializer(serializers.Serializer[Any]):
-    source = serializers.CharField(help_text="A template source's name, or empty for the project's own.")  # type: ignore[assignment]
-    type = serializers.CharField()
+    source = serializers.CharField(help_text="The source's name, or empty for the project's own.")  # type: ignore[assignment]
+    type = serializers.CharField(help_text="`git`, `http`, `oci`, or `base` for a remote base of a kustomization.")
     address = serializers.CharField()
     ref = serializers.CharField()
     version = serializers.CharField(help_text="A commit's hash, a manifest's digest or an archive's checksum.")
@@ -89,6 +90,7 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
     address = serializers.CharField(source="origin.address")
     ref = serializers.CharField(source="origin.ref_shown")
     mutable = serializers.BooleanField(source="origin.is_mutable")
+    named_in = serializers.CharField(help_text="For a remote base, a kustomization that names it.")
     ttl = serializers.CharField(source="spec.ttl")
     bind = MapField()  # type: ignore[assignment]
     settings = serializers.DictField(source="shown_settings", help_text="As PUT takes them, less headers and a query.")
@@ -108,6 +110,7 @@ class SourceSerializer(serializers.ModelSerializer[Source]):
                 "address",
                 "ref",
                 "mutable",
+                "named_in",
                 "ttl",
                 "bind",
                 "settings",
@@ -126,14 +129,18 @@ class WebhookSerializer(serializers.Serializer[Any]):
 class SourceFilter(filters.FilterSet):  # type: ignore[misc]
     project = filters.CharFilter("project__name")
     name = filters.CharFilter()
+    base = filters.BooleanFilter(method="by_base", help_text="Whether it is a remote base.")
     failing = filters.BooleanFilter(method="by_failing")
+
+    def by_base(self, rows: QuerySet[Source], _name: str, base: bool) -> QuerySet[Source]:
+        return rows.filter(name__regex=NAME_ENDING) if base else rows.exclude(name__regex=NAME_ENDING)
 
     def by_failing(self, rows: QuerySet[Source], _name: str, failing: bool) -> QuerySet[Source]:
         return rows.exclude(failures=0) if failing else rows.filter(failures=0)
 
 
 class Sources(ListEndpoint):
-    """The sources of projects, and their template sources."""
+    """The sources of projects, with their template sources and remote bases."""
 
     queryset = SOURCES
     serializer_class = SourceSerializer

@@ -8,6 +8,7 @@ from apps.accounts.access import Place, Reach, ScopedQuerySet
 from apps.base.fields import EncryptedJSONField
 from apps.projects.models.project import NAME_LENGTH, Project
 from pilotage.project.schema import sources as schema
+from pilotage.sources.bases.names import RemoteBase, is_base
 
 if TYPE_CHECKING:
     from pilotage.sources.origin import Origin
@@ -24,7 +25,7 @@ class SourceQuerySet(ScopedQuerySet["Source"]):
 
 
 class Source(models.Model):
-    """Where a project's files come from or, with a name, one of the template sources that those files declare."""
+    """Where a project's files come from or, with a name, a template source or a remote base of those files."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="sources")
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
@@ -54,6 +55,8 @@ class Source(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="source_name_in_project")]
 
     def __str__(self) -> str:
+        if self.is_base:
+            return f"the remote base {self.origin.address} of {self.project}"
         return f"the source {self.name} of {self.project}" if self.name else f"the source of {self.project}"
 
     @property
@@ -61,8 +64,18 @@ class Source(models.Model):
         return Place(project_id=self.project_id)
 
     @property
-    def spec(self) -> schema.Source:
-        return schema.Source.model_validate(self.settings)
+    def is_base(self) -> bool:
+        return is_base(self.name)
+
+    @property
+    def named_in(self) -> str:
+        """For a remote base, a kustomization that names it."""
+        return str(self.settings["base"]["named_in"]) if self.is_base else ""
+
+    @property
+    def spec(self) -> schema.Source | RemoteBase:
+        base = RemoteBase.of(self.settings["base"]["url"]) if self.is_base else None
+        return base or schema.Source.model_validate(self.settings)
 
     @property
     def origin(self) -> "Origin":
@@ -78,10 +91,11 @@ class Source(models.Model):
 
     @property
     def shown_settings(self) -> dict[str, Any]:
-        """Without headers, and a URL without its query: either may be a secret."""
+        """Without headers, and a URL without its password and query: each may be a secret."""
         origin = self.origin
         own = {name: value for name, value in self.settings[origin.type].items() if name != "headers"}
-        return {origin.type: own | ({"url": origin.address} if "?" in own.get("url", "") else {}), "ttl": self.spec.ttl}
+        is_hidden = self.is_base or "?" in own.get("url", "")
+        return {origin.type: own | ({"url": origin.address} if is_hidden else {}), "ttl": self.spec.ttl}
 
     @property
     def is_waiting(self) -> bool:

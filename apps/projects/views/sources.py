@@ -20,14 +20,15 @@ from apps.projects.views.projects import project_context
 def source_list(request: PageRequest, name: str) -> HttpResponse:
     project = find_project(request, name)
     require(request.user, Right.VIEW, project)
-    context = {"sources": list(project.sources.select_related("in_use"))}
+    rows = list(project.sources.select_related("in_use"))
+    context = {"sources": [row for row in rows if not row.is_base], "bases": [row for row in rows if row.is_base]}
     return render(request, "projects/sources.html", project_context(request, project) | context)
 
 
 def detail(request: PageRequest, name: str, pk: int) -> HttpResponse:
     source = _find(request, name, pk)
     context = {
-        "title": f"Source {source.name}" if source.name else "Source",
+        "title": "Remote base" if source.is_base else f"Source {source.name}".strip(),
         "parent": source.project,
         "source": source,
         "origin": source.origin,

@@ -9,9 +9,13 @@ from pilotage.sources.collecting import Collector, is_left_out, normalise
 from pilotage.sources.git.running import Git
 from pilotage.sources.limits import SourceError
 
-_LINK, _SUBMODULE, _FILE = "120000", "160000", "100644"
+LINK, SUBMODULE, _FILE = "120000", "160000", "100644"
 _LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n(.*\n)*?oid sha256:")
 _MAX_POINTER_BYTES = 1024
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    return len(content) <= _MAX_POINTER_BYTES and bool(_LFS_POINTER.match(content))
 
 
 class Entry(NamedTuple):
@@ -58,12 +62,12 @@ class Files:
             details, _, name = line.partition("\t")
             mode, _, value, size = details.split()
             if name == folder:
-                kind = {_LINK: "a link", _SUBMODULE: "a submodule"}.get(mode, "a file")
+                kind = {LINK: "a link", SUBMODULE: "a submodule"}.get(mode, "a file")
                 raise SourceError(f"In {where}, {folder!r} is {kind}. Give the path of a real folder.")
             if is_left_out(path := normalise(name.removeprefix(self._prefix))):
                 continue
             entry = self._entries[path] = Entry(mode, value, int(size) if size.isdecimal() else 0, name)
-            if mode == _SUBMODULE:
+            if mode == SUBMODULE:
                 submodules.append(name)
             else:
                 self._collector.admit(path, entry.size)
@@ -80,9 +84,9 @@ class Files:
                 raise SourceError(f"{self._git.name} sent no content for {path}. Check it with `git fsck`.", path)
             content = output.read(entry.size)
             output.read(1)
-            if entry.mode == _LINK:
+            if entry.mode == LINK:
                 self._collector.add_link(path, content.decode(errors="replace"))
-            elif entry.size > _MAX_POINTER_BYTES or not _LFS_POINTER.match(content):
+            elif not is_lfs_pointer(content):
                 self._collector.add_file(path, content)
             elif path.endswith((".yaml", ".yml")):  # Any other file is only ever read by name, so it is missed aloud.
                 raise SourceError(f"{path} is kept in Git LFS, which is not fetched. Commit the file itself.", path)

@@ -1,0 +1,122 @@
+"""A project's files, loaded with the template sources that they declare and the remote bases that they name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from apps.projects.contents import stored_tree
+from apps.projects.fetching import Copy, fetch_anew
+from apps.projects.models import Project, Source, SourceRevision
+from pilotage.errors import PilotageError
+from pilotage.project import model
+from pilotage.project.bases import with_bases
+from pilotage.project.gathering import gather_trees
+from pilotage.project.loading import declared_sources, load_project
+from pilotage.project.mounts import folder_of, mounted, source_in
+from pilotage.project.schema.sources import TemplateSource
+from pilotage.sources.bases.names import RemoteBase, is_base
+from pilotage.sources.bases.references import Named
+from pilotage.sources.tree import Tree
+
+# What fetching each source gave, by name: its content, or why there is none.
+InHand = Mapping[str, Copy | PilotageError]
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """By name. A remote base has no copy if it could not be fetched, or is left for a worker to fetch."""
+
+    files: model.Project
+    declared: dict[str, TemplateSource | Named]
+    copies: dict[str, Copy]
+    fetched: InHand
+
+    @property
+    def origins(self) -> list[dict[str, str]]:
+        names = sorted(self.copies, key=lambda name: (is_base(name), name))
+        return [self.copies[name].row.described(name) for name in names]
+
+
+def gather(project: Project, tree: Tree, newest_of: frozenset[str] = frozenset()) -> Gathered:
+    """Only a source that is new to the project is fetched. Any other is as it is in use, or as it was last fetched."""
+    return _Gatherer(project, newest_of=newest_of).gather(tree)
+
+
+def gather_in_hand(project: Project, tree: Tree, in_hand: InHand) -> Gathered:
+    """As `gather`, for a locked project, so nothing is fetched."""
+    return _Gatherer(project, dict(in_hand), may_fetch=False).gather(tree)
+
+
+def with_bases_kept(
+    files: model.Project, origins: Sequence[Mapping[str, str]], in_hand: InHand
+) -> tuple[model.Project, list[Mapping[str, str]]]:
+    """Return an edit of an older revision, and its origins. The bases that it had stay as they were then."""
+    described = {each["source"]: each for each in origins}
+
+    def get(base: RemoteBase) -> Tree:
+        if tree := source_in(files.tree, base.name):
+            return tree
+        copy = in_hand.get(base.name) or PilotageError("The files changed meanwhile. Try again.")
+        if isinstance(copy, PilotageError):
+            raise copy
+        described[base.name] = copy.row.described(base.name)
+        return copy.tree
+
+    edited, named = with_bases(files, get)
+    return edited, [each for name, each in described.items() if name in named or not is_base(name)]
+
+
+def fetch_new_bases(project: Project, files: model.Project) -> InHand:
+    """Get what `with_bases_kept` will need."""
+    gatherer = _Gatherer(project)
+    with_bases(files, lambda base: source_in(files.tree, base.name) or gatherer.base(base))
+    return gatherer.copies | gatherer.fetched
+
+
+@dataclass
+class _Gatherer:
+    project: Project
+    fetched: dict[str, Copy | PilotageError] = field(default_factory=dict)
+    newest_of: frozenset[str] = frozenset()
+    may_fetch: bool = True
+
+    def __post_init__(self) -> None:
+        rows = Source.objects.filter(project=self.project).select_related("in_use", "latest")
+        self._rows = {row.name: row for row in rows}
+        self.copies: dict[str, Copy] = {}
+
+    def gather(self, tree: Tree) -> Gathered:
+        declared = declared_sources(tree)
+        trees, unfetched = gather_trees(declared, self._template_source)
+        files, named = with_bases(load_project(mounted(tree, trees), unfetched), self.base)
+        copies = {
+            name: copy for name, copy in self.copies.items() if files.tree.is_folder(folder_of(name)) or name in trees
+        }
+        return Gathered(files, {**declared, **named}, copies, self.fetched)
+
+    def base(self, base: RemoteBase) -> Tree | None:
+        """Its name says all that decides its content. Only the password in its URL may have changed."""
+        return self._get(base, self._known(base.name))
+
+    def _template_source(self, spec: TemplateSource) -> Tree:
+        is_same = spec.name in self._rows and self._rows[spec.name].origin == spec.origin
+        tree = self._get(spec, self._known(spec.name) if is_same else None)
+        if tree is None:
+            raise PilotageError("It changed meanwhile. Try again.")
+        return tree
+
+    def _known(self, name: str) -> SourceRevision | None:
+        row = self._rows.get(name)
+        return row and (row.latest if name in self.newest_of else row.in_use)
+
+    def _get(self, spec: TemplateSource | RemoteBase, known: SourceRevision | None) -> Tree | None:
+        if self.may_fetch and not known:
+            try:
+                self.fetched[spec.name] = fetch_anew(self.project, spec.origin, is_own=False)
+            except PilotageError as error:
+                self.fetched[spec.name] = error
+        copy = Copy(known, stored_tree(known.digest)) if known else self.fetched.get(spec.name)
+        if isinstance(copy, PilotageError):
+            raise copy
+        if copy:
+            self.copies[spec.name] = copy
+        return copy.tree if copy else None
