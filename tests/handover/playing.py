@@ -45,7 +45,7 @@ class Flux:
         self.kube, self.namespace, self.source = kube, namespace, {}
         self._known = {}
 
-    def bootstrap(self, root, **source):
+    def bootstrap(self, root, /, **source):
         """The first of the root's objects is the root. Parents come before their children."""
         self.source |= source
         self.kube.apply(self._resource(source[root][0]), source[root][0], manager=MANAGER)
