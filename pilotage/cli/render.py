@@ -7,7 +7,6 @@ import click
 
 from pilotage import kyaml
 from pilotage.cli.projects import open_project, refresh_option
-from pilotage.errors import PilotageError
 from pilotage.local.chart_cache import local_charts
 from pilotage.project.resolving import resolve_cluster
 from pilotage.render.cluster import render_cluster
@@ -26,15 +25,28 @@ from pilotage.sign_in.delivery import with_sign_in
     type=click.Choice(["yaml", "json", "flux"]),
     default="yaml",
     show_default=True,
-    help="A YAML stream, or one JSON array. flux is not available in this version.",
+    help="A YAML stream, one JSON array, or a YAML stream of the Flux objects that would deploy the same.",
 )
+@click.option(
+    "--output",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="With --format flux, write a file for each object there, and print nothing.",
+)
+@click.option("--tag", default="", metavar="TAG", help="With --format flux, the tag for the OCIRepository to follow.")
 @refresh_option
-def render(folder: Path, cluster_name: str, output_format: str, refresh: bool) -> None:
+def render(folder: Path, cluster_name: str, output_format: str, output: Path | None, tag: str, refresh: bool) -> None:
     """Print the objects that a cluster would be given, with secrets masked."""
-    if output_format == "flux":
-        raise PilotageError("--format flux is not available in this version. Use --format yaml or --format json.")
+    if (output or tag) and output_format != "flux":
+        raise click.UsageError("--output and --tag need --format flux.")
     project = open_project(folder, refresh=refresh)
     cluster = with_sign_in(resolve_cluster(project, project.cluster(cluster_name).name), offline=True)
+    if output_format == "flux":
+        # Imported here so that the other formats do not wait for it to load.
+        from pilotage.cli.flux import give_export
+
+        give_export(project, cluster, output, tag)
+        return
     objects = [
         mask_secret(readable(each))
         for each in render_cluster(Renderer(project.tree, MemoryCache()), cluster, local_charts())

@@ -52,6 +52,8 @@ def json_object(content: bytes, what: str) -> dict[str, Any]:
 
 
 class Registry:
+    rights = "pull"
+
     def __init__(self, web: Web, repository: Repository) -> None:
         self.repository = repository
         self._web = web
@@ -71,6 +73,7 @@ class Registry:
         method: str = "GET",
         headers: Mapping[str, str] | None = None,
         compressed: bool = False,
+        body: bytes | None = None,
     ) -> Iterator[Answer]:
         """Ask for a path below the repository, or for a URL that the registry gave. It signs in when told to."""
         given: signing_in.Pass | None = None
@@ -79,7 +82,7 @@ class Registry:
             private = self._private if same_origin(url, self._origin) else {}
             try:
                 with self._web.open(
-                    url, method=method, headers=headers, private=private, compressed=compressed
+                    url, method=method, headers=headers, private=private, compressed=compressed, body=body
                 ) as answer:
                     if left := re.match(r"[0-9]{1,9}", answer.headers.get("RateLimit-Remaining", "")):
                         self._web.pulls_left[self.repository.host] = int(left[0])
@@ -97,9 +100,9 @@ class Registry:
                 raise given.refusal
             if answer.status == 403:
                 credential = self._web.access.credential_for(f"{self._origin}/{self.repository.path}")
-                raise signing_in.denied(self.repository, credential)
+                raise signing_in.denied(self.repository, credential, self.rights)
             challenge = answer.headers.get("WWW-Authenticate", "")
-            given = signing_in.sign_in(self._web, self.repository, self._origin, challenge)
+            given = signing_in.sign_in(self._web, self.repository, self._origin, challenge, self.rights)
             self._private = {"Authorization": given.header}
 
     def vetted(self, link: str) -> httpx.URL:

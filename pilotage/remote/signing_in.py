@@ -27,11 +27,11 @@ class Pass(NamedTuple):
     refusal: RemoteError
 
 
-def sign_in(web: Web, repository: Repository, origin: httpx.URL, challenge: str) -> Pass:
+def sign_in(web: Web, repository: Repository, origin: httpx.URL, challenge: str, rights: str = "pull") -> Pass:
     """`challenge` is a WWW-Authenticate header."""
     credential = web.access.credential_for(f"{origin}/{repository.path}")
     credential = credential if credential and credential.password else None
-    refusal = denied(repository, credential)
+    refusal = denied(repository, credential, rights)
     if credential and ecr.takes_key(repository.host, credential):
         key = repository.host, credential.address
         if key not in web.traded:
@@ -46,7 +46,7 @@ def sign_in(web: Web, repository: Repository, origin: httpx.URL, challenge: str)
     realm = parse_url(fields.get("realm", "no:realm"), origin)
     is_trusted = credential is not None and _serves(realm, origin, credential)
     service = {"service": fields["service"]} if "service" in fields else {}
-    url = realm.copy_merge_params({**service, "scope": f"repository:{repository.path}:pull"})
+    url = realm.copy_merge_params({**service, "scope": f"repository:{repository.path}:{rights}"})
     private = {"Authorization": credential.basic(_ANY_USER)} if credential and is_trusted else {}
     with web.open(url, private=private) as answer:
         body = answer.read(MAX_TOKEN_BYTES)
@@ -62,7 +62,11 @@ def sign_in(web: Web, repository: Repository, origin: httpx.URL, challenge: str)
     return Pass(f"Bearer {_token(body, answer.host)}", refusal)
 
 
-def denied(repository: Repository, credential: Credential | None) -> RemoteError:
+def denied(repository: Repository, credential: Credential | None, rights: str = "pull") -> RemoteError:
+    if "push" in rights:
+        given = f"the credential {credential.name or credential.address}" if credential else "a credential"
+        advice = "Check that it may write there." if credential else "Sign in with `docker login`, or store one."
+        return RemoteError(f"{repository} may not be pushed to with{'' if credential else 'out'} {given}. {advice}")
     if credential and credential.password:
         advice = f"Check its name, and that the credential {credential.name or credential.address} may read it."
     else:

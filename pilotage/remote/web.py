@@ -179,6 +179,7 @@ class Web:
         headers: Mapping[str, str] | None = None,
         private: Mapping[str, str] | None = None,
         compressed: bool = False,
+        body: bytes | None = None,
     ) -> Iterator[Answer]:
         """Follow redirects, and give the last answer unless it says that the host is down or throttling.
 
@@ -187,7 +188,7 @@ class Web:
         start, public = url, {**(headers or {}), **({"Accept-Encoding": "gzip"} if compressed else {})}
         for _ in range(MAX_REDIRECTS + 1):
             sent = {**public, **(private or {})} if same_origin(url, start) else public
-            with self._send(method, url, sent) as response:
+            with self._send(method, url, sent, body) as response:
                 if response.status_code not in _REDIRECTS or "Location" not in response.headers:
                     is_compressed = compressed and response.headers.get("Content-Encoding") == "gzip"
                     yield Answer(url, response, is_compressed=is_compressed)
@@ -196,11 +197,13 @@ class Web:
         raise RemoteError(f"{shown(start)} redirects more than {MAX_REDIRECTS} times. Give its final address.")
 
     @contextmanager
-    def _send(self, method: str, url: httpx.URL, headers: Mapping[str, str]) -> Iterator[httpx.Response]:
+    def _send(
+        self, method: str, url: httpx.URL, headers: Mapping[str, str], body: bytes | None
+    ) -> Iterator[httpx.Response]:
         host = url.netloc.decode()
         self._rests.check(host)
         try:
-            with self._server(url).stream(method, url.raw_path.decode(), headers=headers) as response:
+            with self._server(url).stream(method, url.raw_path.decode(), headers=headers, body=body) as response:
                 status, retry_after = response.status_code, response.headers.get("Retry-After", "")
                 if status == HTTPStatus.TOO_MANY_REQUESTS:
                     cause = f"{host} is throttling requests (429). Wait, or store a credential with a higher limit."

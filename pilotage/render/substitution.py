@@ -25,7 +25,7 @@ from pilotage.secrets.masking import MASK
 MAX_SUBSTITUTED = 64_000_000
 
 # Text that YAML cannot write bare. Flux substitutes between its quotes, so the result is a string.
-_NEEDS_QUOTES = re.compile(r"""^[\s,\[\]{}#&*!|>'"%@`]|^[-?:] |: | #|[\n\t]|[:\s]$""")
+NEEDS_QUOTES = re.compile(r"""^[\s,\[\]{}#&*!|>'"%@`]|^[-?:] |: | #|[\n\t]|[:\s]$""")
 _QUOTED = re.compile(r"""'(?:[^'\n]|'')*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _SCALAR_FIELDS: dict[str, tuple[tuple[type, ...], str]] = {
     "integer": ((int,), "a whole number"),
@@ -231,7 +231,7 @@ class _Walk:
         quoted = _between_quotes(source, parts, pieces, literal=declared == "string")
         if "string" in (declared, wanted):
             return text if quoted is None else quoted
-        value = quoted if quoted is not None else text if _NEEDS_QUOTES.search(source) else _typed(text)
+        value = quoted if quoted is not None else text if NEEDS_QUOTES.search(source) else _typed(text)
         self._may_hold_nulls |= value is None
         if wanted == "int-or-string":
             return text if isinstance(value, bool | float) else value
@@ -275,7 +275,7 @@ def _typed(text: str) -> kyaml.Scalar:
 def _between_quotes(source: str, parts: Parts, pieces: list[str], *, literal: bool) -> str | None:
     """Return the string inside quotes that substitution brought in, as with `${quote}1${quote}` or `${v:="1"}`."""
     text = "".join(pieces)
-    if not text.startswith(_QUOTES) or _NEEDS_QUOTES.search(source):
+    if not text.startswith(_QUOTES) or NEEDS_QUOTES.search(source):
         return None
     if len(parts) > 1 and pieces[0] == pieces[-1] == text[0]:
         return text[1:-1]
