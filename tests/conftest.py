@@ -18,6 +18,7 @@ pytest_plugins = [
     "tests.support.registry",
     "tests.support.git",
     "tests.support.following",
+    "tests.support.charts",
 ]
 
 

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from apps.projects.views import credentials, files, projects, sources, templates
+from apps.projects.views import charts, credentials, files, projects, sources, templates
 
 app_name = "projects"
 
@@ -24,6 +24,7 @@ urlpatterns = [
     path("projects/<name>/new-file/", files.add_file, name="add_file"),
     path("projects/<name>/remove-file/<path:path>", files.remove_file, name="remove_file"),
     path("projects/<name>/new-template/", templates.create, name="create_template"),
+    path("projects/<name>/new-chart/", charts.create, name="create_chart"),
     path("projects/<name>/follow/", sources.follow, name="follow"),
     path("projects/<name>/sources/", sources.source_list, name="sources"),
     path("projects/<name>/sources/<int:pk>/", sources.detail, name="source"),

@@ -118,6 +118,24 @@ class PlanDetailSerializer(PlanSerializer):
         return Target.objects.all().of_plan(plan).values_list("rollout", flat=True).first()
 
 
+class PreviewedObjectSerializer(serializers.Serializer[Any]):
+    action = serializers.CharField(help_text="`create`, `update` or `delete`.")
+    kind = serializers.CharField()
+    namespace = serializers.CharField(help_text="Empty unless the chart gives one.")
+    name = serializers.CharField()
+    diff = serializers.CharField(help_text="Empty once the preview has grown too long.")
+
+
+class ChartPreviewSerializer(serializers.Serializer[Any]):
+    release = serializers.CharField(help_text="The HelmRelease's namespace and name.")
+    chart = serializers.CharField()
+    old_version = serializers.CharField()
+    new_version = serializers.CharField()
+    objects = PreviewedObjectSerializer(many=True, help_text="Those that differ.")
+    left_out = _sentences(help_text="What Flux will use, and the preview did not.")
+    problem = serializers.CharField(help_text="Why there is no preview, if there is none.")
+
+
 class ChangeSerializer(serializers.ModelSerializer[Change]):
     api_version = serializers.CharField()
     diff = serializers.CharField(help_text="A unified diff of YAML, with secrets masked.")
@@ -125,12 +143,13 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
     notes = _sentences()
     warnings = _sentences(help_text="What the API server warned of.")
     findings = ChangeFindingSerializer(many=True)
+    previews = ChartPreviewSerializer(many=True, help_text="What Flux will then do. No plan applies these.")
 
     class Meta:
         model = Change
         fields = [
             *["id", "action", *_OBJECT, "previous_instance", "diff", "needs_confirmation", "confirmation"],
-            *["notes", "warnings", "findings", "validated", "restarts", "state", "message"],
+            *["notes", "warnings", "findings", "validated", "restarts", "state", "message", "previews"],
         ]
 
 

@@ -46,7 +46,7 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         if not self.instance:
-            return self.get_kind_display()
+            return self.title or self.get_kind_display()
         name = f"{self.instance}/{self.kustomization}"
         if self.title:
             return f"{name}: {self.title}"

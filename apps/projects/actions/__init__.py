@@ -1,6 +1,7 @@
 """Everything that a person can do to projects, their files, their sources and the credentials for those."""
 
-from apps.projects.actions.credentials import create_credential, delete_credential, edit_credential
+from apps.projects.actions.charts import add_chart
+from apps.projects.actions.credentials import create_credential, delete_credential, edit_credential, grant_credentials
 from apps.projects.actions.files import (
     export_revision,
     put_file,
@@ -21,6 +22,7 @@ from apps.projects.actions.sources import (
 )
 
 __all__ = [
+    "add_chart",
     "create_credential",
     "create_project",
     "delete_credential",
@@ -29,6 +31,7 @@ __all__ = [
     "edit_project",
     "export_revision",
     "follow_source",
+    "grant_credentials",
     "put_file",
     "put_template",
     "read_files",

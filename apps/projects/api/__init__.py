@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from apps.projects.api import credentials, projects, revisions, sources, templates
+from apps.projects.api import charts, credentials, projects, revisions, sources, templates
 
 urlpatterns = [
     path("projects/", projects.Projects.as_view()),
@@ -14,6 +14,7 @@ urlpatterns = [
     path("projects/<str:name>/files/<path:path>", revisions.OneFile.as_view()),
     path("projects/<str:name>/templates/", templates.ProjectTemplates.as_view()),
     path("projects/<str:name>/templates/<str:template>/", templates.OneTemplate.as_view()),
+    path("projects/<str:name>/charts/", charts.ProjectCharts.as_view()),
     path("templates/", templates.Templates.as_view()),
     path("projects/<str:name>/source/", sources.OwnSource.as_view()),
     path("projects/<str:name>/refresh/", sources.RefreshProject.as_view()),

@@ -4,6 +4,7 @@ Each takes a loaded project and returns its new files, with comments, order, quo
 Whether the result is valid is for `load_project` to say, as for any other revision.
 """
 
+from pilotage.project.editing.charts import NewChart, add_chart
 from pilotage.project.editing.clusters import put_cluster, put_instance, remove_cluster, remove_instance
 from pilotage.project.editing.errors import EditError
 from pilotage.project.editing.files import file_path, new_project, put_file, remove_file
@@ -11,6 +12,8 @@ from pilotage.project.editing.templates import put_template, remove_template
 
 __all__ = [
     "EditError",
+    "NewChart",
+    "add_chart",
     "file_path",
     "new_project",
     "put_cluster",

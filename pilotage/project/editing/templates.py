@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -40,8 +40,7 @@ def put_template(
     `defaults` beats a default written as `${name:=default}`.
     """
     check_name("template", name)
-    if namespace and not re.fullmatch(DNS_LABEL, namespace):
-        raise EditError(f"The namespace must be a DNS label: {DNS_LABEL_RULE}.")
+    check_namespace(namespace)
     files = _named(manifests)
     objects = _read(files)
 
@@ -54,9 +53,7 @@ def put_template(
 
     declared = {NAMESPACE, *(template.variables if template else ())}
     found = find_references(objects, {*declared, *defaults})
-    if unused := next((each for each in defaults if each not in found.variables), None):
-        advice = suggest(unused, found.variables, f"Use it as ${{{unused}}}, or remove its default.")
-        raise EditError(f"The manifests use no variable '{unused}'. {advice}")
+    refuse_unused(defaults, found.variables, "manifests")
     if found.has_other_text and own.substitute == "flux":
         document.put((*_KUSTOMIZATION, "substitute"), "declared")
     _declare(document, {each: default for each, default in found.variables.items() if each not in declared}, defaults)
@@ -77,6 +74,24 @@ def remove_template(project: Project, name: str) -> Tree:
     if users:
         raise EditError(f"The template '{name}' is in use: {listed(users)}. Remove those instances first.")
     return without_folder(project.tree, template.folder)
+
+
+def check_namespace(namespace: str) -> None:
+    if namespace and not re.fullmatch(DNS_LABEL, namespace):
+        raise EditError(f"The namespace must be a DNS label: {DNS_LABEL_RULE}.")
+
+
+def refuse_unused(defaults: Iterable[str], variables: Collection[str], users: str) -> None:
+    if unused := next((each for each in defaults if each not in variables), None):
+        advice = suggest(unused, variables, f"Use it as ${{{unused}}}, or remove its default.")
+        raise EditError(f"The {users} use no variable '{unused}'. {advice}")
+
+
+def folder_for(project: Project, name: str) -> str:
+    """Return where a new template goes."""
+    if outer := next((each for each in project.templates.values() if each.folder == layout.TEMPLATES), None):
+        raise EditError(f"{outer.file} hides any template beside it. Move it into a folder of its own first.")
+    return free_folder(project.tree, f"{layout.TEMPLATES}/{name}")
 
 
 def _refuse_sourced(template: Template) -> None:
@@ -127,9 +142,7 @@ def _missing_field(value: Any) -> str | None:
 
 
 def _started(project: Project, name: str) -> tuple[Tree, str, Kustomization]:
-    if outer := next((each for each in project.templates.values() if each.folder == layout.TEMPLATES), None):
-        raise EditError(f"{outer.file} hides any template beside it. Move it into a folder of its own first.")
-    file = f"{free_folder(project.tree, f'{layout.TEMPLATES}/{name}')}/template.yaml"
+    file = f"{folder_for(project, name)}/template.yaml"
     content = new_document("Template", name, spec={"kustomizations": [_FIRST.model_dump(exclude_unset=True)]})
     return project.tree.edited({file: content}), file, _FIRST
 
@@ -138,6 +151,8 @@ def _emptied(project: Project, template: Template) -> tuple[Tree, str, Kustomiza
     _refuse_sourced(template)
     own, *others = template.kustomizations
     folder = locate(template.folder, own.path)
+    if own.chart:
+        raise EditError(f"'{template.name}' is a Helm chart, which has no manifests. Edit its values file instead.")
     if others or not folder.startswith(template.folder + "/"):
         raise EditError(
             f"Manifests can replace only a template of one kustomization, in a folder of its own, and "

@@ -1,0 +1,37 @@
+"""Adding a Helm chart to a project, as a template."""
+
+from dataclasses import replace
+
+from apps.accounts.access import Right, require
+from apps.accounts.models import User
+from apps.activity.actions import record
+from apps.base.errors import ConflictError
+from apps.base.names import require_name
+from apps.projects.fetching import shelf_of
+from apps.projects.models import Project, Template
+from apps.projects.revisions import commit_edit, current_files, locked, require_editable
+from pilotage.project import editing
+from pilotage.project.editing import NewChart
+from pilotage.versions.subjects import Subject
+
+
+def add_chart(user: User, project: Project, new: NewChart) -> Template:
+    """The chart is downloaded first, so that a wrong address is refused here. With no version, the newest is taken."""
+    require(user, Right.OPERATE, project)
+    require_name("template", new.name)
+    require_editable(project)
+    # A chart's own address is what its page on a registry gives.
+    new = replace(new, repository=new.repository.rstrip("/"))
+    if not new.chart and new.repository.startswith("oci://"):
+        repository, _, chart = new.repository.rpartition("/")
+        new = replace(new, repository=repository, chart=chart)
+    shelf, subject = shelf_of(project), Subject.of_chart(new.chart, new.repository)
+    new = replace(new, version=new.version or shelf.newest(subject, "*"))
+    shelf.get(subject, new.version)
+    with locked(project):
+        files = current_files(project)
+        if new.name in files.templates:
+            raise ConflictError(f"{project} already has a template {new.name}. Choose another name.", code="name_taken")
+        commit_edit(user, project, editing.add_chart(files, new), f"Add the template {new.name}")
+        record(user, "template.added", f"added the chart {subject} to {project}, as {new.name}", project_id=project.pk)
+        return project.templates.get(name=new.name)
