@@ -105,7 +105,7 @@ def compare_existing(
     ours_before, ours_after = (fields.without(managers.our_fields(each), ignored) for each in (live, result))
     dropped = fields.without(managers.left_by_deployers(result), REPLICAS) if terms.succeeds_deployers else {}
     if dropped:
-        result = _defaulted(client, resource, fields.remove(result, dropped))
+        result = _defaulted(client, resource, fields.remove(result, dropped), live)
     if strategy:
         result["spec"]["strategy"] = strategy
     compared = fields.union((ours_before, ours_after, dropped))
@@ -142,12 +142,24 @@ def _validate_anew(client: KubeClient, resource: Resource, manifest: Manifest) -
             raise
 
 
-def _defaulted(client: KubeClient, resource: Resource, manifest: Manifest) -> Manifest:
-    """Return an object as the server would store it, since a removed field may come back as a default."""
+def _defaulted(client: KubeClient, resource: Resource, manifest: Manifest, live: Manifest) -> Manifest:
+    """Return an object as the server would store it, since a removed field may come back as a default.
+
+    The patch keeps the resourceVersion of that moment: a custom resource needs one, and ours may be old by then.
+    """
     metadata = {key: value for key, value in manifest["metadata"].items() if key != "managedFields"}
-    metadata["resourceVersion"] = ""
-    whole = [{"op": "replace", "path": "", "value": manifest | {"metadata": metadata}}]
+    parts = dict.fromkeys(live) | manifest | {"metadata": metadata}
+    whole = [
+        {"op": "move", "from": "/metadata/resourceVersion", "path": "/pilotage.dev"},
+        *({"op": "add", "path": _pointer(key), "value": value} for key, value in parts.items()),
+        *({"op": "remove", "path": _pointer(key)} for key in parts.keys() - manifest.keys()),
+        {"op": "move", "from": "/pilotage.dev", "path": "/metadata/resourceVersion"},
+    ]
     return client.patch(resource, metadata.get("namespace", ""), metadata["name"], whole, dry_run=True).object
+
+
+def _pointer(key: str) -> str:
+    return "/" + key.replace("~", "~0").replace("/", "~1")
 
 
 def _ordered_like(value: Any, model: Any) -> Any:
