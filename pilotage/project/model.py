@@ -8,6 +8,7 @@ from functools import cached_property
 from pilotage.errors import PilotageError
 from pilotage.objects import FieldPath
 from pilotage.project.declarations import declared_values
+from pilotage.project.layout import IN_SOURCE, in_source
 from pilotage.project.merging import merge_instance
 from pilotage.project.mounts import root_of, source_of
 from pilotage.project.places import Place
@@ -30,9 +31,12 @@ class UnknownClusterError(PilotageError):
 def locate(folder: str, path: str) -> str:
     """Return a path from the project's root. It is written from `folder` or, with a leading slash, from its root.
 
-    The root of a folder in a template source is that source, and no path leads out of one or into one.
+    The root of a folder in a template source is that source, and no path leads out of one. Only the project's own
+    files lead into one, and only as `source:NAME/folder`.
     """
     root = root_of(folder)
+    if path.startswith(IN_SOURCE):
+        return (root == "." and in_source(path)) or ".."
     located = posixpath.normpath(posixpath.join(root if path.startswith("/") else folder, path.lstrip("/")))
     return located if root_of(located) == root else ".."
 

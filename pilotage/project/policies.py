@@ -22,7 +22,7 @@ _WORTH_READING = re.compile(rb"kustodian\.io/|pack|validations")
 def read_policies(tree: Tree, report: Report) -> dict[str, Policy]:
     policies = []
     for file in tree.under(layout.POLICIES):
-        if not file.endswith(layout.YAML_SUFFIXES):
+        if not file.endswith(layout.YAML_SUFFIXES) or layout.is_ignored(tree, file):
             continue
         if posixpath.dirname(file) == layout.POLICIES:
             places = _our_documents(file, tree[file], report)

@@ -13,6 +13,7 @@ from pilotage.project.schema.cluster_secrets import (
 from pilotage.project.schema.substitutions import (
     AwsSubstitution,
     DopplerSubstitution,
+    KubernetesSubstitution,
     OnePasswordSubstitution,
     PluginSubstitution,
     SopsSubstitution,
@@ -51,6 +52,8 @@ def reference_of(own: StoreSubstitution, template: Template, cluster: Cluster) -
             store, address = stores.aws, _aws(own, stores.aws or AwsStore())
         case SopsSubstitution():
             store, address = stores.sops, _sops(own, stores.sops or SopsStore(), template, cluster)
+        case KubernetesSubstitution():
+            store, address = None, address_of(own.path, own.key or own.name)
         case _:
             return plugin_reference(own) if isinstance(own, PluginSubstitution) else None
     connector = own.connector or (store and store.connector) or ""

@@ -12,6 +12,7 @@ from importlib import resources
 from typing import Any
 
 from pilotage.objects import CRD, FieldPath, Manifest, dig, group_kind
+from pilotage.render.known_scopes import CLUSTER_SCOPED
 from pilotage.render.result import RenderedObject
 
 ANY = "any"
@@ -83,6 +84,10 @@ class Kinds:
         if builtin := _builtin(manifest):
             return not builtin["namespaced"]
         return bool(dig(self._custom.get(group_kind(manifest)), "spec", "scope") == "Cluster")
+
+    def needs_no_namespace(self, manifest: Manifest) -> bool:
+        """Whether a kind whose CRD is not here is known to be cluster-scoped."""
+        return group_kind(manifest) in CLUSTER_SCOPED and group_kind(manifest) not in self._custom
 
     def settled(self, obj: RenderedObject) -> RenderedObject:
         """Return an object with no guesses left if its CRD is here, and else as it is."""

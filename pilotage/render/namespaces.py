@@ -17,7 +17,7 @@ def place(manifest: Manifest, namespace: str, kinds: Kinds) -> None:
     metadata = manifest["metadata"]
     if kinds.is_cluster_scoped(manifest):
         metadata.pop("namespace", None)
-    elif not metadata.get("namespace"):
+    elif not (metadata.get("namespace") or kinds.needs_no_namespace(manifest)):
         metadata["namespace"] = namespace
     # The server takes a RoleBinding's subjects to be in its own namespace, but has none to assume here.
     if group_kind(manifest) == _CLUSTER_ROLE_BINDING and isinstance(manifest.get("subjects"), list):

@@ -1,6 +1,7 @@
 """A project's folder on disk, as a tree."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from pilotage.sources.collecting import PROJECT_FILES, Collector, is_left_out, normalise
@@ -22,14 +23,19 @@ def find_root(folder: Path) -> Path:
 
 def read_folder(folder: Path) -> Tree:
     """Read the project that a folder is, or is a part of."""
+    return read_files(folder, find_root)
+
+
+def read_files(folder: Path, root_of: Callable[[Path], Path] = Path.resolve, but: Path | None = None) -> Tree:
+    """Read a folder, whether or not it is a project, without the folder `but` in it."""
     collector = Collector()
     try:
-        root = find_root(folder)
+        root = root_of(folder)
         pending = [root]
         while pending:
             with os.scandir(pending.pop()) as entries:
                 for entry in entries:
-                    pending += _collect(collector, root, entry)
+                    pending += (each for each in _collect(collector, root, entry) if each != but)
     except OSError as error:
         raise SourceError(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.") from None
     return collector.tree()

@@ -119,3 +119,5 @@ class Document(Model):
 class Metadata(Model):
     name: Name
     """The name by which other files, pages and commands refer to this one."""
+    annotations: dict[str, str] = {}
+    """Marks for other tools, such as `config.kubernetes.io/local-config`, which keeps Flux from applying the file."""

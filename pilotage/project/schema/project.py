@@ -31,6 +31,8 @@ class ProjectSpec(Model):
     """Where templates come from, besides the `templates` folder."""
     defaults: Defaults = Field(default_factory=Defaults)
     """Defaults for every cluster."""
+    ignore: tuple[str, ...] = ()
+    """Files and folders, from the root, that hold none of the project's own documents. Builds still read them."""
 
 
 class ProjectDocument(Document):

@@ -21,7 +21,7 @@ OnePasswordRef = Annotated[str, Matches(r"op://[^/]+(/[^/]+){2,3}", "op://vault/
 
 # Types whose value is in the project. Any other type reads a secret store, or belongs to a plugin.
 PLAIN_TYPES = ("generic", "namespace", "version", "helm")
-BUILT_IN_TYPES = (*PLAIN_TYPES, "1password", "doppler", "vault", "aws-secrets", "sops")
+BUILT_IN_TYPES = (*PLAIN_TYPES, "1password", "doppler", "vault", "aws-secrets", "sops", "kubernetes")
 
 
 class ImageRegistry(Model):
@@ -191,6 +191,19 @@ class SopsSubstitution(StoreSubstitution):
     """The key in the file, if not the variable's name."""
 
 
+class KubernetesSubstitution(StoreSubstitution):
+    """A key of a Secret or a ConfigMap in the cluster that is being planned."""
+
+    type: Literal["kubernetes"]
+    """The secret store."""
+    path: Annotated[
+        str, Matches(r"(secret|configmap)/[^/]+/[^/]+", "secret/NAMESPACE/NAME or configmap/NAMESPACE/NAME")
+    ]
+    """The object, as `secret/NAMESPACE/NAME` or `configmap/NAMESPACE/NAME`."""
+    key: str | None = None
+    """The key in its data, if not the variable's name."""
+
+
 class PluginSubstitution(StoreSubstitution):
     """A value that a plugin provides. Other keys are kept for the plugin."""
 
@@ -233,6 +246,7 @@ Substitution = Annotated[
     | Annotated[VaultSubstitution, Tag("<vault>")]
     | Annotated[AwsSubstitution, Tag("<aws-secrets>")]
     | Annotated[SopsSubstitution, Tag("<sops>")]
+    | Annotated[KubernetesSubstitution, Tag("<kubernetes>")]
     | Annotated[PluginSubstitution, Tag("<plugin>")],
     Discriminator(_family),
 ]
