@@ -1,13 +1,165 @@
 """From a tree of files to a project."""
 
-from pilotage.importing.model import CannotImportError, Choices, Result
-from pilotage.render.cache import BuildCache
+import posixpath
+
+from pilotage.importing import checking, leftovers
+from pilotage.importing.documents import is_ours
+from pilotage.importing.flux.artifacts import COPIES
+from pilotage.importing.flux.repository import import_flux
+from pilotage.importing.flux.roots import is_flux
+from pilotage.importing.model import (
+    KINDS,
+    CannotImportError,
+    Choices,
+    ImportedCluster,
+    ImportedInstance,
+    Result,
+    TreeKind,
+)
+from pilotage.importing.offers import Offers
+from pilotage.importing.overlays import import_overlays
+from pilotage.importing.plain import import_manifests
+from pilotage.importing.survey import is_kustomization, is_within
+from pilotage.importing.units import Clusters, Unit, slug
+from pilotage.importing.workshop import Fetch, Workshop, resources_of
+from pilotage.importing.writing import Writer, Written, written_path
+from pilotage.project import layout, mounts
+from pilotage.project.schema.base import NAME
+from pilotage.render.cache import BuildCache, MemoryCache
+from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.sources.tree import Tree
+from pilotage.wording import listed
 
 
-def import_tree(tree: Tree, choices: Choices, cache: BuildCache | None = None) -> Result:
-    """Work out the project, or raise CannotImportError. This runs kustomize, writes nothing and uses no network.
+def import_tree(tree: Tree, choices: Choices, cache: BuildCache | None = None, fetch: Fetch | None = None) -> Result:
+    """Work out the project, or raise CannotImportError. This runs kustomize and writes nothing.
 
-    With the same `cache`, a second call for the tree runs no build again.
+    With the same `cache`, a second call for the tree runs few builds again. Only `fetch` uses the network: without
+    it, other repositories and remote bases are declared, and what they hold is not looked at.
     """
-    raise CannotImportError("There is nothing to import.")
+    _check_names(choices)
+    tree = mounts.own_files(tree)
+    shop = Workshop(_theirs(tree), MemoryCache() if cache is None else cache, fetch)
+    kind = choices.kind or _guess(shop)
+    read = {"manifests": import_manifests, "kustomize": import_overlays, "flux": import_flux}[kind]
+    found = {name: units for name, units in read(shop, slug(choices.name, "app")).items() if units}
+    units = [unit for each in found.values() for unit in each]
+    leftovers.check_encrypted(shop, units)
+    leftovers.note_unused(shop, units)
+    _refuse_nothing(shop, kind, units, tree)
+    _keep_our_files_out(shop, units)
+
+    clusters = _renamed(found, choices)
+    writer = Writer(shop, tree, choices.name, beside_flux=kind == "flux")
+    _drop_disabled_needs(shop, units)
+    checking.check_renders(shop, checking.load(shop, tree, clusters, writer.write(clusters)), clusters)
+    _refuse_nothing(shop, kind, units, tree)
+    _drop_disabled_needs(shop, units)
+    offers = Offers(shop, clusters, choices)
+    written = writer.write(clusters)
+    checking.load(shop, tree, clusters, written)
+    _note_outcome(shop, units, written)
+    return Result(
+        kind=kind,
+        original=tree,
+        added=written.files,
+        overwritten=tuple(path for path, data in written.files.items() if tree.get(path, data) != data),
+        clusters=tuple(
+            ImportedCluster(name, found_as, tuple(_instance(unit, written) for unit in clusters[name]))
+            for name, found_as in zip(clusters, found, strict=True)
+        ),
+        offers=offers.listed(written.templates),
+        omissions=tuple(sorted(shop.omissions)),
+        may_overwrite=choices.overwrite,
+    )
+
+
+def _check_names(choices: Choices) -> None:
+    for what, name in (("project", choices.name), *(("cluster", each) for each in choices.cluster_names.values())):
+        if not NAME.accepts(name) or len(name.encode(errors="replace")) > 240 or not name.isprintable():
+            raise CannotImportError(
+                f"{name[:80]!r} cannot be a {what}'s name. It must be short, with no slash or space."
+            )
+
+
+def _theirs(tree: Tree) -> Tree:
+    """Leave out what an earlier import added, so that a second gives the same."""
+    was_imported = any(name in tree for name in PROJECT_FILES)
+    ours = [path for path, data in tree.items() if is_ours(path, data) or (was_imported and is_within(path, COPIES))]
+    return tree.edited(dict.fromkeys([*ours, *PROJECT_FILES]))
+
+
+def _guess(shop: Workshop) -> TreeKind:
+    if is_flux(shop):
+        return "flux"
+    return "kustomize" if any(map(is_kustomization, shop.survey.candidates)) else "manifests"
+
+
+def _refuse_nothing(shop: Workshop, kind: TreeKind, units: list[Unit], tree: Tree) -> None:
+    if any(not unit.failure and (unit.objects or not unit.is_whole) for unit in units):
+        return
+    causes = [unit.failure for unit in units if unit.failure]
+    ranked = sorted(shop.omissions, key=lambda each: (each.advice.startswith(("It stays", "If it should")), each))
+    causes += [(each.file, f"{each.reason} {each.advice}") for each in ranked]
+    lines = list(dict.fromkeys(cause if file in cause else f"{file}: {cause}" for file, cause in causes))
+    if not lines:
+        why = "holds no Kubernetes object in a .yaml, .yml or .json file" if tree else "is empty"
+        raise CannotImportError(f"There is nothing to import: the folder {why}. Name the one that has the manifests.")
+    head = f"There is nothing to import as {KINDS[kind]}."
+    raise CannotImportError(f"{head}\n{listed(lines, chr(10), most=10)}", causes[0][0])
+
+
+def _keep_our_files_out(shop: Workshop, units: list[Unit]) -> None:
+    """A folder with no kustomization stands for all that is in it, which must not be a kustomization of ours."""
+    if shop.copies or any(unit.listing is not None for unit in units):
+        for unit in units:
+            if unit.listing is None and unit.folder in (".", layout.TEMPLATES):
+                resources = resources_of(shop.survey.tree, unit.folder)
+                unit.listing = None if resources == [unit.folder] else resources
+
+
+def _renamed(found: Clusters, choices: Choices) -> Clusters:
+    if unknown := [name for name in choices.cluster_names if name not in found]:
+        raise CannotImportError(f"There is no cluster {unknown[0][:80]!r} to rename. The tree has {listed(found)}.")
+    clusters = {choices.cluster_names.get(name, name): units for name, units in found.items()}
+    if len(clusters) < len(found):
+        raise CannotImportError("Two clusters would have one name. Give each its own.")
+    if hidden := next((name for name in clusters if name.startswith(".") or name in ("node_modules",)), None):
+        raise CannotImportError(f"A project leaves out a folder called {hidden}. Give the cluster another name.")
+    return clusters
+
+
+def _drop_disabled_needs(shop: Workshop, units: list[Unit]) -> None:
+    for unit in (each for each in units if each.enabled):
+        if off := [each for each in unit.needs if not each.enabled]:
+            unit.needs = [each for each in unit.needs if each.enabled]
+            reason = f"{unit.name} does not wait for {listed(each.name for each in off)}, which is switched off."
+            shop.note(unit.file, reason, "Once that is enabled, add it to the template's `depends_on`.")
+
+
+def _note_outcome(shop: Workshop, units: list[Unit], written: Written) -> None:
+    for unit in units:
+        if unit.failure:
+            file, cause = unit.failure
+            advice = "Once that is mended, import again, or remove `enabled: false` in cluster.yaml."
+            shop.note(file, f"The instance {unit.name} is switched off. {cause}", advice)
+    for file, unit in written.listings.items():
+        if unit.listing != [unit.folder]:
+            where = posixpath.normpath(unit.folder)
+            reason = f"{'The tree' if where == '.' else where} cannot be built as a whole, so this lists its manifests."
+            shop.note(file, reason, "Add each new manifest to it.")
+    for file in written.stale:
+        advice = "Delete it, or take it out of `ignore` in kustodian.yaml."
+        shop.note(file, "It is from an earlier project, and this one leaves it aside.", advice)
+
+
+def _instance(unit: Unit, written: Written) -> ImportedInstance:
+    return ImportedInstance(
+        name=unit.name,
+        template=written.templates[unit],
+        path=written_path(unit.folder).lstrip("/") or ".",
+        objects=len(unit.objects) if unit.is_whole and not unit.failure else None,
+        depends_on=tuple(each.name for each in unit.needs),
+        enabled=unit.enabled,
+        flux=unit.flux,
+    )

@@ -1,0 +1,59 @@
+"""The text of the files that an import adds."""
+
+import re
+from typing import Any
+
+import yaml
+
+from pilotage import kyaml
+from pilotage.importing.units import Unit
+from pilotage.project.schema.base import API_VERSION
+from pilotage.render.folders import relative_to
+
+_LISTING_HEADER = "# Written by pilotage import. Only what is listed here is deployed.\n"
+_OURS = re.compile(rb"""(?m)^\W{0,8}apiVersion\W{1,8}kustodian\.io/""")
+# kustomize leaves such a document out, so Flux does not try to apply one that lies in a folder of its own.
+_FOR_NO_CLUSTER = {"annotations": {"config.kubernetes.io/local-config": "true"}}
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
+    style = "|" if "\n" in text else None if isinstance(kyaml.plain(text), str) else '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", str(text), style)
+
+
+_Dumper.add_multi_representer(str, _represent_text)
+_Dumper.add_representer(str, _represent_text)
+
+
+def dump(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
+
+
+def filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value not in (None, [], {})}
+
+
+def document(kind: str, name: str, spec: dict[str, Any], *, beside_flux: bool) -> bytes:
+    metadata = {"name": name, **(_FOR_NO_CLUSTER if beside_flux else {})}
+    return dump(filled({"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": filled(spec)})).encode()
+
+
+def listing_file(unit: Unit, folder: str) -> bytes:
+    head = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"}
+    resources = [relative_to(each, folder) for each in unit.listing or ()]
+    return (_LISTING_HEADER + dump(head | unit.renaming | {"resources": resources})).encode()
+
+
+def is_ours(path: str, content: bytes) -> bool:
+    """Whether a file is a document of a project, or was written by an earlier import."""
+    return path.endswith((".yaml", ".yml")) and bool(
+        content.startswith(_LISTING_HEADER.encode().rstrip()) or _OURS.search(content)
+    )

@@ -1,0 +1,27 @@
+"""What the names of folders say about clusters."""
+
+import re
+
+_PARENTS = {"overlays", "overlay", "clusters", "environments", "environment", "envs", "env", "stages", "regions"}
+_ENVIRONMENT = re.compile(
+    r"(.+[-_.])?(dev|devel|development|test|testing|qa|uat|stage|staging|stg|preprod|prod|production|prd)([-_.\d].*)?",
+    re.IGNORECASE,
+)
+_SHARED = {"base", "bases", "common", "shared", "_base", "components"}
+
+
+def is_shared(step: str) -> bool:
+    return step.lower() in _SHARED
+
+
+def split_cluster(folder: str) -> tuple[str, list[str]]:
+    """Return the cluster that a folder's path names, if any, and the other steps of that path."""
+    steps = [] if folder == "." else folder.split("/")
+    for at in range(len(steps) - 1, 0, -1):
+        if steps[at - 1].lower() in _PARENTS and not is_shared(steps[at]):
+            return steps[at], steps[: at - 1] + steps[at + 1 :]
+    for at, step in enumerate(steps):
+        # A name that only contains the word, such as load-test, may as well be an app's.
+        if (found := _ENVIRONMENT.fullmatch(step)) and not found[1] and not re.search("[a-z]{6}", found[3] or ""):
+            return step, steps[:at] + steps[at + 1 :]
+    return "", steps

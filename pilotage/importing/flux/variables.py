@@ -1,0 +1,135 @@
+"""Declaring the variables that a Kustomization's objects use, so that they render as Flux rendered them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pilotage import kyaml
+from pilotage.importing.flux.nodes import Node
+from pilotage.importing.flux.scopes import DEFAULTING, Scope, references
+from pilotage.importing.units import Unit, Variable
+from pilotage.importing.workshop import Workshop
+from pilotage.objects import FieldPath
+from pilotage.project.exemption import EXEMPTION, is_exempt
+from pilotage.project.scalars import DNS_LABEL
+from pilotage.render import envsubst
+from pilotage.render.envsubst import SubstitutionError
+from pilotage.render.kinds import ANY, field_type, model_of
+from pilotage.render.sealer import is_shown_always
+from pilotage.wording import listed
+
+
+@dataclass
+class _Use:
+    has_default: bool = True
+    must_be_plain: bool = False
+    """It stands where a secret cannot: in a name, a key, or a field that is not text."""
+
+
+def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
+    if not scope:
+        return
+    unit.substitute = "flux"
+    # With a part of it unread, any of the variables may be in use.
+    uses = _uses(unit) | ({} if unit.is_whole else {name: _Use() for name in scope.variables if name.isidentifier()})
+    remarks: dict[str, list[str]] = defaultdict(list)
+    for name, use in sorted(uses.items()):
+        unit.variables[name], remark = _declared(name, use, scope)
+        remarks[remark].append(name)
+    if "namespace" in unit.variables and not _settle_namespace(unit):
+        reason = f"{node} is switched off: its variable `namespace` is not its namespace, as Pilotage's always is."
+        shop.note(node.file, reason, "Rename the variable, and import again.")
+    _note_sources(shop, node, unit, scope, remarks["guessed"])
+    if unset := listed(remarks["unset"]):
+        reason = f"{node} uses {unset} with no value. Flux puts empty text there, and so does its template."
+        shop.note(node.file, reason, f"If a script is meant, annotate its object with `{EXEMPTION}: disabled`.")
+    if assumed := listed(remarks["assumed"]):
+        reason = f"{node} uses {assumed} where a connector's value cannot stand, so the defaults are used."
+        shop.note(node.file, reason, f"If {listed(map(str, scope.unseen))} gives others, set them in cluster.yaml.")
+    if lacking := listed(remarks["lacking"]):
+        unit.enabled = False
+        reason = (
+            f"{node} is switched off for want of a value for {lacking}. Flux takes it from a secret or from the "
+            "cluster, and here such a value cannot be in a name, a key, a number or another value."
+        )
+        advice = "Set it under the instance's `values` in cluster.yaml, and remove `enabled: false`."
+        shop.note(node.file, reason, advice)
+
+
+def _declared(name: str, use: _Use, scope: Scope) -> tuple[Variable, str]:
+    """Return the variable, and a word for what there is to say about it."""
+    variable, is_seen = scope.lookup(name), name in scope.variables
+    if variable is None:
+        return Variable(is_unset=True), "" if use.has_default else "unset"
+    if not is_seen and use.must_be_plain and use.has_default:
+        return Variable(is_unset=True), "assumed"
+    if variable.text is None and (variable.store is None or use.must_be_plain):
+        return Variable(), "lacking"
+    if is_seen or variable.store is None:
+        return variable, ""
+    may_be_missing = use.has_default or scope.unseen[scope.likely_holder(name)]
+    return replace(variable, store={**variable.store, "default": ""}) if may_be_missing else variable, "guessed"
+
+
+def _settle_namespace(unit: Unit) -> bool:
+    text = unit.variables.pop("namespace").text or ""
+    if not unit.force_namespace and re.fullmatch(DNS_LABEL, text):
+        unit.namespace = text
+    unit.enabled &= text == unit.namespace
+    return text == unit.namespace
+
+
+def _note_sources(shop: Workshop, node: Node, unit: Unit, scope: Scope, guessed: list[str]) -> None:
+    """These are said once for the cluster, as a parent's patch gives every child the same entries."""
+    top = node.ancestors[-1] if node.parent else node
+    for name, variable in unit.variables.items():
+        if variable.text is not None and name in scope.copied_from:
+            reason = f"The values of {scope.copied_from[name]} are copied to cluster.yaml, and no longer read from it."
+            shop.note(top.file, reason, "Change them in cluster.yaml from now on.")
+        if name in scope.overridable:
+            reason = f"{scope.overridable[name]} is not in the repository, and Flux lets it replace values that are."
+            shop.note(top.file, reason, "If the cluster has it, put its values in cluster.yaml.")
+        if variable.store and variable.store["type"] == "kubernetes":
+            path = variable.store["path"]
+            advice = "Add a `kubernetes` connector that may read it, and grant it to the project."
+            shop.note(top.file, f"Variables are read from {path} in the cluster, and are masked.", advice)
+    if guessed and len(scope.unseen) > 1:
+        reason = f"Only the cluster knows which of {listed(map(str, scope.unseen))} gives {listed(guessed)} to {node}."
+        shop.note(node.file, reason, "Check the `path` of each in its template.")
+
+
+def _uses(unit: Unit) -> dict[str, _Use]:
+    uses: dict[str, _Use] = {}
+    for manifest in (each for each in unit.objects if not is_exempt(each)):
+        model = model_of(manifest)
+        for path, text, is_key in _texts(manifest, ()):
+            with suppress(SubstitutionError):  # The render reports it.
+                parts = envsubst.parse(text)
+                wanted = field_type(model, path)
+                is_text = wanted in ("string", "int-or-string") or (wanted == ANY and not _defaults_to_typed(parts))
+                for reference in references(parts):
+                    use = uses.setdefault(reference.name, _Use())
+                    use.has_default &= reference.operator in DEFAULTING
+                    use.must_be_plain |= is_key or is_shown_always(path) or not is_text
+    return uses
+
+
+def _defaults_to_typed(parts: envsubst.Parts) -> bool:
+    """Whether it is such as `${PORT:=80}`, which is meant to be a number."""
+    try:
+        return not isinstance(kyaml.plain("".join(envsubst.expand(parts, lambda name: None))), str | None)
+    except SubstitutionError:
+        return False
+
+
+def _texts(node: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str, bool]]:
+    for step, value in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(step, str) and "${" in step:
+            yield (*path, step), step, True
+        if isinstance(value, dict | list):
+            yield from _texts(value, (*path, step))
+        elif isinstance(value, str) and "${" in value:
+            yield (*path, step), value, False

@@ -1,0 +1,66 @@
+"""Plain manifests: one instance, or one for each cluster where folders hold the same objects for several."""
+
+import posixpath
+
+from pilotage.importing.environments import split_cluster
+from pilotage.importing.survey import folder_of, is_kustomization
+from pilotage.importing.units import DEFAULT_CLUSTER, Clusters, Unit, free_name, slug
+from pilotage.importing.workshop import Workshop, resources_of
+from pilotage.objects import Manifest, ObjectKey
+
+
+def import_manifests(shop: Workshop, name: str) -> Clusters:
+    files = manifests_among(shop, shop.survey.candidates)
+    groups: dict[str, list[str]] = {}
+    for file in files:
+        groups.setdefault(split_cluster(folder_of(file))[0], []).append(file)
+    common = groups.pop("", [])
+    keys = [{_key(each) for file in group for each in shop.survey.content(file).objects} for group in groups.values()]
+    are_named = len(groups) > 1 and all("clusters" in group[0].split("/") for group in groups.values())
+    if not are_named and sum(map(len, keys)) == len(set[ObjectKey]().union(*keys)):
+        clusters = {DEFAULT_CLUSTER: [unit_of(shop, name, files)]} if files else {}
+    else:
+        clusters = {slug(cluster, DEFAULT_CLUSTER): [unit_of(shop, name, own)] for cluster, own in groups.items()}
+        for units in clusters.values() if common else ():
+            units.insert(0, unit_of(shop, free_name("common", {name}), common))
+            units[1].needs.append(units[0])
+    shop.build(unit for units in clusters.values() for unit in units)
+    return clusters
+
+
+def manifests_among(shop: Workshop, paths: list[str]) -> list[str]:
+    return [path for path in paths if not is_kustomization(path) and shop.survey.content(path).objects]
+
+
+def unit_of(shop: Workshop, name: str, files: list[str]) -> Unit:
+    """Point at the files' folder where that holds nothing else, so that a file which is added later is deployed."""
+    files = _without_repeats(shop, files)
+    folder = posixpath.commonpath([folder_of(each) for each in files]) or "."
+    found = resources_of(shop.tree, folder)
+    is_all = set(files) <= set(found) and all(each in files or is_empty(shop, each) for each in found)
+    return Unit(name, files[0], folder, listing=None if is_all else files)
+
+
+def is_empty(shop: Workshop, path: str) -> bool:
+    content = shop.survey.content(path, shop.tree) if path in shop.tree else None
+    return content is not None and not (content.objects or content.fault)
+
+
+def _key(manifest: Manifest) -> ObjectKey:
+    key = ObjectKey.of(manifest)
+    return key._replace(namespace=str(key.namespace or "default"))
+
+
+def _without_repeats(shop: Workshop, files: list[str]) -> list[str]:
+    """kustomize refuses an object that comes twice, so a file that repeats one cannot be in the same build."""
+    owners: dict[ObjectKey, str] = {}
+    kept = []
+    for file in sorted(files, key=lambda each: (each.count("/"), len(each), each)):
+        objects = shop.survey.content(file).objects
+        if repeated := next((each for each in objects if _key(each) in owners), None):
+            reason = f"It is left out, as {owners[_key(repeated)]} gives {ObjectKey.of(repeated)} too."
+            shop.leave_out(file, reason, "Keep the object in one of the two files, and import again.")
+        else:
+            owners |= dict.fromkeys(map(_key, objects), file)
+            kept.append(file)
+    return sorted(kept)
