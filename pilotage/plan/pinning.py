@@ -39,9 +39,12 @@ def pin(
     for wanted in sealed:
         unsealer.learn(wanted.manifest, live.get(wanted.key))
     unsealer.load(wanted.manifest for wanted in sealed)
+    pasts = {wanted.key: Past(scope.sealed_before(wanted.key), live.get(wanted.key)) for wanted in sealed}
+    for wanted in sealed:
+        unsealer.recall(wanted.manifest, pasts[wanted.key])
     for wanted in sealed:
         try:
-            pinned = unsealer.pin(wanted.manifest, Past(scope.sealed_before(wanted.key), live.get(wanted.key)))
+            pinned = unsealer.pin(wanted.manifest, pasts[wanted.key])
         except SecretError as error:
             instances = [owner.instance for owner in wanted.owners]
             cause = f"{wanted.key}: {str(error).removeprefix(f'{wanted.key}: ')}"

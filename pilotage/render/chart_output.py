@@ -49,8 +49,11 @@ def differences(one: Any, other: Any, path: FieldPath = ()) -> Iterator[FieldPat
 
 def plain_text(objects: list[Manifest], path: FieldPath) -> str:
     """Return the text at a path among objects, decoded if it is a Secret's."""
-    text: str = dig(objects, *path)
-    is_encoded = group_kind(dig(objects, path[0])) == SECRET and path[1] == "data"
+    return decoded(dig(objects, path[0]), path, dig(objects, *path))
+
+
+def decoded(manifest: Manifest, path: FieldPath, text: str) -> str:
+    is_encoded = group_kind(manifest) == SECRET and path[1] == "data"
     return base64.b64decode(text).decode(errors="replace") if is_encoded else text
 
 

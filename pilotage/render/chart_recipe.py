@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from pilotage.charts.helm import Release
-from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.objects import FieldPath, Manifest, canonical, dig
 from pilotage.render.sealer import TextRecipe
 from pilotage.render.substitution import literal_text
 from pilotage.secrets.references import Data
@@ -28,6 +28,10 @@ class ChartRun(Data):
     @property
     def secrets(self) -> list[str]:
         return sorted({name for each in self.texts.values() for name in each.secrets})
+
+    @property
+    def key(self) -> bytes:
+        return canonical(self.model_dump(mode="json"))
 
     def values_with(self, texts: Mapping[str, str]) -> dict[str, Any]:
         return rewritten(self.values, lambda _, text: texts.get(text, text))
@@ -58,6 +62,10 @@ class Slot(Data):
 class ChartRecipe(Data):
     run: ChartRun
     slots: dict[str, Slot]
+
+    @property
+    def random_slots(self) -> dict[str, Slot]:
+        return {name: slot for name, slot in self.slots.items() if slot.steady is not None}
 
     @classmethod
     def of(cls, manifest: Manifest) -> Self | None:

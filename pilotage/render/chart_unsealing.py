@@ -15,7 +15,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from pilotage.charts.errors import ChartError, ValuesError
 from pilotage.charts.shelf import Shelf
-from pilotage.objects import Manifest, canonical, dig, group_kind
+from pilotage.objects import FieldPath, Manifest, canonical, dig
+from pilotage.project.problems import dotted
 from pilotage.render import chart_output
 from pilotage.render.chart_recipe import ChartRecipe, ChartRun, Slot
 from pilotage.render.chart_sealing import place_of
@@ -26,6 +27,7 @@ from pilotage.secrets.sealing import SEAL, without_seal
 # The time may be in a chart's output, and then two renders differ when a second ends between them.
 ATTEMPTS = 3
 
+_SHORTEST_SHARED = 8
 _TEMPLATE = re2.compile(r"[\w./-]+/templates/[\w./-]+")
 
 
@@ -39,54 +41,76 @@ class Past(NamedTuple):
 NO_PAST = Past()
 
 
+class Made(NamedTuple):
+    """The text of each placeholder, and what the seal is to keep."""
+
+    texts: dict[str, str]
+    kept: dict[str, str]
+    warnings: list[str]
+
+
 class ChartUnsealer:
     def __init__(self, keys: Keyring, shelf: Shelf) -> None:
         self._keys, self._shelf = keys, shelf
         self._lock = threading.Lock()
         self._outputs: dict[bytes, list[Manifest] | SecretError] = {}
+        self._staying: dict[bytes, dict[FieldPath, str]] = {}
 
     def load(self, run: ChartRun) -> None:
         """Get the chart now, so that the rest needs no store. A failure is raised when the chart is used."""
         with suppress(ChartError):
             self._shelf.get(run.subject, run.version)
 
-    def make(
-        self, manifest: Manifest, recipe: ChartRecipe, secrets: Mapping[str, str], past: Past
-    ) -> tuple[dict[str, str], dict[str, str]]:
-        """Return the text of each placeholder, and what the seal is to keep. `secrets` has the sealed values' texts."""
+    def recall(self, manifest: Manifest, recipe: ChartRecipe, secrets: Mapping[str, str], past: Past) -> dict[str, str]:
+        """Return the random fields that stay as they were. Any that is made later agrees with them where it can."""
         earlier = [each for each in (*past.manifests, manifest) if SEAL in each]
         known = {name: text for each in earlier for name, text in each[SEAL].get("kept", {}).items()}
         running = {} if known else dict(_beside(without_seal(manifest), past.live))
-        texts, kept = {}, {}
-        for name, slot in recipe.slots.items():
-            if slot.steady is None:
-                texts[name] = self._real(recipe.run, secrets, slot)
-                continue
-            basis = canonical([slot.path[1:], slot.steady, sorted(secrets.values()) if slot.uses_secrets else []])
-            label = self._keys.fingerprint(b"random name:" + basis)
-            cipher = AESSIV(bytes.fromhex(self._keys.fingerprint(b"random key:" + basis)))
+        texts = {}
+        for name, slot in recipe.random_slots.items():
+            label, cipher = self._lock_of(slot, secrets)
             if label in known:
                 texts[name] = cipher.decrypt(base64.b64decode(known[label]), None)[1:].decode()
             elif name in running and _fits(running[name], slot, manifest):
                 texts[name] = running[name]
-            else:
-                texts[name] = self._real(recipe.run, secrets, slot)
-            kept[label] = base64.b64encode(cipher.encrypt(f" {texts[name]}".encode(), None)).decode()
-        return texts, kept
+        self._staying.setdefault(recipe.run.key, {}).update((recipe.slots[name].path, texts[name]) for name in texts)
+        return texts
 
-    def _real(self, run: ChartRun, secrets: Mapping[str, str], slot: Slot) -> str:
+    def make(self, manifest: Manifest, recipe: ChartRecipe, secrets: Mapping[str, str], past: Past) -> Made:
+        """`secrets` has the texts of the sealed values."""
+        made = Made(self.recall(manifest, recipe, secrets, past), {}, [])
+        staying = self._staying[recipe.run.key]
+        for name in recipe.slots.keys() - made.texts.keys():
+            slot, objects = recipe.slots[name], self._real(recipe.run, secrets)
+            made.texts[name] = _agreeing(objects, slot.path, staying)
+            if slot.steady is not None and (past.live or staying):
+                made.warnings.append(
+                    f"{dotted(slot.path[1:])} is random in its chart, and is made anew. If it must match the "
+                    "release's data or its other certificates, set it in the values."
+                )
+        for name, slot in recipe.random_slots.items():
+            label, cipher = self._lock_of(slot, secrets)
+            # The cipher takes no empty text.
+            made.kept[label] = base64.b64encode(cipher.encrypt(f" {made.texts[name]}".encode(), None)).decode()
+        return made._replace(warnings=sorted(made.warnings))
+
+    def _lock_of(self, slot: Slot, secrets: Mapping[str, str]) -> tuple[str, AESSIV]:
+        """Return the label under which a random field is kept, and its cipher."""
+        basis = canonical([slot.path[1:], slot.steady, sorted(secrets.values()) if slot.uses_secrets else []])
+        label, key = (self._keys.fingerprint(purpose + basis) for purpose in (b"random name:", b"random key:"))
+        return label, AESSIV(bytes.fromhex(key))
+
+    def _real(self, run: ChartRun, secrets: Mapping[str, str]) -> list[Manifest]:
         """One run serves all of a release's objects, so that a certificate and its authority belong together."""
-        key = canonical(run.model_dump(mode="json"))
         with self._lock:
-            if key not in self._outputs:
+            if run.key not in self._outputs:
                 try:
-                    self._outputs[key] = self._render(run, secrets)
+                    self._outputs[run.key] = self._render(run, secrets)
                 except SecretError as error:
-                    self._outputs[key] = error
-        if isinstance(objects := self._outputs[key], SecretError):
+                    self._outputs[run.key] = error
+        if isinstance(objects := self._outputs[run.key], SecretError):
             raise objects
-        text: str = dig(objects, *slot.path)
-        return text
+        return objects
 
     def _render(self, run: ChartRun, secrets: Mapping[str, str]) -> list[Manifest]:
         try:
@@ -123,6 +147,26 @@ class ChartUnsealer:
         raise SecretError(f"The value of the secret {' or '.join(run.secrets)} {cause}. Correct it in its store.")
 
 
+def _agreeing(objects: list[Manifest], path: FieldPath, staying: Mapping[FieldPath, str]) -> str:
+    """Return a field of a new render, with each random value that stays in place of the one that this render made."""
+    new = chart_output.plain_text(objects, path)
+    swaps = {}
+    for place, text in staying.items():
+        fresh, kept = chart_output.plain_text(objects, place), chart_output.decoded(dig(objects, place[0]), place, text)
+        swaps |= {fresh: kept, _encoded(fresh): _encoded(kept), dig(objects, *place): text}
+        with suppress(ValueError):  # A webhook's caBundle is encoded, though it is in no Secret.
+            swaps[base64.b64decode(fresh, validate=True).decode()] = base64.b64decode(kept, validate=True).decode()
+    agreed = new
+    for fresh in sorted((each for each in swaps if len(each) >= _SHORTEST_SHARED), key=len, reverse=True):
+        agreed = agreed.replace(fresh, swaps[fresh])
+    text = dig(objects, *path)
+    return text if agreed == new else agreed if text == new else _encoded(agreed)
+
+
+def _encoded(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()
+
+
 def _beside(wanted: Any, live: Any) -> Iterator[tuple[str, str]]:
     """Pair each text of a manifest with the live object's in its place. Items that have names are matched by them."""
     if isinstance(wanted, dict):
@@ -140,6 +184,5 @@ def _fits(text: str, slot: Slot, manifest: Manifest) -> bool:
     """Whether a value that Pilotage did not make can stay. Nothing tells which secret went into one that uses any."""
     if slot.uses_secrets:
         return False
-    is_encoded = group_kind(manifest) == ("", "Secret") and slot.path[1] == "data"
-    plain = base64.b64decode(text).decode(errors="replace") if is_encoded else text
+    plain = chart_output.decoded(manifest, slot.path, text)
     return all(part in plain for part in slot.steady or ())

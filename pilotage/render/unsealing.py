@@ -3,6 +3,7 @@
 import base64
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -102,6 +103,12 @@ class Unsealer:
     def has_read(self, manifest: Manifest) -> bool:
         return all(isinstance(self._outcomes.get(each), bytes | dict) for _, each in references_in(manifest))
 
+    def recall(self, manifest: Manifest, past: Past) -> None:
+        """Note a chart's random values that stay, before any of its objects is pinned. `pin` raises any failure."""
+        if not is_pinned(manifest) and (chart := ChartRecipe.of(manifest)):
+            with suppress(SecretError):
+                self._chart_unsealer.recall(manifest, chart, self._secrets_of(chart), past)
+
     def pin(self, manifest: Manifest, past: Past = NO_PAST) -> Pinned:
         """Bind a manifest to the values of this moment. One that is pinned already must still be able to have its."""
         if is_pinned(manifest):
@@ -183,14 +190,16 @@ class Unsealer:
         return self._charts
 
     def _of_chart(self, manifest: Manifest, chart: ChartRecipe, past: Past) -> _Made:
-        secrets = {name: self._text(each)[0] for name, each in chart.run.texts.items()}
-        texts, kept = self._chart_unsealer.make(manifest, chart, secrets, past)
+        secrets = self._secrets_of(chart)
+        texts, kept, warnings = self._chart_unsealer.make(manifest, chart, secrets, past)
         mark, shown = self._keys.fingerprint(canonical(secrets)), fields_of(manifest)
         # The mark of a field that is masked whole says whether that field has changed, whatever the cause.
         whole = {name for name, each in shown.items() if each.text == MASK}
-        return _Made(
-            {name: (text, self._keep(text) if name in whole else mark) for name, text in texts.items()}, kept=kept
-        )
+        marked = {name: (text, self._keep(text) if name in whole else mark) for name, text in texts.items()}
+        return _Made(marked, warnings=tuple(warnings), kept=kept)
+
+    def _secrets_of(self, chart: ChartRecipe) -> dict[str, str]:
+        return {name: self._text(each)[0] for name, each in chart.run.texts.items()}
 
     def _text(self, recipe: TextRecipe) -> tuple[str, str]:
         secrets = dict(recipe.sensitive)

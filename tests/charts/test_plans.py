@@ -149,6 +149,20 @@ def test_random_values_are_explained_and_kept(site, repository, publish):
 
 
 @pytest.mark.slow
+def test_a_random_field_that_is_made_anew_agrees_with_those_that_stay(site, repository, publish):
+    url = secret("client", url='printf "db://%s@%s" $password .Values.host')
+    repository.add({"keys.yaml": "{{ $password := randAlphaNum 20 }}" + url + "---\n" + secret(password="$password")})
+    assert publish("host: first").plan().apply().change("Secret client")["warnings"] == []
+
+    moved = publish("host: second").plan().apply()
+
+    assert moved.actions == {"Secret client": "update"}
+    assert "data.url is random in its chart" in moved.change("Secret client")["warnings"][0]
+    assert live_values(site, "client")["url"] == b"db://%s@second" % live_values(site)["password"]
+    site.assert_converged()
+
+
+@pytest.mark.slow
 def test_a_secret_reaches_the_cluster_alone_and_its_rotation_is_a_plan(site, repository, publish, doppler, caplog):
     values = ["marker-old-4f1c", "marker-new-9a7e"]
     doppler.secrets["shop/prd"] = {"PASSWORD": values[0]}
