@@ -9,7 +9,7 @@ from kombu.exceptions import OperationalError
 
 log = logging.getLogger(__name__)
 
-Work = Literal["plan", "apply", "check", "refresh", "preview", "sync", "look_up", "scan"]
+Work = Literal["plan", "apply", "check", "refresh", "preview", "sync", "look_up", "scan", "import"]
 
 # Each task's name and queue. Whatever may wait on a git server or a registry is kept apart from the clusters' work.
 _TASKS: dict[Work, tuple[str, str]] = {
@@ -20,6 +20,7 @@ _TASKS: dict[Work, tuple[str, str]] = {
     "scan": ("plans.scan", "fetch"),
     "preview": ("plans.preview", "fetch"),
     "sync": ("projects.sync", "fetch"),
+    "import": ("imports.work", "fetch"),
     "look_up": ("versions.look_up", "fetch"),
 }
 

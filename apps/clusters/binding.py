@@ -5,7 +5,7 @@ takes its environment from the file only when it is made, which is also when it 
 leaves and returns finds its old row; one that is renamed is a new cluster, unless `bind` hands it the old row.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import count
 from typing import Any
 
@@ -30,7 +30,7 @@ def bind_clusters(actor: User | None, project: Project, files: model.Project, bi
     leaving = {row.name: row for row in rows if row.declared_name not in files.clusters}
     _check_bind(files, bind, bound)
     names = {declared: bind.get(declared, declared) for declared in files.clusters if declared not in bound}
-    _refuse_taken(project, names, set(leaving))
+    refuse_taken(project.name, names, set(leaving))
 
     for declared, name in names.items():
         if row := leaving.pop(name, None):
@@ -56,30 +56,34 @@ def _check_bind(files: model.Project, bind: Mapping[str, str], bound: Mapping[st
             )
 
 
-def _refuse_taken(project: Project, names: Mapping[str, str], free: set[str]) -> None:
+def free_names(project: str, names: Mapping[str, str], free: Collection[str] = ()) -> dict[str, str]:
+    """Of the names that a project wants for its declared clusters, return another for each that is taken."""
     if not names:
-        return
-    held = set(Cluster.objects.values_list("name", flat=True)) - free
+        return {}
+    held = set(Cluster.objects.values_list("name", flat=True)).difference(free)
     taken = []
     for declared, name in names.items():
         if name in held:
             taken.append(declared)
         held.add(name)
-    if not taken:
-        return
-    offers = []
+    offers = {}
     for declared in taken:
         stem = f"{project}-{declared}"[: NAME_LENGTH - 8]
         candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        suggestion = next(name for name in candidates if name not in held and name not in free)
-        held.add(suggestion)
-        offers.append({"name": declared, "suggestion": suggestion})
-    examples = ", ".join(f"{offer['name']}={offer['suggestion']}" for offer in offers)
+        offers[declared] = next(name for name in candidates if name not in held and name not in free)
+        held.add(offers[declared])
+    return offers
+
+
+def refuse_taken(project: str, names: Mapping[str, str], free: Collection[str] = ()) -> None:
+    if not (offers := free_names(project, names, free)):
+        return
+    examples = ", ".join(f"{declared}={name}" for declared, name in offers.items())
     raise ConflictError(
-        f"Cluster names are shared by all projects, and {', '.join(names[declared] for declared in taken)} "
-        f"{'is' if len(taken) == 1 else 'are'} taken. Bind under another name, such as {examples}.",
+        f"Cluster names are shared by all projects, and {', '.join(names[declared] for declared in offers)} "
+        f"{'is' if len(offers) == 1 else 'are'} taken. Bind under another name, such as {examples}.",
         code="cluster_name_taken",
-        details={"clusters": offers},
+        details={"clusters": [{"name": declared, "suggestion": name} for declared, name in offers.items()]},
     )
 
 
@@ -93,7 +97,7 @@ def _create(actor: User | None, project: Project, name: str, declared: model.Clu
             row.save()
     except IntegrityError:
         # Another project, which has a lock of its own, took the name a moment ago.
-        _refuse_taken(project, {declared.name: name}, set())
+        refuse_taken(project.name, {declared.name: name}, set())
         raise
     where = f", in the environment {environment}" if environment else ""
     record_on(row, actor, "cluster.added", f"added the cluster {row} to {project}{where}")

@@ -4,3 +4,9 @@ from django.apps import AppConfig
 class ImportsConfig(AppConfig):
     name = "apps.imports"
     label = "imports"
+
+    def ready(self) -> None:
+        from apps.imports import working
+        from apps.plans import staging
+
+        staging.followers.append(working.start_due)

@@ -46,7 +46,11 @@ def git_origin_at(project: Project, kind: Any, ref: str) -> GitOrigin | None:
 
 def fetch(project: Project, origin: Origin, mark: str = "", *, is_own: bool) -> Copy | None:
     """None means that it is as `mark` says."""
-    fetched = origin.fetch(access_of(project, origin if is_own else None), mark, as_project=is_own)
+    return fetch_with(access_of(project, origin if is_own else None), origin, mark, as_project=is_own)
+
+
+def fetch_with(access: Access, origin: Origin, mark: str = "", *, as_project: bool = False) -> Copy | None:
+    fetched = origin.fetch(access, mark, as_project=as_project)
     if fetched is None:
         return None
     row = SourceRevision(

@@ -1,7 +1,8 @@
 """A project's files, loaded with the template sources that they declare and the remote bases that they name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from apps.projects.contents import stored_tree
 from apps.projects.fetching import Copy, fetch_anew
@@ -15,10 +16,12 @@ from pilotage.project.mounts import folder_of, mounted, source_in
 from pilotage.project.schema.sources import TemplateSource
 from pilotage.sources.bases.names import RemoteBase, is_base
 from pilotage.sources.bases.references import Named
+from pilotage.sources.origin import Origin
 from pilotage.sources.tree import Tree
 
 # What fetching each source gave, by name: its content, or why there is none.
 InHand = Mapping[str, Copy | PilotageError]
+Fetcher = Callable[[Origin], Copy]
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,17 @@ class Gathered:
 
 def gather(project: Project, tree: Tree, newest_of: frozenset[str] = frozenset()) -> Gathered:
     """Only a source that is new to the project is fetched. Any other is as it is in use, or as it was last fetched."""
-    return _Gatherer(project, newest_of=newest_of).gather(tree)
+    return _Gatherer(_rows_of(project), _fetcher(project), newest_of=newest_of).gather(tree)
+
+
+def gather_anew(fetch: Fetcher, tree: Tree) -> Gathered:
+    """As `gather`, for a project that is yet to be made."""
+    return _Gatherer({}, fetch).gather(tree)
 
 
 def gather_in_hand(project: Project, tree: Tree, in_hand: InHand) -> Gathered:
     """As `gather`, for a locked project, so nothing is fetched."""
-    return _Gatherer(project, dict(in_hand), may_fetch=False).gather(tree)
+    return _Gatherer(_rows_of(project), None, dict(in_hand)).gather(tree)
 
 
 def with_bases_kept(
@@ -67,22 +75,28 @@ def with_bases_kept(
 
 def fetch_new_bases(project: Project, files: model.Project) -> InHand:
     """Get what `with_bases_kept` will need."""
-    gatherer = _Gatherer(project)
+    gatherer = _Gatherer(_rows_of(project), _fetcher(project))
     with_bases(files, lambda base: source_in(files.tree, base.name) or gatherer.base(base))
     return gatherer.copies | gatherer.fetched
 
 
+def _fetcher(project: Project) -> Fetcher:
+    return partial(fetch_anew, project, is_own=False)
+
+
+def _rows_of(project: Project) -> dict[str, Source]:
+    return {row.name: row for row in Source.objects.filter(project=project).select_related("in_use", "latest")}
+
+
 @dataclass
 class _Gatherer:
-    project: Project
+    """With no `fetch`, it fetches nothing."""
+
+    rows: Mapping[str, Source]
+    fetch: Fetcher | None
     fetched: dict[str, Copy | PilotageError] = field(default_factory=dict)
     newest_of: frozenset[str] = frozenset()
-    may_fetch: bool = True
-
-    def __post_init__(self) -> None:
-        rows = Source.objects.filter(project=self.project).select_related("in_use", "latest")
-        self._rows = {row.name: row for row in rows}
-        self.copies: dict[str, Copy] = {}
+    copies: dict[str, Copy] = field(default_factory=dict)
 
     def gather(self, tree: Tree) -> Gathered:
         declared = declared_sources(tree)
@@ -98,20 +112,20 @@ class _Gatherer:
         return self._get(base, self._known(base.name))
 
     def _template_source(self, spec: TemplateSource) -> Tree:
-        is_same = spec.name in self._rows and self._rows[spec.name].origin == spec.origin
+        is_same = spec.name in self.rows and self.rows[spec.name].origin == spec.origin
         tree = self._get(spec, self._known(spec.name) if is_same else None)
         if tree is None:
             raise PilotageError("It changed meanwhile. Try again.")
         return tree
 
     def _known(self, name: str) -> SourceRevision | None:
-        row = self._rows.get(name)
+        row = self.rows.get(name)
         return row and (row.latest if name in self.newest_of else row.in_use)
 
     def _get(self, spec: TemplateSource | RemoteBase, known: SourceRevision | None) -> Tree | None:
-        if self.may_fetch and not known:
+        if self.fetch and not known:
             try:
-                self.fetched[spec.name] = fetch_anew(self.project, spec.origin, is_own=False)
+                self.fetched[spec.name] = self.fetch(spec.origin)
             except PilotageError as error:
                 self.fetched[spec.name] = error
         copy = Copy(known, stored_tree(known.digest)) if known else self.fetched.get(spec.name)

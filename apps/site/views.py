@@ -72,6 +72,7 @@ def home(request: PageRequest) -> HttpResponse:
         "attention": failing
         + sum(groups[name].total for name in ("waiting", "waiting_rollouts", "drifted", "expiring")),
         "setup": setup,
+        "offers_import": setup and not setup[0].done and may(request.user, Right.ADMINISTER),
         "next_step": next((step for step in setup if not step.done), None),
     }
     return render(request, "home.html", context)

@@ -24,16 +24,20 @@ _SIGNS_OF_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, 
 
 def read_archive(file: BinaryIO) -> Tree:
     """Read a tar.gz, tar or zip archive. The tree starts at the folder that has kustodian.yaml."""
-    data = file.read(limits.MAX_ARCHIVE_BYTES + 1)
-    if len(data) > limits.MAX_ARCHIVE_BYTES:
-        limit = limits.size(limits.MAX_ARCHIVE_BYTES)
-        raise SourceError(f"The archive is larger than {limit}. Leave out .git and whatever is not deployed.")
     collector = Collector()
-    collect_archive(data, collector)
+    collect_archive(read_limited(file), collector)
     tree = collector.tree(collector.project_root())
     if not tree:
         raise SourceError("The archive holds no files. Pack the folder that has kustodian.yaml.")
     return tree
+
+
+def read_limited(file: BinaryIO) -> bytes:
+    data = file.read(limits.MAX_ARCHIVE_BYTES + 1)
+    if len(data) > limits.MAX_ARCHIVE_BYTES:
+        limit = limits.size(limits.MAX_ARCHIVE_BYTES)
+        raise SourceError(f"The archive is larger than {limit}. Leave out .git and whatever is not deployed.")
+    return data
 
 
 def collect_archive(data: bytes, collector: Collector) -> None:

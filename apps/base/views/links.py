@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from apps.clusters.models import Cluster, Instance
+from apps.imports.models import Import
 from apps.plans.models import Plan, Preview
 from apps.policies.models import Policy
 from apps.projects.models import Project, Source, Template
@@ -29,6 +30,7 @@ GATES = Section("Gates", "clusters:gates", "lock")
 CLUSTERS = Section("Clusters", "clusters:list", "cluster")
 INSTANCES = Section("Instances", "clusters:instances", "instance")
 PROJECTS = Section("Projects", "projects:list", "project")
+IMPORT = Section("Import", "imports:start", "upload")
 TEMPLATES = Section("Templates", "projects:templates", "template")
 VERSIONS = Section("Versions", "versions:grid", "tag")
 RULES = Section("Rules", "versions:rules", "tag")
@@ -40,13 +42,14 @@ ACCOUNT = Section("Account", "accounts:account", "user")
 
 NAVIGATION = (HOME, PLANS, ROLLOUTS, CLUSTERS, INSTANCES, PROJECTS, TEMPLATES, VERSIONS, SECRETS, POLICIES, ACTIVITY)
 
-Linked = Section | Project | Source | Template | Cluster | Instance | Plan | Preview | Cell | Policy | Rollout
+Linked = Section | Project | Source | Template | Cluster | Instance | Plan | Preview | Cell | Policy | Rollout | Import
 
 
 _PAGES: dict[type, tuple[str, tuple[str, ...]]] = {
     Project: ("projects:detail", ("name",)),
     Source: ("projects:source", ("project.name", "pk")),
     Preview: ("plans:preview", ("project.name", "pk")),
+    Import: ("imports:detail", ("pk",)),
     Cell: ("versions:cell", ("pk",)),
     Policy: ("policies:detail", ("pk",)),
     Template: ("projects:template", ("project.name", "name")),
@@ -72,6 +75,8 @@ def trail_to(target: Linked) -> list[Linked]:
             return [PROJECTS, target]
         case Template() | Source() | Preview():
             return [PROJECTS, target.project, target]
+        case Import():
+            return [PROJECTS, IMPORT, target]
         case Cell():
             return [VERSIONS, target]
         case Policy():

@@ -56,6 +56,13 @@ def edit_credential(user: User, row: Credential, projects: Collection[Project] |
 
 
 @transaction.atomic
+def grant_credentials(user: User, project: Project, rows: Iterable[Credential]) -> None:
+    """Let one more project use each."""
+    for row in rows:
+        edit_credential(user, row, [*row.projects.all(), project])
+
+
+@transaction.atomic
 def delete_credential(user: User, row: Credential) -> None:
     require(user, Right.ADMINISTER)
     concerned = list(row.projects.all())

@@ -1,7 +1,8 @@
 """A project's files: uploaded and exported whole, or read and saved one by one."""
 
 import posixpath
-from typing import Any
+from collections.abc import Callable
+from typing import Any, BinaryIO
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -74,9 +75,9 @@ class FileSerializer(serializers.Serializer[Any]):
     size = serializers.IntegerField()
 
 
-def tree_in(archive: Any) -> Tree:
+def tree_in(archive: Any, read: Callable[[BinaryIO], Tree] = read_archive) -> Tree:
     try:
-        return read_archive(archive)
+        return read(archive)
     except limits.SourceError as error:
         problems = [Problem("error", archive.name, 1, str(error)).as_dict()]
         raise ActionError(str(error), code="invalid_archive", details={"problems": problems}) from None
@@ -129,7 +130,7 @@ class Export(_FilesEndpoint):
     def get(self, request: Request, name: str) -> HttpResponse:
         """A project's files as a tar.gz, with secrets unmasked."""
         revision = self.chosen_revision(name)
-        return _download(actions.export_revision(self.user, revision), f"{name}-{revision.number}.tar.gz", GZIP)
+        return download(actions.export_revision(self.user, revision), f"{name}-{revision.number}.tar.gz", GZIP)
 
 
 class Files(_FilesEndpoint):
@@ -152,7 +153,7 @@ class OneFile(_FilesEndpoint):
         tree = actions.read_files(self.user, self.chosen_revision(name))
         if path not in tree:
             raise NotFoundError(f"The project {name} has no file {path}.")
-        return _download(tree[path], posixpath.basename(path), BYTES)
+        return download(tree[path], posixpath.basename(path), BYTES)
 
     @extend_schema(request={BYTES: OpenApiTypes.BINARY}, responses=RevisionSerializer)
     def put(self, request: Request, name: str, path: str) -> Response:
@@ -168,7 +169,7 @@ class OneFile(_FilesEndpoint):
         return Response(status=204)
 
 
-def _download(content: bytes, filename: str, content_type: str) -> HttpResponse:
+def download(content: bytes, filename: str, content_type: str) -> HttpResponse:
     return HttpResponse(
         content, content_type, headers={"Content-Disposition": content_disposition_header(True, filename)}
     )

@@ -112,7 +112,11 @@ def _upload(request: PageRequest, project: Project, form: UploadForm) -> HttpRes
         revision = actions.upload_revision(request.user, project, tree, message=fields["message"], bind=fields["bind"])
     except InvalidProjectError:
         if not any(file in tree for file in PROJECT_FILES):
-            form.add_error(None, "If these are plain manifests, add them with New template on the project's page.")
+            form.add_error(
+                None,
+                "If these are plain manifests, add them with New template on the project's page. "
+                "Import, under Projects, also takes a kustomize tree or a Flux repository.",
+            )
         raise
     except ConflictError as error:
         if error.code == "cluster_name_taken":

@@ -45,6 +45,8 @@ def follow(request: PageRequest, name: str) -> HttpResponse:
     if chosen not in SOURCE_FORMS:
         raise Http404
     form = SOURCE_FORMS[chosen](current, **posted(request))
+    if not current:
+        form.initial = {name: request.GET[name] for name in ("url", "kind", "ref", "path") if name in request.GET}
     if form.is_valid():
         with form.refusal_as_error():
             return redirect(url_of(actions.follow_source(request.user, project, form.settings)))
