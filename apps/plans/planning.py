@@ -13,7 +13,7 @@ from apps.base.installation import keyring
 from apps.base.timing import claim_expiry, heartbeat
 from apps.clusters.access import open_client
 from apps.clusters.locks import cluster_transaction
-from apps.plans import automation, drafts, storing
+from apps.plans import automation, drafts, moving, storing
 from apps.plans.drafts import Draft
 from apps.plans.events import record_plan
 from apps.plans.inventory import this_installation
@@ -46,9 +46,10 @@ def make_plan(plan_id: int) -> None:
             with open_client(plan.cluster) as client:
                 shelf = shelf_of(plan.cluster.project, stores=plan.preview is None)
                 charts = ChartRenderer(shelf, partial(capabilities_of, client))
-                draft = drafts.prepare(plan, charts)
+                draft, finish = moving.direct(plan, client, drafts.prepare(plan, charts))
                 plan_for = _planner(client, reader_for_planning(plan, client, draft), charts)
                 proposal = plan_for(draft.request)
+                finish(proposal)
                 if plan.unattended:
                     draft, proposal = _without_what_needs_a_person(plan, plan_for, draft, proposal)
                 add_previews(client, keyring(), draft.request, proposal.changes, charts)

@@ -11,7 +11,7 @@ from pilotage.kube.discovery import Resource
 from pilotage.kube.errors import ApiError
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import OWNER_LABEL, Installation
-from pilotage.kube.restarts import with_restart_mark
+from pilotage.kube.restarts import RESTART_FIELD, with_restart_mark
 from pilotage.objects import NODE, Manifest, dig
 
 # Status writes move resourceVersion too. After this many lost races the uid is the only precondition.
@@ -181,6 +181,8 @@ class Applier:
     def _release(self, intent: Intent, resource: Resource, live: Manifest, guarded: bool) -> Manifest:
         if dig(live, "metadata", "labels", OWNER_LABEL) != self.installation.id:
             return live
+        if intent.heir and (patch := managers.bequest(live, intent.heir, keep=RESTART_FIELD)):
+            live = self._patch(intent, resource, patch)
         return self._patch(intent, resource, {"metadata": _guards(live, guarded) | {"labels": {OWNER_LABEL: None}}})
 
     def _apply(self, resource: Resource, manifest: Manifest, **preconditions: str) -> Manifest:

@@ -56,9 +56,14 @@ class Intent(BaseModel):
     restart_mark: str = ""
     config: dict[str, str] = {}
     marks: Edits | None = None
-    """For a Node, all that is written. `manifest` is then what is declared, and empty once nothing is."""
+    """For a Node or a Flux Kustomization, all that is written.
+
+    For a Node, `manifest` is then what is declared, and empty once nothing is.
+    """
     is_sequel: bool = False
     """An earlier step may write the same object, so this binds to no live state. It deletes only what is ours."""
+    heir: str = ""
+    """For a keep, the field manager that gets our fields, so that it can later remove them."""
 
     @property
     def removes(self) -> bool:
