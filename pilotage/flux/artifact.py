@@ -31,8 +31,9 @@ def artifact_files(project: Project, cluster: Cluster, cache: BuildCache) -> Tre
     for _, (owner, unit) in sorted(units.items()):
         try:
             with about(unit):
-                files |= finished_build(project.tree, unit, cache).files
-                for source in own_files(project.tree, unit.spec) or ():
+                finished = finished_build(project.tree, unit, cache)
+                files |= finished.files
+                for source in own_files(project.tree, unit.spec, finished) or ():
                     files |= dict(source.contents())
                     # What one build reads as a manifest, another may copy into a ConfigMap, byte for byte.
                     copied = {path: file for path, (file, role) in source.files.items() if role is Role.DATA}

@@ -78,9 +78,9 @@ def _translated(spec: ResolvedKustomization, text: str) -> str:
         return text
 
 
-def own_files(tree: Tree, spec: ResolvedKustomization) -> list[BuildInput] | None:
+def own_files(tree: Tree, spec: ResolvedKustomization, finished: Finished) -> list[BuildInput] | None:
     """Return the files that its build reads, or None if a Secret's value may be written in them or in its patches."""
-    if spec.chart or patches_secret(spec):
+    if spec.chart or finished.keys or patches_secret(spec):
         return None
     inputs = [Build(tree, folder).input() for folder in (spec.path, *spec.components)]
     return None if any(_holds_secret(each, spec) for each in inputs) else inputs

@@ -1,8 +1,10 @@
 """JSON patches that make Flux give an object as Pilotage renders it."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
+from pilotage import kyaml
 from pilotage.flux.variables import Variables
 from pilotage.objects import SECRET, FieldPath, Manifest, group_kind
 
@@ -13,6 +15,13 @@ def operations(built: Manifest, wanted: Manifest, variables: Variables) -> list[
     """Return what to do to an object, before Flux substitutes into it, so that `wanted` comes out."""
     found = _differences(built, wanted, (), variables.on(built))
     return [each for each in found if each["op"] != "test" or group_kind(built) != SECRET]
+
+
+def patch_text(needed: list[Operation], built: Manifest) -> str:
+    """kustomize trims a patch, which would cost a block at its end the last line break. So none is at the end."""
+    if "\\n" in json.dumps(needed[-1]):
+        needed = [*needed, _operation("test", ("kind",), value=built["kind"])]
+    return kyaml.dump(needed)
 
 
 def _differences(built: Any, wanted: Any, path: FieldPath, variables: Variables) -> Iterator[Operation]:

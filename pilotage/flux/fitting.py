@@ -11,10 +11,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from pilotage import kyaml
 from pilotage.flux.builds import Build
 from pilotage.flux.contents import finished_build, own_files, patches_secret
-from pilotage.flux.corrections import Operation, operations
+from pilotage.flux.corrections import Operation, operations, patch_text
 from pilotage.flux.model import PRUNE, FluxError, Key
 from pilotage.flux.patches import literally, marking, scheduling_patches
 from pilotage.flux.secrets import NAME_HASH, literals_of
@@ -57,12 +56,12 @@ class Fitting:
     cache: BuildCache
 
     def in_artifact(self) -> Fit:
-        if own_files(self.tree, self.unit.spec) is not None:
+        finished = finished_build(self.tree, self.unit, self.cache)
+        if own_files(self.tree, self.unit.spec, finished) is not None:
             for fit in self._from_own_files():
                 size = sum(len(each.patch) for each in fit.build.patches)
                 if not fit.differences and size <= MAX_PATCH_CHARACTERS:
                     return fit
-        finished = finished_build(self.tree, self.unit, self.cache)
         build = Build(Tree(finished.files), finished.folder).patched(self._standing_patches())
         lifted = [list(_lifted(each)) for each in finished.objects]
         built, values = build.run(self.cache), plain_values(self.unit.spec)
@@ -111,7 +110,7 @@ class Fitting:
             needed = self._operations(one, other, variables)
             if needed := [each for each in needed if not (build.target_namespace and each["path"] == _NAMESPACE)]:
                 target = _target(one, own, is_alone=names[one["kind"], one["metadata"]["name"]] == 1)
-                patches.append(Patch(patch=kyaml.dump(needed), target=target))
+                patches.append(Patch(patch=patch_text(needed, one), target=target))
         try:
             result = build.patched(patches).run(self.cache)
             build = build.patched(patches)

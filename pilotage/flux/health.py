@@ -29,6 +29,8 @@ def _joined(expressions: list[str | None], operator: str) -> str:
 
 def limits_of(unit: Unit, objects: list[Manifest]) -> Iterator[Limit]:
     spec, subject = unit.spec, str(unit)
+    if spec.chart and (spec.health_check_exprs or (spec.wait and spec.health_checks)):
+        yield Limit("health", subject, "Flux waits for the release as Helm does, and not for its own health rules.")
     if spec.wait and not spec.chart:
         present = {(each["kind"], each["metadata"]["name"]) for each in objects}
         if others := [

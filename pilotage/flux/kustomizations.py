@@ -19,8 +19,8 @@ from pilotage.render.overlay import kubernetes_form
 from pilotage.render.result import RenderError
 from pilotage.render.substitution import Substitution
 
-# A bare date, a number as a key and a directive, which a render mends before kustomize sees them.
-_TRIPS_KUSTOMIZE = re.compile(r"(?m)\d{4}-\d\d?-\d|(^|[{,])[\s-]*\d+:|^%YAML")
+# A render writes a patch anew. That matters for a bare date, a number as a key, a directive, and a block at the end.
+_TRIPS_KUSTOMIZE = re.compile(r"(?m)\d{4}-\d\d?-\d|(^|[{,])[\s-]*\d+:|^%YAML| [|>][-+\d]*\s*$")
 
 
 def common_metadata(unit: Unit) -> dict[str, dict[str, str]]:

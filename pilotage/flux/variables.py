@@ -86,7 +86,7 @@ def is_bare(text: str) -> bool:
 
 
 def escaped(text: str) -> str:
-    return text.replace("$", "$$")
+    return re.sub(r"\$(?=[${]|\Z)", "$$", text)
 
 
 def with_texts(node: Any, change: Callable[[str], str]) -> Any:

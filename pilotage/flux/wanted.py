@@ -1,6 +1,7 @@
 """A rendered object in the form in which Flux is to arrive at it."""
 
 import base64
+import copy
 from collections.abc import Collection
 
 from pilotage.flux.secrets import FIELDS, drop_exemption, hidden_text
@@ -17,7 +18,7 @@ def wanted_form(
     """`built` is the object before substitution, and `untouched` the entries of a Secret that no patch may quote."""
     recipes = {name: TextRecipe.model_validate(each) for name, each in (dig(rendered, SEAL, "texts") or {}).items()}
     hidden = {name: hidden_text(recipe) for name, recipe in recipes.items()}
-    wanted: Manifest = with_texts(without_seal(rendered), str)
+    wanted = copy.deepcopy(without_seal(rendered))
     if group_kind(wanted) == SECRET:
         _shape_secret(wanted, built, variables.on(built), recipes, untouched)
     wanted = with_texts(wanted, lambda text: hidden.get(text, text))
@@ -26,7 +27,7 @@ def wanted_form(
     if isinstance(built.get("sops"), dict):
         wanted["sops"] = with_texts(built["sops"], AsIs)
         # Flux decrypts first, and would then substitute into what it has decrypted.
-        if variables.on(built) and b"$" not in canonical(built):
+        if variables.on(built) and b"$" not in canonical(built | {"sops": None}):
             wanted["metadata"].setdefault("annotations", {})[EXEMPTION] = "disabled"
     return wanted
 

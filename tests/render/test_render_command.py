@@ -52,7 +52,7 @@ def test_a_cluster_may_be_chosen_by_its_code(demo):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["stagin"], "Did you mean 'staging'?"), (["staging", "--format", "flux"], "flux is not available")],
+    [(["stagin"], "Did you mean 'staging'?"), (["staging", "--format", "flux"], "has neither `oci` nor `git`")],
 )
 def test_it_fails_with_the_cause(arguments, message):
     result = run(DEMO, *arguments)
