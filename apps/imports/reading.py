@@ -1,6 +1,7 @@
 """Getting the tree to import, from an archive or a repository. Neither needs a kustodian.yaml."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, BinaryIO
@@ -19,21 +20,27 @@ from pilotage.sources.tree import Tree
 
 _SUFFIXES = (".git", ".gz", ".tgz", ".tar", ".zip")
 _LONGEST_NAME = 40
+_FLUX = b"kustomize.toolkit.fluxcd.io/"
 
 
 def tree_in_archive(file: BinaryIO) -> Tree:
-    """A lone top folder is the archive's wrapping, as in a download from a git host."""
+    """A lone top folder is the archive's wrapping, unless Flux's paths start at it."""
     collector = Collector()
     collect_archive(read_limited(file), collector)
     top = collector.templates_root()
-    if tree := collector.tree("." if top == CLUSTERS else top):
+    if not (tree := collector.tree(top)):
+        raise limits.SourceError("The archive holds no files. Pack the folder that has your manifests.")
+    if top == "." or tree.is_folder(top):
         return tree
-    raise limits.SourceError("The archive holds no files. Pack the folder that has your manifests.")
+    named = re.compile(rb"""(?m)^ *path: *["']?(\./)?%b/""" % re.escape(top.encode()))
+    is_own = top == CLUSTERS or any(_FLUX in content and named.search(content) for content in tree.values())
+    return Tree({f"{top}/{path}": content for path, content in tree.items()}) if is_own else tree
 
 
 def origin_of(git: Mapping[str, Any]) -> GitOrigin:
     """With no ref, it names none."""
-    kind, ref = next(iter(git.get("ref", {}).items()), ("branch", ""))
+    refs: Mapping[Any, str] = git.get("ref") or {"branch": ""}
+    kind, ref = next(iter(refs.items()))
     return GitOrigin(git["url"], kind, ref, git.get("path", ""))
 
 

@@ -119,8 +119,9 @@ class _Gatherer:
         return tree
 
     def _known(self, name: str) -> SourceRevision | None:
-        row = self.rows.get(name)
-        return row and (row.latest if name in self.newest_of else row.in_use)
+        if (row := self.rows.get(name)) is None:
+            return None
+        return row.latest if name in self.newest_of else row.in_use
 
     def _get(self, spec: TemplateSource | RemoteBase, known: SourceRevision | None) -> Tree | None:
         if self.fetch and not known:

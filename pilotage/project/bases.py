@@ -27,6 +27,10 @@ Getter = Callable[[RemoteBase], Tree | None]
 _MAY_BE_REMOTE = re.compile(rb"(?i)://|@|github\.com|\\|\0|generators|transformers|validators")
 
 
+class _LimitError(PilotageError):
+    """Trying again would not help."""
+
+
 @dataclass(frozen=True)
 class Bases:
     """By name. `tree` has those that could be had mounted, and no others. `unfetched` gives the cause for any other."""
@@ -34,6 +38,7 @@ class Bases:
     tree: Tree
     named: dict[str, Named] = field(default_factory=dict)
     unfetched: dict[str, str] = field(default_factory=dict)
+    past_limits: set[str] = field(default_factory=set)
 
 
 def may_name_bases(tree: Tree) -> bool:
@@ -47,6 +52,7 @@ def gather_bases(tree: Tree, folders: Iterable[str], get: Getter) -> Bases:
     named: dict[str, Named] = {}
     trees: dict[str, Tree] = {}
     unfetched: dict[str, str] = {}
+    past_limits = set()
     deadline = time.monotonic() + limits.MAX_GATHERING_SECONDS
     for depth in range(limits.MAX_BASE_DEPTH + 1):
         new = {name: each for name, each in _named_from(tree, folders).items() if name not in named}
@@ -58,12 +64,14 @@ def gather_bases(tree: Tree, folders: Iterable[str], get: Getter) -> Bases:
                 _check_limits(len(named), depth, deadline)
                 if (files := get(each.base)) is not None:
                     if most := too_much([*trees.values(), files]):
-                        raise PilotageError(f"Together, the remote bases come to more than {most}. Use fewer.")
+                        raise _LimitError(f"Together, the remote bases come to more than {most}. Use fewer.")
                     trees[name] = files
             except PilotageError as error:
                 unfetched[name] = str(error)
+                if isinstance(error, _LimitError):
+                    past_limits.add(name)
         tree = mounts.with_sources(tree, {name: trees[name] for name in new if name in trees})
-    return Bases(tree, named, unfetched)
+    return Bases(tree, named, unfetched, past_limits)
 
 
 def with_bases(project: Project, get: Getter) -> tuple[Project, Mapping[str, Named]]:
@@ -90,15 +98,15 @@ def with_bases(project: Project, get: Getter) -> tuple[Project, Mapping[str, Nam
         report.add(place.error(message) if name in needed else place.warning(message))
     if report.error_count:
         raise InvalidProjectError(report.problems)
-    kept = dict(list(bases.named.items())[: limits.MAX_BASES])
+    kept = {name: named for name, named in bases.named.items() if name not in bases.past_limits}
     return replace(project, tree=bases.tree, warnings=report.problems), kept
 
 
 def _check_limits(count: int, depth: int, deadline: float) -> None:
     if count > limits.MAX_BASES:
-        raise PilotageError(f"A project has at most {limits.MAX_BASES} remote bases. Copy some into the project.")
+        raise _LimitError(f"A project has at most {limits.MAX_BASES} remote bases. Copy some into the project.")
     if depth == limits.MAX_BASE_DEPTH:
-        raise PilotageError(f"It lies inside {depth} other remote bases, which is too deep. Name it from further out.")
+        raise _LimitError(f"It lies inside {depth} other remote bases, which is too deep. Name it from further out.")
     if time.monotonic() > deadline:
         raise PilotageError(f"The others took over {limits.MAX_GATHERING_SECONDS} seconds. Add them a few at a time.")
 

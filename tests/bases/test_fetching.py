@@ -11,6 +11,8 @@ from pilotage.sources.bases.references import reach
 from tests.bases.projects import config_map, library_files
 from tests.render.rendering import tree
 from tests.render.test_confinement import naming
+from tests.sources.test_git_ssh import holding
+from tests.support.sshd import running_sshd
 
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"
 
@@ -54,6 +56,12 @@ def test_a_ref_is_resolved_as_git_does(library):
     for ref, commit in expected.items():
         fetched = fetch(url := f"{library.url}//deploy/prod?ref={ref}")
         assert (fetched.commit, fetch(url, fetched.mark)) == (commit, None), ref
+
+
+def test_over_ssh_it_takes_the_stored_key_and_the_default_branch(library):
+    with running_sshd() as sshd:
+        origin = RemoteBase.of(f"{sshd.url(library)}//deploy/prod").origin
+        assert origin.fetch(holding(sshd)).commit == library.head()
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,22 @@ import tarfile
 
 import pytest
 
+from pilotage.local.ports import free_ports
 from tests.imports.trees import FLUX, archive_of, web
+from tests.support.server import PILOTAGE, Command, Demo
 
 pytestmark = pytest.mark.browser
 
 
-def test_a_flux_repository_becomes_a_project_whose_cluster_is_connected(page, expect, demo, hosted):
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """In place of the demo, a server that holds nothing yet."""
+    command = [*PILOTAGE, "up", f"--port={free_ports(1)[0]}"]
+    with Command(command, tmp_path_factory.mktemp("up"), {"PILOTAGE_HOME": "home"}) as up:
+        yield Demo(up, up.expect(r"running at (\S+)")[1], up.expect(r"(?i)password:\s+(\S+)")[1], "", {})
+
+
+def test_a_flux_repository_becomes_a_project_whose_cluster_is_connected(page, expect, lab, hosted):
     def follow(name):
         page.get_by_role("link", name=name, exact=True).first.click()
 
@@ -21,6 +31,7 @@ def test_a_flux_repository_becomes_a_project_whose_cluster_is_connected(page, ex
         page.get_by_label("Archive").set_input_files(file)
         press("Read the files")
 
+    expect(page.locator("#import")).to_contain_text("Bring what you already run")
     follow("Import")
     upload({"README.md": "Nothing runs here."})
     expect(page.locator("#error")).to_contain_text("There is nothing to import")
@@ -45,7 +56,7 @@ def test_a_flux_repository_becomes_a_project_whose_cluster_is_connected(page, ex
 
     page.goto(report)
     follow("Connect edge")
-    page.get_by_label("Or upload the file").set_input_files(demo.kubeconfigs["production"])
+    page.get_by_label("Or upload the file").set_input_files(lab.kubeconfig_path)
     press("Connect")
     page.get_by_label("admin (https://").check()
     press("Connect")

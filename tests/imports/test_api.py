@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from apps.imports import working
 from apps.imports.models import Import
+from apps.imports.reading import tree_in_archive
 from apps.plans import staging
 from apps.projects.models import Project
 from pilotage.sources.archive import read_archive
@@ -190,3 +191,10 @@ def test_the_sweep_resumes_what_a_dead_worker_left_but_not_for_ever(importing):
         Import.objects.update(status="reading", holder="dead", claimed_until=timezone.now(), attempts=attempts)
         working.start_due()
         assert importing.finish()["status"] == status
+
+
+def test_a_lone_top_folder_stays_if_the_paths_of_flux_start_with_it():
+    files = {"clusters/edge/sync.yaml": flux_kustomization("apps", "./kubernetes/apps"), "apps/web.yaml": web()}
+
+    assert "kubernetes/apps/web.yaml" in tree_in_archive(io.BytesIO(archive_of(files, "kubernetes")))
+    assert "apps/web.yaml" in tree_in_archive(io.BytesIO(archive_of(files, "fleet-main")))

@@ -42,7 +42,7 @@ class _Commit:
         self._entries: dict[str, Entry] = {}
         self._folders = {"."}
         self.submodules = []
-        links = []
+        links: list[Entry] = []
         listed = git.read("ls-tree", "-r", "-t", "-l", "-z", commit)
         for line in listed.decode(errors="surrogateescape").split("\0")[:-1]:
             details, _, name = line.partition("\t")
