@@ -43,11 +43,12 @@ def _flux_context(request: PageRequest, cluster: Cluster, open_plans: dict[str, 
         found = read_overview(cluster)
     except PilotageError as error:
         return {"error": str(error)}
+    has_left = departure_of(cluster) is not None
     typed = request.GET.get("q", "").replace("\0", "")
     page = page_of(request, [each for each in found.standings if _matches(each, typed)])
     return {
         "listing": Listing(page, typed, []),
-        "rows": [(each, next_step(each), open_plans.get(each.ref)) for each in page],
+        "rows": [(each, next_step(each, has_left=has_left), open_plans.get(each.ref)) for each in page],
         "unrendered": found.unrendered,
         "handed_over": sum(each.state is State.HANDED_OVER for each in found.standings),
         "to_go": sum(each.can_hand_over for each in found.standings),

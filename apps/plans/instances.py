@@ -22,8 +22,11 @@ OVERTAKEN = Exists(
 
 
 def plan_before(plan: Plan) -> Plan | None:
-    """Return the plan that left the cluster as this one found it when it began to write."""
-    if plan.started_at is None or not plan.moves_inputs:
+    """Return the plan that left the cluster as this one found it when it began to write.
+
+    A hand-over has none: going back to before it would delete what it adopted. Its way back is to Flux.
+    """
+    if plan.started_at is None or not plan.moves_inputs or plan.hands_over:
         return None
     state = plan.cluster.history.filter(at__lt=plan.started_at).exclude(plan=plan).select_related("plan").first()
     return state.plan if state else None

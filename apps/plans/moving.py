@@ -26,18 +26,29 @@ LEAVING = (
 
 def direct(plan: Plan, client: KubeClient, draft: Draft) -> tuple[Draft, Callable[[Proposal], None]]:
     """Return what to plan, and what completes the proposal."""
-    if plan.flux_kustomization:
-        kind = Takeover if plan.hands_over else Return
-        move = kind(client, this_installation(), draft.request, plan.flux_kustomization)
-        plan.instances = sorted(move.request.selected)
-        plan.left_to_flux = move.left_to_flux if isinstance(move, Takeover) else []
-        return replace(draft, request=move.request), move.finish
+    request, ref = draft.request, plan.flux_kustomization
+    if plan.hands_over:
+        takeover = Takeover(client, this_installation(), request, ref)
+        plan.instances, plan.left_to_flux = sorted(takeover.request.selected), takeover.left_to_flux
+        return replace(draft, request=takeover.request), takeover.finish
+    if plan.gives_back:
+        back = Return(client, this_installation(), request, ref)
+        plan.instances = sorted(back.request.selected)
+        return replace(draft, request=back.request), partial(_finish_release, back.finish)
     if plan.leaves:
-        everything = frozenset(draft.names)
-        return replace(
-            draft, request=replace(draft.request, selected=everything, released=everything)
-        ), _confirm_leaving
+        request = replace(request, selected=frozenset(draft.names), released=frozenset(draft.names))
+        return replace(draft, request=request), partial(_finish_release, _confirm_leaving)
+    if plan.purpose == Plan.Purpose.RELEASE:
+        return draft, partial(_finish_release, None)
     return draft, partial(_guard_adoptions, plan, client)
+
+
+def _finish_release(finish: Callable[[Proposal], None] | None, proposal: Proposal) -> None:
+    """Its steps are those of pruning, and must not read as if they pruned."""
+    for step in proposal.steps:
+        step.title = "leave running" if step.ref else "Leave CRDs and Namespaces"
+    if finish:
+        finish(proposal)
 
 
 def _confirm_leaving(proposal: Proposal) -> None:

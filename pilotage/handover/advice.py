@@ -15,7 +15,10 @@ _OPENINGS = {
 }
 
 
-def next_step(standing: Standing) -> str:
+def next_step(standing: Standing, *, has_left: bool = False) -> str:
+    """`has_left` says that the whole cluster is released."""
+    if has_left:
+        return "Give it back, to have Flux apply it again." if standing.can_give_back else "Nothing."
     if standing.state is State.HANDED_OVER and not standing.parents:
         return "Nothing. It stays in the cluster, as the way back."
     if standing.state in _AT_REST:

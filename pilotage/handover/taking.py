@@ -143,8 +143,8 @@ class Takeover:
     def _notices(self) -> Iterator[str]:
         if self.left_to_flux:
             yield (
-                f"Flux keeps {listed(self.left_to_flux)}. Once this plan starts they count as released, so other plans "
-                "pass them by until they are handed over."
+                f"Flux keeps {listed(self.left_to_flux)}. From the start of this plan, such an instance counts as "
+                "released: other plans pass it by until it is handed over."
             )
         if self.request.unrendered and any(each.unrendered for each in self._group):
             yield f"{listed(self.request.unrendered)} cannot be rendered, and may have some of Flux's objects."

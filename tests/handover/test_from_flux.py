@@ -3,6 +3,7 @@ import pytest
 from tests.handover.playing import FLUX, MANAGER, helm_release, helm_repository, kustomization
 from tests.support.access import eventually, manifest
 from tests.support.plans import App, config, deployment
+from tests.support.policies import add_rule, effects
 
 pytestmark = pytest.mark.slow
 
@@ -189,6 +190,15 @@ def test_an_adoption_that_fails_leaves_flux_stopped_and_can_be_planned_again(sit
 
     assert site.plan(route(site, "apps")).apply().actions == {"Deployment web": "adopt"}
     assert states(site)["apps"] == "handed_over"
+
+
+def test_a_policy_can_forbid_the_stop(site):
+    match = {"kinds": [f"Kustomization.{FLUX}"]}
+    add_rule(site, "no-suspend", match=match, validations=[{"expression": "!object.spec.suspend", "message": "No."}])
+
+    plan = site.publish(**PROJECT).plan(route(site, "apps"))
+
+    assert (plan["status"], effects(plan, "Kustomization apps")) == ("blocked", [("no-suspend", "block")])
 
 
 def test_missing_rights_are_named_before_anything_is_written(site, proxy):

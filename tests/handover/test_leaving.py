@@ -26,7 +26,7 @@ def test_a_cluster_leaves_with_everything_running_and_flux_can_take_it(site, flu
     plan = site.plan(RELEASE)
     assert (set(plan.actions.values()), len(plan.actions)) == ({"keep"}, 4)
     assert plan.post("approve").json()["code"] == "confirmation_required"
-    plan.apply()
+    assert set(plan.apply().steps) == {"web/app: leave running", "cache/app: leave running"}
     assert (site.inventory, OWNER_LABEL in site.live(deployment())["metadata"].get("labels", {})) == ({}, False)
 
     written = len(proxy.writes)

@@ -14,6 +14,7 @@ from apps.handover.reading import read_overview
 from apps.plans.api.clusters import OnCluster
 from apps.plans.api.plans import accepted
 from apps.plans.api.serializers import PlanSerializer
+from apps.plans.releasing import departure_of
 
 
 class Kustomizations(OnCluster):
@@ -22,9 +23,11 @@ class Kustomizations(OnCluster):
     @extend_schema(responses=FluxKustomizationSerializer(many=True))
     def get(self, request: Request, **_: Any) -> Response:
         """The cluster's live Flux Kustomizations, in the order of a hand-over. 409 when they cannot be read."""
-        standings: Any = read_overview(self.cluster).standings
-        page = self.paginate_queryset(standings)
-        return self.get_paginated_response(FluxKustomizationSerializer(page, many=True).data)
+        cluster = self.cluster
+        standings: Any = read_overview(cluster).standings
+        page: Any = self.paginate_queryset(standings)
+        context = {"has_left": departure_of(cluster) is not None}
+        return self.get_paginated_response(FluxKustomizationSerializer(page, many=True, context=context).data)
 
 
 class HandOver(OnCluster):

@@ -42,7 +42,7 @@ class FluxKustomizationSerializer(serializers.Serializer[Standing]):
     unrendered = FluxObjectSerializer(many=True, help_text="The rest of its inventory, but for Kustomizations.")
 
     def get_next_step(self, standing: Standing) -> str:
-        return next_step(standing)
+        return next_step(standing, has_left=self.context["has_left"])
 
     @extend_schema_field(FluxInstanceSerializer(many=True))
     def get_instances(self, standing: Standing) -> Any:
