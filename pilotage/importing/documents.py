@@ -16,10 +16,7 @@ _OURS = re.compile(rb"""(?m)^\W{0,8}apiVersion\W{1,8}kustodian\.io/""")
 _FOR_NO_CLUSTER = {"annotations": {"config.kubernetes.io/local-config": "true"}}
 
 
-class _Dumper(yaml.SafeDumper):
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
-
+class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -34,7 +31,7 @@ _Dumper.add_representer(str, _represent_text)
 
 
 def dump(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=-1)
 
 
 def filled(fields: dict[str, Any]) -> dict[str, Any]:

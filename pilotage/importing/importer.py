@@ -26,7 +26,7 @@ from pilotage.importing.writing import Writer, Written, written_path
 from pilotage.project import layout, mounts
 from pilotage.project.schema.base import NAME
 from pilotage.render.cache import BuildCache, MemoryCache
-from pilotage.sources.collecting import PROJECT_FILES
+from pilotage.sources.collecting import PROJECT_FILES, is_left_out
 from pilotage.sources.tree import Tree
 from pilotage.wording import listed
 
@@ -47,7 +47,7 @@ def import_tree(tree: Tree, choices: Choices, cache: BuildCache | None = None, f
     leftovers.check_encrypted(shop, units)
     leftovers.note_unused(shop, units)
     _refuse_nothing(shop, kind, units, tree)
-    _keep_our_files_out(shop, units)
+    _keep_our_files_out(shop, units, tree, kind)
 
     clusters = _renamed(found, choices)
     writer = Writer(shop, tree, choices.name, beside_flux=kind == "flux")
@@ -109,13 +109,17 @@ def _refuse_nothing(shop: Workshop, kind: TreeKind, units: list[Unit], tree: Tre
     raise CannotImportError(f"{head}\n{listed(lines, chr(10), most=10)}", causes[0][0])
 
 
-def _keep_our_files_out(shop: Workshop, units: list[Unit]) -> None:
+def _keep_our_files_out(shop: Workshop, units: list[Unit], tree: Tree, kind: TreeKind) -> None:
     """A folder with no kustomization stands for all that is in it, which must not be a kustomization of ours."""
-    if shop.copies or any(unit.listing is not None for unit in units):
-        for unit in units:
-            if unit.listing is None and unit.folder in (".", layout.TEMPLATES):
-                resources = resources_of(shop.survey.tree, unit.folder)
-                unit.listing = None if resources == [unit.folder] else resources
+    has_earlier = any(is_kustomization(path) and path not in shop.survey.tree for path in tree)
+    if not (shop.copies or has_earlier or any(unit.listing is not None for unit in units)):
+        return
+    for unit in (each for each in units if each.folder in (".", layout.TEMPLATES)):
+        if (resources := resources_of(shop.survey.tree, unit.folder)) != [unit.folder]:
+            unit.listing = resources if unit.listing is None else unit.listing
+            if kind == "flux":
+                reason = "Flux builds a whole folder in which the import adds kustomizations of its own."
+                shop.note(unit.file, reason, "While Flux runs, name the added folders in .sourceignore.")
 
 
 def _renamed(found: Clusters, choices: Choices) -> Clusters:
@@ -124,7 +128,7 @@ def _renamed(found: Clusters, choices: Choices) -> Clusters:
     clusters = {choices.cluster_names.get(name, name): units for name, units in found.items()}
     if len(clusters) < len(found):
         raise CannotImportError("Two clusters would have one name. Give each its own.")
-    if hidden := next((name for name in clusters if name.startswith(".") or name in ("node_modules",)), None):
+    if hidden := next((name for name in clusters if is_left_out(name)), None):
         raise CannotImportError(f"A project leaves out a folder called {hidden}. Give the cluster another name.")
     return clusters
 

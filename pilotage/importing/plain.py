@@ -6,7 +6,7 @@ from pilotage.importing.environments import split_cluster
 from pilotage.importing.survey import folder_of, is_kustomization
 from pilotage.importing.units import DEFAULT_CLUSTER, Clusters, Unit, free_name, slug
 from pilotage.importing.workshop import Workshop, resources_of
-from pilotage.objects import Manifest, ObjectKey
+from pilotage.objects import NODE, Manifest, ObjectKey, group_kind
 
 
 def import_manifests(shop: Workshop, name: str) -> Clusters:
@@ -34,7 +34,7 @@ def manifests_among(shop: Workshop, paths: list[str]) -> list[str]:
 
 def unit_of(shop: Workshop, name: str, files: list[str]) -> Unit:
     """Point at the files' folder where that holds nothing else, so that a file which is added later is deployed."""
-    files = _without_repeats(shop, files)
+    files = _deployable(shop, files) or files
     folder = posixpath.commonpath([folder_of(each) for each in files]) or "."
     found = resources_of(shop.tree, folder)
     is_all = set(files) <= set(found) and all(each in files or is_empty(shop, each) for each in found)
@@ -51,8 +51,8 @@ def _key(manifest: Manifest) -> ObjectKey:
     return key._replace(namespace=str(key.namespace or "default"))
 
 
-def _without_repeats(shop: Workshop, files: list[str]) -> list[str]:
-    """kustomize refuses an object that comes twice, so a file that repeats one cannot be in the same build."""
+def _deployable(shop: Workshop, files: list[str]) -> list[str]:
+    """Leave out each file that would fail the whole build."""
     owners: dict[ObjectKey, str] = {}
     kept = []
     for file in sorted(files, key=lambda each: (each.count("/"), len(each), each)):
@@ -60,6 +60,10 @@ def _without_repeats(shop: Workshop, files: list[str]) -> list[str]:
         if repeated := next((each for each in objects if _key(each) in owners), None):
             reason = f"It is left out, as {owners[_key(repeated)]} gives {ObjectKey.of(repeated)} too."
             shop.leave_out(file, reason, "Keep the object in one of the two files, and import again.")
+        elif len(set(map(_key, objects))) < len(objects):
+            shop.leave_out(file, "It is left out, as it gives one object twice.", "Remove one, and import again.")
+        elif any(group_kind(each) == NODE for each in objects):
+            shop.leave_out(file, "It is left out, as it has a Node.", "Declare nodes in the cluster's nodes.yaml.")
         else:
             owners |= dict.fromkeys(map(_key, objects), file)
             kept.append(file)

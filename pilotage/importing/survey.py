@@ -10,9 +10,14 @@ from pilotage.objects import Manifest, dig
 from pilotage.project.layout import KUSTOMIZATION_NAMES, YAML_SUFFIXES, is_value_file
 from pilotage.render.manifests import flatten, read_documents, read_objects
 from pilotage.render.result import RenderError
+from pilotage.secrets.sops import is_encrypted
 from pilotage.sources.tree import Tree
 
 SUFFIXES = (*YAML_SUFFIXES, ".json")
+_OF_TOOLS = {
+    *("builtin", "kustomize.config.k8s.io", "skaffold", "backstage.io", "scaffolder.backstage.io", "eksctl.io"),
+    *("k0sctl.k0sproject.io", "k3d.io", "kind.x-k8s.io", "kops.k8s.io", "kubeadm.k8s.io", "cli.kyverno.io"),
+}
 _KIND = re.compile(rb"""(?m)^[\s{"'\xef\xbb\xbf\xff\xfe-]{0,40}kind["']? *:""")
 
 
@@ -100,8 +105,12 @@ def _read(path: str, content: bytes) -> Content:
             problem = str(error).removeprefix(f"{path}:{error.line}: ").removeprefix(f"{path}: ")
             return Content(fault=f"On line {error.line or 1}, {problem}", is_broken=True)
         return Content(fault="It holds no Kubernetes object.")
-    if any(each["apiVersion"].startswith("kustomize.config.k8s.io/") for each in objects):
-        return Content(fault="It is a kustomization, under a name that kustomize does not look for.")
+    for each in objects:
+        if is_encrypted(each["kind"]):
+            advice = "Encrypt only its values, with `sops --encrypted-regex '^(data|stringData)$'`."
+            return Content(fault=f"SOPS encrypted all of it, even its kind. {advice}", is_broken=True)
+        if each["apiVersion"].partition("/")[0] in _OF_TOOLS:
+            return Content(fault=f"It configures a tool ({each['apiVersion']}), and is not meant for a cluster.")
     return Content(objects)
 
 

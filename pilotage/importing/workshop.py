@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -56,9 +57,16 @@ class Workshop:
         self.explained.add(file)
 
     def fail(self, unit: Unit, error: RenderError) -> None:
-        place = error.file or unit.file
+        place = error.file or self._file_meant(unit, str(error))
         file = next((each for each in (place, join(place, "kustomization.yaml")) if each in self.tree), unit.file)
         unit.enabled, unit.failure = False, (file, str(error).replace(f"{_SCRATCH}/kustomization.yaml: ", ""))
+
+    def _file_meant(self, unit: Unit, message: str) -> str:
+        """What goes wrong after the build names an object, and no file."""
+        for file, each in self.survey.holding("kind", sorted(unit.read), self.tree):
+            if re.search(rf"{re.escape(each['kind'])} (\S+/)?{re.escape(each['metadata']['name'])}(?![\w-])", message):
+                return file
+        return unit.file
 
     def add_copies(self, files: Mapping[str, bytes]) -> None:
         self.copies |= files

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pilotage.importing.flux.globs import is_glob, matcher
-from pilotage.importing.flux.nodes import CannotCarryError
+from pilotage.importing.flux.nodes import CannotCarryError, items_at
 from pilotage.importing.flux.roots import tree_path
 from pilotage.importing.survey import is_within
 from pilotage.importing.workshop import read_by, resources_of
@@ -22,14 +22,13 @@ Layout = dict[str, str]
 def compose(artifact: dict[str, Any], layout_of: Callable[[str], Layout]) -> Layout:
     """`layout_of` gives the files of the source with an alias."""
     composed: Layout = {}
-    copies = artifact.get("copy")
-    for copy in copies if isinstance(copies, list) else ():
+    for copy in items_at(artifact, "copy"):
         if (strategy := dig(copy, "strategy")) not in (None, "Overwrite"):
             reason = f"reads an artifact that is made with the strategy {strategy}"
             raise CannotCarryError(reason, "Commit what it makes, and point a template at that.")
         alias, _, pattern = str(dig(copy, "from")).removeprefix("@").partition("/")
         target = str(dig(copy, "to")).partition("/")[2]
-        source, excluded = layout_of(alias), [matcher(str(each)) for each in dig(copy, "exclude") or ()]
+        source, excluded = layout_of(alias), [matcher(str(each)) for each in items_at(copy, "exclude")]
         for path, to in _destinations(source, pattern, target, composed).items():
             names = (path, posixpath.basename(path), relative_to(to, tree_path(target)))
             if not any(matches(name) for matches in excluded for name in names):

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
 from pilotage.importing.documents import dump, filled
-from pilotage.importing.flux.nodes import GROUP, CannotCarryError, Node
+from pilotage.importing.flux.nodes import GROUP, CannotCarryError, Node, items_at
 from pilotage.importing.flux.scopes import MARK
 from pilotage.importing.units import Unit
 from pilotage.importing.workshop import Workshop
@@ -36,6 +36,10 @@ _DIFFERENCES = {
         f"Annotate the objects that may be replaced unasked with `{GROUP}/force: enabled`.",
     ),
 }
+_SHAPES: dict[str, type] = {
+    **dict.fromkeys(("dependsOn", "patches", "components", "images", "healthChecks", "healthCheckExprs"), list),
+    **dict.fromkeys(("postBuild", "commonMetadata"), dict),
+}
 _BY_HAND = "Leave it to Flux, or change that and import again."
 
 
@@ -43,6 +47,11 @@ def refuse_what_cannot_be(node: Node) -> None:
     if node.spec.get("kubeConfig"):
         advice = "Add that cluster to the project, with an instance that builds this path."
         raise CannotCarryError("applies to another cluster, through its `kubeConfig`", advice)
+    if not dig(node.spec, "sourceRef", "name"):
+        raise CannotCarryError("has no `sourceRef`", "Give it one, and import again.")
+    for key, shape in _SHAPES.items():
+        if not isinstance(node.spec.get(key), shape | None):
+            raise CannotCarryError(f"has `{key}` that is not a {'list' if shape is list else 'map'}", "Correct it.")
     # Marks that stay whole can go on as variables, but only into text that is substituted once more.
     allowed = ("postBuild", "patches") if node.spec.get("postBuild") else ()
     for key, value in node.spec.items():
@@ -56,8 +65,7 @@ def inherited_names(node: Node) -> set[str]:
 
 
 def components_of(node: Node) -> list[str]:
-    components = node.spec.get("components")
-    return [str(each) for each in components] if isinstance(components, list) else []
+    return [str(each) for each in items_at(node.spec, "components")]
 
 
 def unit_of(shop: Workshop, node: Node, folder: str, *, is_here: bool) -> Unit:

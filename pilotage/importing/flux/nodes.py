@@ -59,8 +59,7 @@ class Node:
         return (kyaml.plain(value) if isinstance(value, str) else value) is True
 
     def items(self, *path: str) -> list[dict[str, Any]]:
-        found = dig(self.spec, *path)
-        return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+        return [each for each in items_at(self.spec, *path) if isinstance(each, dict)]
 
     @property
     def source(self) -> Ref:
@@ -85,6 +84,11 @@ Index = dict[Ref, Known]
 
 def is_kustomization(manifest: Manifest) -> bool:
     return group_kind(manifest) == KUSTOMIZATION
+
+
+def items_at(node: Any, *path: str) -> list[Any]:
+    found = dig(node, *path)
+    return found if isinstance(found, list) else []
 
 
 def spec_of(manifest: Manifest) -> dict[str, Any]:

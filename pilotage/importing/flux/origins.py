@@ -1,5 +1,6 @@
 """From a Kustomization's `sourceRef` and `path` to a folder: of this tree, of a source, or of an artifact's copy."""
 
+import json
 import re
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,7 +9,7 @@ from pydantic import ValidationError
 
 from pilotage.importing.flux import artifacts
 from pilotage.importing.flux.artifacts import Layout
-from pilotage.importing.flux.nodes import SYSTEM, CannotCarryError, Index, Node, Ref, spec_of
+from pilotage.importing.flux.nodes import SYSTEM, CannotCarryError, Index, Node, Ref, items_at, spec_of
 from pilotage.importing.flux.roots import tree_path
 from pilotage.importing.survey import is_within
 from pilotage.importing.units import free_name, slug
@@ -35,7 +36,7 @@ class Origins:
         """Whether to build it now. Otherwise its source may be among the objects of one that is still to come."""
         ref = node.source
         if ref.kind != ARTIFACT:
-            return ref in self.own or ref in self._index
+            return ref in self.own or (ref in self._index and "${" not in str(self._index[ref].manifest))
         found = self._generator(ref)
         return found is not None and all(
             each in self.own or each in self._index for each in _aliases(found[0]).values()
@@ -85,7 +86,7 @@ class Origins:
         return _address(known.manifest) in ours
 
     def _source(self, ref: Ref, spec: dict[str, Any]) -> TemplateSource:
-        if "\0" in str(spec.get("url")) + "".join(map(str, (spec.get("ref") or {}).values())):
+        if r"\u0000" in json.dumps([spec.get("url"), spec.get("ref")]):
             raise CannotCarryError(f"reads {ref}, whose address has a secret variable", _BY_HAND)
         fields = {"GitRepository": _git, "OCIRepository": _oci}.get(ref.kind, _refuse)(ref, spec)
         sources = self._shop.sources
@@ -102,7 +103,7 @@ class Origins:
     def _generator(self, ref: Ref) -> tuple[Manifest, dict[str, Any]] | None:
         for key, (manifest, _) in self._index.items():
             if (key.kind, key.namespace) == ("ArtifactGenerator", ref.namespace):
-                for artifact in dig(manifest, "spec", "artifacts") or ():
+                for artifact in items_at(manifest, "spec", "artifacts"):
                     if dig(artifact, "name") == ref.name:
                         return manifest, artifact
         return None
@@ -140,7 +141,7 @@ class Origins:
 
 
 def _aliases(generator: Manifest) -> dict[str, Ref]:
-    sources = dig(generator, "spec", "sources") or ()
+    sources = items_at(generator, "spec", "sources")
     return {str(dig(each, "alias")): Ref.to(each, Ref.of(generator).namespace) for each in sources}
 
 

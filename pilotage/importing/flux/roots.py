@@ -1,8 +1,10 @@
 """Where each cluster starts: the folder that Flux was pointed at, which no Kustomization leads to."""
 
+import functools
 import posixpath
 from collections import Counter
 
+from pilotage.importing.environments import split_cluster
 from pilotage.importing.flux.nodes import GROUP, Ref, is_kustomization
 from pilotage.importing.survey import folder_of, is_within
 from pilotage.importing.survey import is_kustomization as is_kustomization_file
@@ -40,24 +42,25 @@ def is_flux(shop: Workshop) -> bool:
 
 def find_roots(shop: Workshop) -> dict[str, list[str]]:
     """Return the folders of each cluster."""
-    sure = _bootstrapped(shop)
-    others = [
-        each for each in _entries(shop) if not any(is_within(each, root) or is_within(root, each) for root in sure)
-    ]
-    named = [each for each in others if {"clusters"} & {*each.split("/")}]
-    likely = named if sure else named or [each for each in others if _PLUMBING & {*each.split("/")[-2:]}] or others
+    sure, entries = _bootstrapped(shop), _entries(shop)
+    others = [each for each in entries if not any(is_within(each, root) or is_within(root, each) for root in sure)]
+    named = [each for each in others if "clusters" in each.split("/")]
+    of_flux = [each for each in others if _PLUMBING & {*each.split("/")[-2:]} and "apps" not in each.split("/")]
+    likely = named if sure else named or of_flux or others
+    # Folders with no sign of being clusters are parts of one, unless they declare the same Kustomizations.
+    declared = [each for folder in likely for each in entries[folder]]
+    are_parts = not (sure or named) and len(set(declared)) == len(declared)
     roots: dict[str, list[str]] = {}
     for folder in sorted({*sure, *likely}):
-        roots.setdefault(_name(folder, is_alone=len(sure) + len(likely) == 1), []).append(folder)
+        name = slug(split_cluster(folder)[0], DEFAULT_CLUSTER) if are_parts else _name(folder)
+        roots.setdefault(name, []).append(folder)
     return roots
 
 
-def _name(folder: str, *, is_alone: bool) -> str:
+def _name(folder: str) -> str:
     steps = folder.split("/")
     if "clusters" in steps[:-1]:
-        steps = steps[steps.index("clusters") + 1 :]
-    elif is_alone and not _PLUMBING & {*steps}:
-        return DEFAULT_CLUSTER
+        return slug("-".join(steps[steps.index("clusters") + 1 :]), DEFAULT_CLUSTER)
     return slug("-".join(step for step in steps if step not in _PLUMBING), DEFAULT_CLUSTER)
 
 
@@ -77,31 +80,30 @@ def _bootstrapped(shop: Workshop) -> set[str]:
     return roots
 
 
-def _entries(shop: Workshop) -> list[str]:
-    """Return the folders of Kustomizations that are not under another's path, or that are under their own."""
+def _entries(shop: Workshop) -> dict[str, set[tuple[str, str]]]:
+    """Return, by folder, the Kustomizations that are not under another's path, or that are under their own."""
     tree, declared = shop.tree, _declared(shop)
+
+    @functools.cache
+    def reads(folder: str) -> set[str]:
+        return read_by(tree, resources_of(tree, folder)).files
+
+    # A path of "." is mostly another repository's root.
     paths = {(file, tree_path(dig(each, "spec", "path"))) for file, each in declared}
-    paths = {(file, path) for file, path in paths if tree.is_folder(path)}
-    reads = {path: read_by(tree, resources_of(tree, path)).files for path in {path for _, path in paths}}
+    paths = {(file, path) for file, path in paths if path != "." and tree.is_folder(path)}
     users = [folder_of(path) for path in shop.survey.candidates if is_kustomization_file(path)]
-    entries: dict[str, list[str]] = {}
-    for file in dict.fromkeys(file for file, _ in declared):
-        # A path of "." is mostly another repository's root.
-        above = [
-            (other, path) for other, path in paths if path != "." and (is_within(file, path) or file in reads[path])
-        ]
-        own = [path for other, path in above if other == file and file in reads[path]]
-        if not any(other != file and not any(other in reads[each] for each in own) for other, _ in above):
-            for folder in own[:1] or _users_of(shop, file, users) or [_cluster_folder(file, declared)]:
-                entries.setdefault(folder, []).append(file)
+    entries: dict[str, set[tuple[str, str]]] = {}
+    for file, manifest in declared:
+        above = [(other, path) for other, path in paths if is_within(file, path) or file in reads(path)]
+        own = sorted(path for other, path in above if other == file and file in reads(path))
+        if all(other == file or any(other in reads(each) for each in own) for other, _ in above):
+            using = [] if own else [each for each in users if file in reads(each)]
+            outermost = [each for each in using if not any(reads(each) < reads(other) for other in using)]
+            identity = manifest["metadata"]["name"], str(manifest["metadata"].get("namespace") or file)
+            for folder in own[:1] or outermost or [_cluster_folder(file, declared)]:
+                entries.setdefault(folder, set()).add(identity)
     kept = [each for each in entries if not _NO_CLUSTERS & {*each.split("/")}] or list(entries)
-    return [each for each in kept if not any(each != other and is_within(each, other) for other in kept)]
-
-
-def _users_of(shop: Workshop, file: str, folders: list[str]) -> list[str]:
-    """Return the outermost kustomizations that take a file in."""
-    reads = {folder: files for folder in folders if file in (files := read_by(shop.tree, [folder]).files)}
-    return [each for each in reads if not any(reads[each] < files for files in reads.values())]
+    return {each: entries[each] for each in kept if not any(each != other and is_within(each, other) for other in kept)}
 
 
 def _cluster_folder(file: str, declared: list[tuple[str, Manifest]]) -> str:

@@ -86,6 +86,21 @@ def from_cluster(ref: Ref, key: str) -> Variable:
     return Variable(store={"type": "kubernetes", "path": f"{ref.kind.lower()}/{ref.namespace}/{ref.name}", "key": key})
 
 
+def made_secret(manifest: Manifest) -> Manifest | None:
+    """Return the Secret that an operator makes of an object, without values, if the object names all of its keys."""
+    spec, name = manifest.get("spec"), manifest["metadata"]["name"]
+    keys, template = None, dig(spec, "target", "template") or {}
+    if manifest["kind"] == "SealedSecret":
+        keys = dig(spec, "encryptedData")
+    elif manifest["kind"] == "ExternalSecret" and not (dig(template, "templateFrom") or dig(template, "mergePolicy")):
+        name, keys, entries = dig(spec, "target", "name") or name, dig(template, "data"), dig(spec, "data")
+        if not (keys or dig(spec, "dataFrom")) and isinstance(entries, list):
+            keys = {str(dig(each, "secretKey")): "" for each in entries}
+    if not isinstance(keys, dict):
+        return None
+    return {"kind": "Secret", "metadata": manifest["metadata"] | {"name": name}, "data": dict.fromkeys(keys, "")}
+
+
 class Scopes:
     def __init__(self, shop: Workshop, index: Index) -> None:
         self._shop, self._index = shop, index

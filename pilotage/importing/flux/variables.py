@@ -47,8 +47,8 @@ def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
         reason = f"{node} uses {unset} with no value. Flux puts empty text there, and so does its template."
         shop.note(node.file, reason, f"If a script is meant, annotate its object with `{EXEMPTION}: disabled`.")
     if assumed := listed(remarks["assumed"]):
-        reason = f"{node} uses {assumed} where a connector's value cannot stand, so the defaults are used."
-        shop.note(node.file, reason, f"If {listed(map(str, scope.unseen))} gives others, set them in cluster.yaml.")
+        reason = f"The manifests' defaults are used for {assumed}, and {listed(map(str, scope.unseen))} is not asked."
+        shop.note(node.file, reason, "If the cluster has other values there, set them in cluster.yaml.")
     if lacking := listed(remarks["lacking"]):
         unit.enabled = False
         reason = (
@@ -64,7 +64,10 @@ def _declared(name: str, use: _Use, scope: Scope) -> tuple[Variable, str]:
     variable, is_seen = scope.lookup(name), name in scope.variables
     if variable is None:
         return Variable(is_unset=True), "" if use.has_default else "unset"
-    if not is_seen and use.must_be_plain and use.has_default:
+    if not is_seen and use.has_default and all(scope.unseen.values()):
+        scope.overridable[name] = scope.likely_holder(name)
+        return Variable(is_unset=True), ""
+    if not is_seen and use.has_default and use.must_be_plain:
         return Variable(is_unset=True), "assumed"
     if variable.text is None and (variable.store is None or use.must_be_plain):
         return Variable(), "lacking"
@@ -90,7 +93,9 @@ def _note_sources(shop: Workshop, node: Node, unit: Unit, scope: Scope, guessed:
             reason = f"The values of {scope.copied_from[name]} are copied to cluster.yaml, and no longer read from it."
             shop.note(top.file, reason, "Change them in cluster.yaml from now on.")
         if name in scope.overridable:
-            reason = f"{scope.overridable[name]} is not in the repository, and Flux lets it replace values that are."
+            reason = (
+                f"{scope.overridable[name]} is not in the repository, and Flux lets it replace values and defaults."
+            )
             shop.note(top.file, reason, "If the cluster has it, put its values in cluster.yaml.")
         if variable.store and variable.store["type"] == "kubernetes":
             path = variable.store["path"]

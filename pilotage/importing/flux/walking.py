@@ -15,11 +15,11 @@ from pilotage.importing.flux.nodes import (
 )
 from pilotage.importing.flux.origins import Origins
 from pilotage.importing.flux.roots import is_gotk, tree_path
-from pilotage.importing.flux.scopes import Scopes
+from pilotage.importing.flux.scopes import Scopes, made_secret
 from pilotage.importing.model import CannotImportError
 from pilotage.importing.plain import is_empty
 from pilotage.importing.survey import is_within
-from pilotage.importing.units import Unit
+from pilotage.importing.units import Unit, free_name, slug
 from pilotage.importing.workshop import Workshop, read_by, resources_of
 from pilotage.objects import Manifest, dig
 from pilotage.project import mounts
@@ -54,7 +54,7 @@ class Walk:
     def _root(self, folder: str) -> Node:
         """A cluster's folder often holds the Kustomization that applies it, and then that one's fields count."""
         shop, source = self._shop, {"kind": "GitRepository", "name": SYSTEM}
-        name = SYSTEM if not self.nodes else f"{SYSTEM}-{len(self.nodes) + 1}"
+        name = free_name(slug(folder, SYSTEM), {ref.name for ref in self.nodes}) if self.nodes else SYSTEM
         node = Node(Ref("Kustomization", SYSTEM, name), {"path": folder, "sourceRef": source, "prune": True}, folder)
         node.is_implied = True
         probe = Unit(name, folder, folder)
@@ -63,7 +63,9 @@ class Walk:
         node.file = next((path for path in sorted(probe.read, key=is_gotk) if is_within(path, folder)), folder)
         children = [each for each in probe.objects if is_kustomization(each)]
         for manifest in children:
-            if tree_path(dig(manifest, "spec", "path")) == folder and Ref.of(manifest) not in self.nodes:
+            # A path of "." is mostly another repository's root.
+            is_here = folder != "." or dig(manifest, "spec", "sourceRef", "name") == SYSTEM
+            if is_here and tree_path(dig(manifest, "spec", "path")) == folder and Ref.of(manifest) not in self.nodes:
                 node = Node(Ref.of(manifest), spec_of(manifest), self._file_of(manifest, probe))
                 break
         self._origins.own.add(node.source)
@@ -120,13 +122,16 @@ class Walk:
         for manifest in objects:
             if manifest["kind"] in _REFERRED_TO:
                 self._index[Ref.of(manifest)] = Known(manifest, node)
+            elif secret := made_secret(manifest):
+                self._index[Ref.of(secret)] = Known(secret, node)
 
     def _read(self, node: Node) -> list[Node]:
         """Put its variables into its objects, as far as they are known, and return its children."""
         assert node.unit
         scope = self.scopes.of(node)
         self.scopes.remember(node, scope)
-        objects = [each for each in node.unit.objects if each["kind"] in _REFERRED_TO or is_kustomization(each)]
+        kinds = {*_REFERRED_TO, "Kustomization", "ExternalSecret", "SealedSecret"}
+        objects = [each for each in node.unit.objects if each["kind"] in kinds]
         substituted = [scope.substituted(each) for each in objects]
         self._learn(node, substituted)
         for written, manifest in zip(objects, substituted, strict=True):
