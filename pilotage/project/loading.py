@@ -133,9 +133,10 @@ def _check_sources(
     placed = place.each(sources)
     yield from check_unique("source name", ((source.name, at) for source, at in placed))
     for source, at in placed:
+        folder = mounts.folder_of(source.name)
         if is_base(source.name):
             yield at.error("Names that end in ~ and 16 hex digits are those of remote bases. Choose another.")
         elif source.name in unfetched:
             yield at.error(f"The source '{source.name}' cannot be fetched. {unfetched[source.name]}")
-        elif not layout.template_files(tree, Report(), mounts.folder_of(source.name)):
+        elif not (layout.is_ignored(tree, folder) or layout.template_files(tree, Report(), folder)):
             yield at.warning(f"The source '{source.name}' holds no template.yaml. Check its address and its path.")

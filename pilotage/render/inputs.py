@@ -196,7 +196,7 @@ class _References:
         return config
 
     def _helm_error(self, field: str) -> RenderError:
-        problem = f"`{field}` is not supported. Render the chart with `helm template` and commit the result."
+        problem = f"`{field}` is not supported. Make the chart a kustomization of its own, with `chart`."
         return RenderError(problem, self._file)
 
     def _resource(self, reference: str) -> str:

@@ -8,6 +8,10 @@ from apps.accounts import api as accounts
 from apps.activity import api as activity
 from apps.clusters import api as clusters
 from apps.clusters.models import Cluster, Environment
+from apps.exports import api as exports
+from apps.handover import api as handover
+from apps.imports import api as imports
+from apps.imports.models import Import
 from apps.plans import api as plans
 from apps.plans.models import Pause
 from apps.policies import api as policies
@@ -75,6 +79,7 @@ LISTS = [
     "policy-exceptions",
     "policy-findings",
     "policy-scans",
+    "imports",
 ]
 ROUTES = [
     *(("get", f"{name}/", None, ANYONE) for name in ["me", "secret-types", "policy-pack", *LISTS]),
@@ -104,6 +109,18 @@ ROUTES = [
     ("get", f"{PROJECT}templates/web/", None, VIEW_CLUSTER),
     ("put", f"{PROJECT}templates/web/", {"manifests": CONFIG_MAP}, OPERATE_PROJECT),
     ("delete", f"{PROJECT}templates/web/", None, OPERATE_PROJECT),
+    ("post", f"{PROJECT}charts/", {"name": "new", "repository": "none"}, OPERATE_PROJECT),
+    ("post", "imports/", {}, ADMIN_ALL),
+    *(("get", f"imports/{{import}}/{part}", None, ADMIN_ALL) for part in ("", "files/")),
+    *(("post", f"imports/{{import}}/{verb}/", {}, ADMIN_ALL) for verb in ("read", "confirm")),
+    ("delete", "imports/{import}/", None, ADMIN_ALL),
+    *(("get", f"{CLUSTER}flux/{part}", None, VIEW_CLUSTER) for part in ("", "stream/", "archive/")),
+    ("get", f"{CLUSTER}flux-kustomizations/", None, VIEW_CLUSTER),
+    *(
+        ("post", f"{CLUSTER}flux-kustomizations/flux-system/apps/{verb}/", None, OPERATE_CLUSTER)
+        for verb in ("hand-over", "give-back")
+    ),
+    *((method, f"{CLUSTER}release/", None, ADMIN_CLUSTER) for method in ("post", "delete")),
     ("post", "environments/", {"name": "new"}, ADMIN_ALL),
     ("get", "environments/test/", None, VIEW_CLUSTER),
     ("patch", "environments/test/", {"description": "New"}, ADMIN_ALL),
@@ -269,6 +286,7 @@ def routes(api, admin, shop):
         "skip": shop.skips.create(template="web", entry="tag", version="1"),
         "bump_rule": BumpRule.objects.create(cluster=staging, up_to="patch"),
         "waiver": stored_policies(staging)["waiver"],
+        "import": Import.objects.create(subject="a.zip", name="mine", status="failed"),
         "grant": admin.grants.get(),
         "token": admin.tokens.get(),
         "plan": staging.plans.create(status="ready"),
@@ -283,6 +301,7 @@ def routes(api, admin, shop):
 
 def test_every_route_is_listed_and_needs_a_token(routes):
     apps = (accounts, activity, projects, clusters, secrets, versions, policies, plans, rollouts)
+    apps += (imports, exports, handover)
     signed_instead = projects.sources.WebhookCall
     views = {each.callback.cls for app in apps for each in app.urlpatterns} - {signed_instead}
     served = {

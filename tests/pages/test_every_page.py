@@ -11,6 +11,7 @@ from django.utils import timezone
 from apps.accounts.actions import create_token
 from apps.activity.models import Event
 from apps.clusters.models import Cluster, Environment
+from apps.imports.models import Import
 from apps.plans.models import InventoryItem
 from apps.policies.actions import add_rule, install_rule, set_modes
 from apps.policies.models import Policy
@@ -34,6 +35,8 @@ FOR_VIEWERS = [
     *(f"/clusters/staging/{page}" for page in ("", "nodes/", "history/", "connection/", "drift/")),
     *(f"/clusters/staging/sign-in/{page}" for page in ("", "authelia/")),
     f"{INSTANCE}/",
+    "/clusters/staging/moving/",
+    *(f"/clusters/staging/export/{page}" for page in ("", "stream/", "archive/")),
     "/secrets/shop/password/",
     *(
         f"/projects/shop/{page}/"
@@ -54,7 +57,16 @@ FOR_OPERATORS = [
     *(f"/clusters/staging/revision/{page}/kustodian.yaml" for page in ("files", "remove-file")),
     *(
         f"/projects/shop/{page}/"
-        for page in ("settings", "upload", "files", "new-file", "new-template", "overrides", "previews/new")
+        for page in (
+            "settings",
+            "upload",
+            "files",
+            "new-file",
+            "new-template",
+            "new-chart",
+            "overrides",
+            "previews/new",
+        )
     ),
     "/projects/shop/files/kustodian.yaml",
     "/projects/shop/remove-file/kustodian.yaml",
@@ -82,10 +94,13 @@ FOR_ADMINS_OF_EVERYTHING = [
     *(f"/projects/-/credentials/{page}" for page in ("", "-/new/", "git/", "git/delete/")),
     *(f"/policies/modules/{page}/" for page in ("new", "{module}/upgrade", "{module}/delete")),
     "/policies/{capability}/install/",
+    *(f"/projects/-/import/{page}" for page in ("", "{import}/", "{import}/discard/", "{import}/files/")),
 ]
 BUTTONS = [
     *(f"/rollouts/{{rollout}}/{verb}/" for verb in ("approve", "pause", "resume", "skip")),
     "/clusters/staging/accept-timezone/",
+    *(f"/clusters/staging/moving/{verb}/" for verb in ("leave", "manage-again")),
+    *(f"/clusters/staging/moving/flux/flux-system/apps/{verb}/" for verb in ("hand-over", "give-back")),
     *(f"/projects/shop/sources/{{source}}/{verb}/" for verb in ("refresh", "webhook", "webhook/remove")),
     *(f"/versions/{verb}/" for verb in ("{cell}/skip", "{cell}/skips/{skip}/remove", "rules/{bump_rule}/remove")),
     *(
@@ -108,6 +123,7 @@ TESTED_ELSEWHERE = {
     "accounts:revoke_token",
     "projects:create",
     "clusters:create",
+    "imports:read_again",
     "plans:pause_fleet",
     "policies:scan",
     "secrets:refresh",
@@ -136,6 +152,7 @@ def filled(stored_plan):
         "cell": Cell.objects.create(instance=web, name="tag", settings={"skip": []}).pk,
         "skip": project.skips.create(template="web", entry="tag", version="1").pk,
         "bump_rule": BumpRule.objects.create(cluster=plan.cluster, up_to="patch").pk,
+        "import": Import.objects.create(subject="a.zip", name="mine", status="failed").pk,
         "plan": plan.pk,
         "rollout": stored_rollout(stored_plan({})).pk,
         "environment": plan.cluster.environment_id,
@@ -184,7 +201,7 @@ def test_a_viewer_changes_nothing(client, filled, viewer):
     client.force_login(viewer)
     paths = filled([*BUTTONS, *FOR_OPERATORS, *FOR_ADMINS, "/projects/-/new/", "/clusters/-/new/", "/pauses/new/"])
     paths += ["/clusters/staging/connection/", "/secrets/refresh/", "/versions/check/", "/versions/rules/new/"]
-    paths += ["/policies/scan/", "/projects/shop/stages/"]
+    paths += ["/policies/scan/", "/projects/shop/stages/", *filled(["/projects/-/import/{import}/read/"])]
     paths += filled(FOR_ADMINS_OF_EVERYTHING)
     events = Event.objects.count()
     assert statuses(client, paths, "post") == dict.fromkeys(paths, 403)
@@ -275,7 +292,7 @@ def test_more_rows_take_no_more_queries(client, upload, stored_plan, filled, adm
     def queries(path):
         client.get(path)
         with CaptureQueriesContext(connection) as captured:
-            assert client.get(path).status_code == 200
+            assert client.get(path, follow=True).status_code == 200
         return len(captured)
 
     grow(range(1))
