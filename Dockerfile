@@ -7,7 +7,7 @@ RUN python -m venv /opt/pilotage/venv \
     && /opt/pilotage/venv/bin/pip install --no-deps --requirement requirements.txt
 COPY . .
 RUN /opt/pilotage/venv/bin/pip install --constraint requirements.txt --constraint requirements-test.txt '.[aws,onepassword]' \
-    && /opt/pilotage/venv/bin/pilotage programs kustomize redis-server git ssh \
+    && /opt/pilotage/venv/bin/pilotage programs kustomize helm redis-server git ssh \
     && rm -rf /opt/pilotage/programs/index
 
 FROM python:3.13-slim
