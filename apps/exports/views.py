@@ -28,10 +28,11 @@ def flux(request: PageRequest, name: str) -> HttpResponse:
     except PilotageError as error:
         return render(request, "exports/flux.html", context | {"problem": str(error)})
     texts = [(path, content.decode().removeprefix(files.HEADER)) for path, content in files.layout(export).items()]
+    options = ["--cluster", cluster.declared_name, *(["--tag", tag, "--no-move"] if tag else [])]
     context |= {
         "export": export,
         "files": page_of(request, texts),
-        "command": shlex.join(["pilotage", "publish", cluster.project.name, "--cluster", cluster.declared_name]),
+        "command": shlex.join(["pilotage", "publish", cluster.project.name, *options]),
         "may_download_revision": may(request.user, Right.OPERATE, cluster.project),
     }
     return render(request, "exports/flux.html", context)

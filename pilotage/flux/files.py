@@ -1,6 +1,7 @@
 """An export as text: one YAML stream, or a tree of files."""
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from pilotage import kyaml
@@ -28,7 +29,7 @@ def layout(export: Export) -> Tree:
     resources = [f"../{path}" for path in texts]
     for name, objects in (("namespaces.yaml", export.namespaces), ("oci-repository.yaml", [export.source])):
         if any(objects):
-            texts[f"{SYSTEM}/{name}"] = _dump(list(objects))
+            texts[f"{SYSTEM}/{name}"] = _dump(objects)
             resources.append(name)
     kustomization: Manifest = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"}
     kustomization["resources"] = sorted(resources)
@@ -63,5 +64,5 @@ def _is_ours(file: Path) -> bool:
     return file.is_file() and not file.is_symlink() and file.read_bytes().startswith(HEADER.strip().encode())
 
 
-def _dump(documents: list[object] | list[Manifest]) -> str:
+def _dump(documents: Sequence[object]) -> str:
     return "---\n".join(kyaml.dump(with_texts(each, str)) for each in documents)

@@ -62,9 +62,9 @@ class Fitting:
                 size = sum(len(each.patch) for each in fit.build.patches)
                 if not fit.differences and size <= MAX_PATCH_CHARACTERS:
                     return fit
-        build = Build(Tree(finished.files), finished.folder).patched(self._standing_patches())
+        build, built = self._prepared(Build(Tree(finished.files), finished.folder))
         lifted = [list(_lifted(each)) for each in finished.objects]
-        built, values = build.run(self.cache), plain_values(self.unit.spec)
+        values = plain_values(self.unit.spec)
         return self._corrected(build, built, values, lifted)._replace(keys=finished.keys)
 
     def in_git(self) -> Fit:
@@ -77,17 +77,24 @@ class Fitting:
             raise FluxError(f"its `patches` may hold a Secret's values, and would be in the export. {way_out}")
         return min(self._from_own_files(), key=lambda fit: len(fit.differences))
 
-    def _standing_patches(self) -> list[Patch]:
+    def _prepared(self, build: Build) -> tuple[Build, list[Manifest]]:
+        """Add preservation and scheduling, and return what that gives.
+
+        The label is set here, since any such patch makes kustomize several times slower. The last build checks it.
+        """
         spec = self.unit.spec
-        if spec.chart:
-            return []
-        kept = marking(spec.keep_kinds, {"labels": {PRUNE: "disabled"}})
-        return [*kept, *scheduling_patches(spec.scheduling, self.rendered)]
+        kinds = () if spec.chart else spec.keep_kinds
+        scheduling = [] if spec.chart else list(scheduling_patches(spec.scheduling, self.rendered))
+        built = build.patched(scheduling).run(self.cache)
+        for each in built:
+            if each["kind"] in kinds:
+                each["metadata"]["labels"] = (each["metadata"].get("labels") or {}) | {PRUNE: "disabled"}
+        return build.patched([*marking(kinds, {"labels": {PRUNE: "disabled"}}), *scheduling]), built
 
     def _from_own_files(self) -> Iterator[Fit]:
         spec = self.unit.spec
-        build = Build.of(self.tree, spec).patched(self._standing_patches())
-        built, values = build.run(self.cache), {} if spec.substitute == "none" else plain_values(spec)
+        build, built = self._prepared(Build.of(self.tree, spec))
+        values = {} if spec.substitute == "none" else plain_values(spec)
         literals = [list(literals_of(each, spec)) for each in built]
         lacking = sum(map(bool, _namespaces(self.rendered))) > sum(map(bool, _namespaces(built)))
         can_target = lacking and set(_namespaces(self.rendered)) <= {"", spec.namespace}

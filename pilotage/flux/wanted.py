@@ -18,7 +18,7 @@ def wanted_form(
     """`built` is the object before substitution, and `untouched` the entries of a Secret that no patch may quote."""
     recipes = {name: TextRecipe.model_validate(each) for name, each in (dig(rendered, SEAL, "texts") or {}).items()}
     hidden = {name: hidden_text(recipe) for name, recipe in recipes.items()}
-    wanted = copy.deepcopy(without_seal(rendered))
+    wanted: Manifest = copy.deepcopy(without_seal(rendered))
     if group_kind(wanted) == SECRET:
         _shape_secret(wanted, built, variables.on(built), recipes, untouched)
     wanted = with_texts(wanted, lambda text: hidden.get(text, text))
