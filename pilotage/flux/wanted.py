@@ -18,10 +18,10 @@ def wanted_form(
     """`built` is the object before substitution, and `untouched` the entries of a Secret that no patch may quote."""
     recipes = {name: TextRecipe.model_validate(each) for name, each in (dig(rendered, SEAL, "texts") or {}).items()}
     hidden = {name: hidden_text(recipe) for name, recipe in recipes.items()}
-    wanted: Manifest = copy.deepcopy(without_seal(rendered))
-    if group_kind(wanted) == SECRET:
-        _shape_secret(wanted, built, variables.on(built), recipes, untouched)
-    wanted = with_texts(wanted, lambda text: hidden.get(text, text))
+    shaped = copy.deepcopy(without_seal(rendered))
+    if group_kind(shaped) == SECRET:
+        _shape_secret(shaped, built, variables.on(built), recipes, untouched)
+    wanted: Manifest = with_texts(shaped, lambda text: hidden.get(text, text))
     if is_exempt(wanted) and not is_exempt(built):
         drop_exemption(wanted)
     if isinstance(built.get("sops"), dict):
