@@ -18,7 +18,7 @@ _OF_TOOLS = {
     *("builtin", "kustomize.config.k8s.io", "skaffold", "backstage.io", "scaffolder.backstage.io", "eksctl.io"),
     *("k0sctl.k0sproject.io", "k3d.io", "kind.x-k8s.io", "kops.k8s.io", "kubeadm.k8s.io", "cli.kyverno.io"),
 }
-_KIND = re.compile(rb"""(?m)^[\s{"'\xef\xbb\xbf\xff\xfe-]{0,40}kind["']? *:""")
+_KIND = re.compile(rb"""(?m)^[\s{"'\xef\xbb\xbf\xff\xfe-]{0,40}kind["']? *:|"kind" *:""")
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,12 @@ class Workshop:
         built = cached_build(source, self.cache).decode()
         if unit.force_namespace:
             built = built.replace(overlay.FORCED_NAMESPACE, unit.namespace or "default")
-        return [json.loads(line) for line in built.splitlines()]
+        objects = [json.loads(line) for line in built.splitlines()]
+        for each in objects:
+            metadata = each["metadata"]
+            if not (isinstance(metadata.get("name"), str) and isinstance(metadata.get("namespace", ""), str)):
+                raise RenderError(f"the name or the namespace of a {each['kind']} is not text. Put it in quotes.")
+        return objects
 
     def _build(self, unit: Unit) -> None:
         try:

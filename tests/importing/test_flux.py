@@ -32,15 +32,16 @@ def repository(*kustomizations, **files):
     }
 
 
-def test_fields_build_as_they_do_in_flux(tmp_path):
+@pytest.mark.parametrize(("prefix", "image"), [("new-", "other"), ("", "redis")])
+def test_fields_build_as_they_do_in_flux(tmp_path, prefix, image):
     replicas = kyaml.dump([{"op": "add", "path": "/spec/replicas", "value": "${count}"}])
     web = ks(
         "web",
         targetNamespace="shop",
-        namePrefix="new-",
+        namePrefix=prefix,
         components=["../extra", "../gone"],
         ignoreMissingComponents=True,
-        images=[{"name": "nginx", "newName": "example.com/nginx", "newTag": "1.10"}, {"name": "redis", "newTag": "8"}],
+        images=[{"name": "nginx", "newName": "example.com/nginx", "newTag": "1.10"}, {"name": image, "newTag": "8"}],
         commonMetadata={"labels": {"team": "shop"}, "annotations": {"on": "yes"}},
         patches=[{"patch": replicas, "target": {"kind": "Deployment", "labelSelector": "!skip"}}],
         postBuild={"substitute": {"count": "3", "lines": "a\nb"}},
@@ -239,8 +240,16 @@ def test_a_path_is_traced_through_an_artifacts_copies(copies, path, folder, name
     assert Imported(imported.tree).result.added == imported.result.added
 
 
-def test_a_repository_whose_paths_lead_nowhere_is_refused():
-    with pytest.raises(CannotImportError, match="import the whole repository") as raised:
-        Imported({FILE: ks("web", "./kubernetes/apps")})
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (ks("web", "./kubernetes/apps"), "import the whole repository"),
+        (kyaml.dump(ks("web")).replace("  name", "\tname"), "Indent with spaces"),
+        (ks("web", namespace=["a"]), "namespace of a Kustomization is not text"),
+    ],
+)
+def test_a_repository_with_no_usable_kustomization_is_refused(content, cause):
+    with pytest.raises(CannotImportError, match=cause) as raised:
+        Imported({FILE: content, "apps/web/a.yaml": config()})
 
     assert raised.value.file == FILE

@@ -127,6 +127,7 @@ def test_the_kind_can_be_chosen():
         ({}, ".", "is empty"),
         ({"README.md": "Hello"}, ".", "holds no Kubernetes object"),
         ({"a.yaml": "a: 1\n", "b.yaml": "kind: Pod\n\tname: a\n"}, "b.yaml", "line 2"),
+        ({"a.json": '{"apiVersion":"v1","kind":"Pod","metadata":{}}'}, "a.json", "no `metadata.name`"),
         (CHART, "chart/Chart.yaml", "Helm chart"),
         ({"kustomization.yaml": kustomization("gone.yaml")}, "kustomization.yaml", "gone.yaml does not exist"),
         ({"a.yaml": config(), "clusters": "a file"}, "clusters", "needs a folder of that name"),

@@ -158,6 +158,8 @@ def _check_renaming(shop: Workshop, unit: Unit) -> None:
         raise CannotCarryError("renames the objects of another repository", "Rename them with patches.")
     if clash := [key for key in unit.renaming if own.get(key)]:
         raise CannotCarryError(f"replaces the `{clash[0]}` of {file}", "Keep it in only one of the two.")
+    if any(dig(each, "name") == image["name"] for each in items_at(own, "images") for image in unit.images):
+        raise CannotCarryError(f"both renames objects and replaces `images` of {file}", "Move its `images` there.")
 
 
 def _timing_and_health(node: Node) -> dict[str, Any]:

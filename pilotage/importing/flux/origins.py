@@ -161,7 +161,9 @@ def _git(ref: Ref, spec: dict[str, Any]) -> dict[str, Any]:
         kind, value = {"heads": "branch", "tags": "tag"}[named[1]], named[2]
     if kind in ("name", "semver"):
         raise _unpinned(ref, f"`{kind}: {value}`")
-    return {"git": {"url": re.sub(r"^(https?://)[^/]*@", r"\1", str(spec.get("url") or "")), "ref": {kind: value}}}
+    return {
+        "git": {"url": re.sub(r"^(https?://)[^/]*@", r"\1", str(spec.get("url") or "")) or None, "ref": {kind: value}}
+    }
 
 
 def _oci(ref: Ref, spec: dict[str, Any]) -> dict[str, Any]:

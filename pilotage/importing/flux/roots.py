@@ -6,7 +6,7 @@ from collections import Counter
 
 from pilotage.importing.environments import split_cluster
 from pilotage.importing.flux.nodes import GROUP, Ref, is_kustomization
-from pilotage.importing.survey import folder_of, is_within
+from pilotage.importing.survey import folder_of, is_within, letters
 from pilotage.importing.survey import is_kustomization as is_kustomization_file
 from pilotage.importing.units import DEFAULT_CLUSTER, slug
 from pilotage.importing.workshop import Workshop, read_by, resources_of
@@ -37,7 +37,10 @@ def tree_path(path: object) -> str:
 
 
 def is_flux(shop: Workshop) -> bool:
-    return bool(_bootstrapped(shop) or _declared(shop))
+    """A Kustomization that cannot be read counts too, or its folders would be taken for a tree of another kind."""
+    survey = shop.survey
+    naming = (path for path in survey.candidates if f"{GROUP}/v".encode() in letters(survey.tree[path]))
+    return bool(_bootstrapped(shop) or _declared(shop)) or any(survey.content(path).is_broken for path in naming)
 
 
 def find_roots(shop: Workshop) -> dict[str, list[str]]:
