@@ -58,6 +58,7 @@ def test_a_ref_is_resolved_as_git_does(library):
         assert (fetched.commit, fetch(url, fetched.mark)) == (commit, None), ref
 
 
+@pytest.mark.slow
 def test_over_ssh_it_takes_the_stored_key_and_the_default_branch(library):
     with running_sshd() as sshd:
         origin = RemoteBase.of(f"{sshd.url(library)}//deploy/prod").origin
