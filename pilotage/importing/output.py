@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from pilotage.importing.model import CannotImportError, OverwriteError, Result
+from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.wording import listed
 
 
@@ -26,7 +27,10 @@ def replaced(result: Result, files: dict[str, bytes], output: Path) -> list[str]
 def write(result: Result, files: dict[str, bytes], source: Path, output: Path) -> None:
     if (clashes := replaced(result, files, output)) and not result.may_overwrite:
         message = f"The import would overwrite {listed(clashes, most=20)}, so nothing was written."
-        raise OverwriteError(f"{message} Give --overwrite to allow that, or choose another --output.", clashes[0])
+        if set(PROJECT_FILES) & set(result.overwritten):
+            message = f"{source} is a project already. {message}"
+        other = "" if result.overwritten else ", or choose another --output"
+        raise OverwriteError(f"{message} Give --overwrite to allow that{other}.", clashes[0])
     try:
         # The project's own file comes last, so that a folder which was only half written is no project.
         for path in sorted(files, key=lambda each: each.startswith("kustodian.")):

@@ -15,7 +15,7 @@ from pilotage.render.result import RenderError
 
 # Folders whose subfolders are different things, even when they share a base.
 _COLLECTIONS = {"apps", "applications", "services", "microservices", "workloads", "tenants", "teams", "namespaces"}
-_PLUMBING = {"k8s", "kubernetes", "kustomize", "manifests", "deploy", "deployment", "config", "base", "overlays"}
+_PLUMBING = {"k8s", "kubernetes", "kustomize", "manifests", "deploy", "deployment", "config", "base", "overlays", "app"}
 
 
 @dataclass

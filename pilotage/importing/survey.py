@@ -119,4 +119,4 @@ def _was_meant(path: str, content: bytes) -> bool:
         documents = [each for _, document in read_documents(content, path) for each in flatten(document)]
     except RenderError:
         return path.lower().endswith(YAML_SUFFIXES) or looks_like_manifest(content)
-    return any(dig(each, "kind") and dig(each, "metadata") for each in documents)
+    return looks_like_manifest(content) or any(dig(each, "kind") and dig(each, "metadata") for each in documents)
