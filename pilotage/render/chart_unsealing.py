@@ -150,7 +150,7 @@ class ChartUnsealer:
 def _agreeing(objects: list[Manifest], path: FieldPath, staying: Mapping[FieldPath, str]) -> str:
     """Return a field of a new render, with each random value that stays in place of the one that this render made."""
     new = chart_output.plain_text(objects, path)
-    swaps = {}
+    swaps: dict[str, str] = {}
     for place, text in staying.items():
         fresh, kept = chart_output.plain_text(objects, place), chart_output.decoded(dig(objects, place[0]), place, text)
         swaps |= {fresh: kept, _encoded(fresh): _encoded(kept), dig(objects, *place): text}

@@ -15,8 +15,7 @@ pytestmark = pytest.mark.browser
 def demo(tmp_path_factory):
     """In place of the demo, a server that holds nothing yet."""
     command = [*PILOTAGE, "up", f"--port={free_ports(1)[0]}"]
-    # An earlier test may have named its own broker, whose worker would take this server's tasks.
-    environment = {"PILOTAGE_HOME": "home", "CELERY_BROKER_URL": ""}
+    environment = {"PILOTAGE_HOME": "home"}
     with Command(command, tmp_path_factory.mktemp("up"), environment) as up:
         yield Demo(up, up.expect(r"running at (\S+)")[1], up.expect(r"(?i)password:\s+(\S+)")[1], "", {})
 

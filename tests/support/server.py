@@ -40,7 +40,9 @@ class Command:
         self.folder = folder
         self._output = folder / f"output-{uuid.uuid4().hex}"
         self._mark = f"PYTEST_COMMAND={self._output.name}"
-        environment = {**os.environ, "TMPDIR": str(folder), "PYTEST_COMMAND": self._output.name, **environment}
+        # With the broker of an earlier test, that test's worker would take this command's tasks.
+        inherited = {name: value for name, value in os.environ.items() if name != "CELERY_BROKER_URL"}
+        environment = {**inherited, "TMPDIR": str(folder), "PYTEST_COMMAND": self._output.name, **environment}
         with self._output.open("w") as output:
             self.process = subprocess.Popen(
                 command, env=environment, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
