@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from pilotage.flux.model import FluxError, Key
-from pilotage.flux.variables import NAME, AsIs, in_flux_terms, is_bare, parts_of, references_in
+from pilotage.flux.variables import NAME, AsIs, in_flux_terms, is_bare, parts_of
 from pilotage.objects import SECRET, Manifest, dig, group_kind
 from pilotage.project.exemption import EXEMPTION, is_exempt
 from pilotage.project.resolved import ResolvedKustomization, Value
@@ -16,8 +16,6 @@ from pilotage.secrets import sops
 
 NAME_HASH = re.compile(r"-[2456789bcdfghkmt]{10}$")
 FIELDS = ("data", "stringData")
-
-_DEFAULTS = (":=", ":-", ":+", ":?", "=")
 
 
 def hidden_text(recipe: TextRecipe) -> AsIs:
@@ -37,7 +35,7 @@ def hidden_text(recipe: TextRecipe) -> AsIs:
 
 def _only_secrets(parts: Parts, recipe: TextRecipe) -> Parts:
     def kept(part: str | Reference) -> str | Reference:
-        if isinstance(part, Reference) and any(each.name in recipe.secrets for each in references_in((part,))):
+        if isinstance(part, Reference) and any(each.name in recipe.secrets for each in envsubst.references((part,))):
             return part._replace(arguments=tuple(_only_secrets(each, recipe) for each in part.arguments))
         return "".join(envsubst.expand((part,), recipe.plain.get))
 
@@ -76,8 +74,8 @@ def _is_literal(text: str, spec: ResolvedKustomization) -> bool:
         parts = parts_of(text, spec)
     except SubstitutionError:
         return True
-    references = list(references_in(parts))
-    if any(each.operator in _DEFAULTS and any(map(any, each.arguments)) for each in references):
+    references = list(envsubst.references(parts))
+    if any(each.operator in envsubst.DEFAULTING and any(map(any, each.arguments)) for each in references):
         return True
     has_secret = any(each.name in spec.values and spec.values[each.name].is_secret for each in references)
     return not has_secret and any(isinstance(part, str) for part in parts)

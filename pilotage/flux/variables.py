@@ -5,7 +5,7 @@ depends on how its field was quoted, and on what YAML makes of its characters. W
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pilotage import kyaml
@@ -103,14 +103,6 @@ def parts_of(text: str, spec: ResolvedKustomization) -> Parts:
     if spec.substitute == "none":
         return (text,)
     return envsubst.parse(text) if spec.substitute == "flux" else envsubst.parse_declared(text, spec.values)
-
-
-def references_in(parts: Parts) -> Iterator[Reference]:
-    for part in parts:
-        if isinstance(part, Reference):
-            yield part
-            for argument in part.arguments:
-                yield from references_in(argument)
 
 
 def in_flux_terms(parts: Parts) -> str:

@@ -5,7 +5,7 @@ takes no wildcards, and lengths count bytes. Text is parsed once, left to right,
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import re2
@@ -14,6 +14,7 @@ from pilotage.errors import PilotageError
 
 MAX_NESTING = 16
 MAX_LENGTH = 4_000_000
+DEFAULTING = (":=", ":-", ":+", ":?", "=")
 
 
 class SubstitutionError(PilotageError):
@@ -36,7 +37,6 @@ Parts = tuple[str | Reference, ...]
 Lookup = Callable[[str], str | None]
 
 _LENGTH = "length"
-_DEFAULTS = (":=", ":-", ":+", ":?", "=")
 _HEAD = re.compile(r"\$\{(?:#(?P<measured>\w+)|(?P<name>\w+)(?P<operator>:[-=+?]?|=|\^\^?|,,?|##?|%%?|/[/#%]?)?)")
 _DOLLAR = re.compile(r"\$[${]")
 _DOLLARS = re.compile(r"(?<!\$)(\$+)\{#?(\w+)")
@@ -114,7 +114,7 @@ def _argument_ends(operator: str) -> tuple[re.Pattern[str], ...]:
         return _UNTIL_COLON, _UNTIL_BRACE
     if operator.startswith("/"):
         return _UNTIL_SLASH, _UNTIL_BRACE_ESCAPED
-    return (_UNTIL_BRACE,) if operator in (*_DEFAULTS, "#", "##", "%", "%%") else ()
+    return (_UNTIL_BRACE,) if operator in (*DEFAULTING, "#", "##", "%", "%%") else ()
 
 
 def _argument(
@@ -134,6 +134,15 @@ def _argument(
     raise SubstitutionError("a reference is not closed")
 
 
+def references(parts: Parts) -> Iterator[Reference]:
+    """Yield each reference, and after it those in its arguments."""
+    for part in parts:
+        if isinstance(part, Reference):
+            yield part
+            for argument in part.arguments:
+                yield from references(argument)
+
+
 def expand(parts: Parts, lookup: Lookup) -> list[str]:
     """Return the text of each part. A variable that `lookup` lacks is an error unless its reference has a default."""
     pieces = []
@@ -149,7 +158,7 @@ def _evaluate(reference: Reference, lookup: Lookup) -> str:
     operator = reference.operator
     value = lookup(reference.name)
     arguments = ["".join(expand(argument, lookup)) for argument in reference.arguments]
-    if operator in _DEFAULTS:
+    if operator in DEFAULTING:
         return value or arguments[0]
     if value is None:
         raise UnsetVariableError(reference.name)

@@ -5,7 +5,6 @@ Where a value is secret or unknown, text that is substituted here gets a mark in
 
 import posixpath
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,9 +17,8 @@ from pilotage.project import mounts
 from pilotage.project.exemption import is_exempt
 from pilotage.project.layout import YAML_SUFFIXES
 from pilotage.render import envsubst
-from pilotage.render.envsubst import Parts, Reference, SubstitutionError
+from pilotage.render.envsubst import DEFAULTING, Reference, SubstitutionError, references
 
-DEFAULTING = (":=", ":-", ":+", ":?", "=")
 MARK = re.compile(r"\0(\w*)\0")
 _SOUNDS_SECRET = re.compile(r"SECRET|PASS|TOKEN|KEY|CRED|DSN", re.IGNORECASE)
 
@@ -72,14 +70,6 @@ class Scope:
     def _for(self, reference: Reference) -> Variable | None:
         """What is not known to be set is taken to be its default."""
         return self.variables.get(reference.name) if reference.operator in DEFAULTING else self.lookup(reference.name)
-
-
-def references(parts: Parts) -> Iterator[Reference]:
-    for part in parts:
-        if isinstance(part, Reference):
-            yield part
-            for argument in part.arguments:
-                yield from references(argument)
 
 
 def from_cluster(ref: Ref, key: str) -> Variable:
