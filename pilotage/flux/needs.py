@@ -8,7 +8,7 @@ from pilotage.flux.fitting import Fit
 from pilotage.flux.model import Key, Limit, NeededSecret
 from pilotage.flux.secrets import key_of
 from pilotage.flux.units import Unit
-from pilotage.flux.variables import AsIs, is_bare, references_in
+from pilotage.flux.variables import AsIs, is_bare
 from pilotage.objects import SECRET, Manifest, ObjectKey, group_kind, texts_in
 from pilotage.render import envsubst
 from pilotage.render.envsubst import SubstitutionError
@@ -66,7 +66,7 @@ def _names_in(texts: list[str]) -> set[str]:
     names: set[str] = set()
     for text in texts:
         with suppress(SubstitutionError):
-            names.update(each.name for each in references_in(envsubst.parse(text)))
+            names.update(each.name for each in envsubst.references(envsubst.parse(text)))
     return names
 
 
