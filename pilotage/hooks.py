@@ -2,11 +2,12 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from pilotage.objects import Manifest, dig
+from pilotage.objects import JOB, POD, Manifest, dig, group_kind
 
 HELM = "helm.sh/hook"
 MARK = "pilotage.dev/hook"
 """Rendering a chart sets it. Helm's annotation alone changes nothing, as it may be in a committed manifest."""
+RUNS = (JOB, POD)
 
 Event = Literal["install", "upgrade", "rollback"]
 MOMENTS = frozenset(f"{phase}-{event}" for phase in ("pre", "post") for event in get_args(Event))
@@ -30,6 +31,17 @@ def hook_of(manifest: Manifest) -> Hook | None:
     except ValueError:
         weight = 0
     return Hook(words_of(manifest, MARK), weight, "hook-succeeded" in words_of(manifest, f"{HELM}-delete-policy"))
+
+
+def stays(manifest: Manifest) -> bool:
+    """Whether it is a hook that is left in the cluster for workloads to use, as a Secret may be."""
+    hook = hook_of(manifest)
+    return hook is not None and not hook.goes_on_success and group_kind(manifest) not in RUNS
+
+
+def is_passing(manifest: Manifest) -> bool:
+    """Whether it is a hook whose absence or state means nothing between its runs."""
+    return is_hook(manifest) and not stays(manifest)
 
 
 def words_of(manifest: Manifest, annotation: str) -> frozenset[str]:

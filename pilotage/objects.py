@@ -30,6 +30,8 @@ JOB = ("batch", "Job")
 NODE = ("", "Node")
 SECRET = ("", "Secret")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
+FLUX_KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
 
 
 class ObjectKey(NamedTuple):

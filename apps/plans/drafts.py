@@ -37,6 +37,7 @@ class Goal:
     unrendered: Mapping[str, str] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     needs: Mapping[str, tuple[NodeNeed, ...]] = field(default_factory=dict)
+    may_render_later: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def prepare(plan: Plan, charts: ChartRenderer) -> Draft:
         inventory={key: o for key, o in owned.items() if o.manifest_name or plan.purpose not in _PUTTING_BACK},
         selected=frozenset(plan.instances or names) - spared,
         unrendered=goal.unrendered,
+        may_render_later=goal.may_render_later,
         sealed=seals.read(cluster),
         ignore_rules=tuple(row.rule for row in cluster.ignore_rules.all()),
         full=plan.full,
@@ -107,7 +109,14 @@ def _of_inputs(cluster: Cluster, inputs: Inputs, charts: ChartRenderer, *, saves
     declared = {instance.name: instance for instance in inputs.cluster.instances}
     taken, revision = snapshots.take(cluster, inputs, charts, saves=saves), inputs.revision if saves else None
     return Goal(
-        taken.snapshots, taken.rendered, declared, revision, taken.causes, inputs.cluster.notices, inputs.cluster.needs
+        taken.snapshots,
+        taken.rendered,
+        declared,
+        revision,
+        taken.causes,
+        inputs.cluster.notices,
+        inputs.cluster.needs,
+        frozenset(taken.may_pass),
     )
 
 

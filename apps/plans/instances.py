@@ -54,12 +54,14 @@ def note_writes(plan: Plan, names: Collection[str]) -> None:
         touched.filter(name__in=planned).update(applied_digest=Instance.PARTLY_APPLIED)
 
 
-def hold_rollback(plan: Plan) -> None:
-    """Pause automation for what a rollback takes away from the present inputs, or it would be undone at once.
-
-    The same goes for a cluster that leaves, and for the instances that a hand-over leaves to Flux.
-    """
+def hold_automation(plan: Plan) -> None:
+    """Keep automation from undoing a plan that is about to take effect."""
     releasing.begin(plan)
+    _hold_rollback(plan)
+
+
+def _hold_rollback(plan: Plan) -> None:
+    """Pause automation for what a rollback takes away from the present inputs, or it would be undone at once."""
     if not plan.pauses_automation:
         return
     parts = list(plan.planned_instances.select_related("snapshot"))

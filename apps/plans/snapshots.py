@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from apps.base import blobs
@@ -25,6 +25,7 @@ class Taken:
     snapshots: dict[str, Snapshot] = field(default_factory=dict)
     rendered: dict[str, RenderedInstance] = field(default_factory=dict)
     causes: dict[str, str] = field(default_factory=dict)
+    may_pass: set[str] = field(default_factory=set)
 
 
 def take(cluster: Cluster, inputs: Inputs, charts: ChartRenderer, *, saves: bool = True) -> Taken:
@@ -38,9 +39,8 @@ def take(cluster: Cluster, inputs: Inputs, charts: ChartRenderer, *, saves: bool
         seen |= taken.rendered.keys()
         take_round(cluster, inputs, [instance], charts, taken)
     names = [each.name for each in enabled if each.name in taken.rendered]
-    return Taken(
-        {name: taken.snapshots[name] for name in names}, {name: taken.rendered[name] for name in names}, taken.causes
-    )
+    in_order = {name: taken.snapshots[name] for name in names}
+    return replace(taken, snapshots=in_order, rendered={name: taken.rendered[name] for name in names})
 
 
 def _take(
@@ -125,6 +125,7 @@ def _render(
             rendered.append(result)
         except RenderError as error:
             taken.causes[instance.name] = str(error)
+            taken.may_pass |= {instance.name} if error.may_pass else set()
     return rendered
 
 

@@ -65,7 +65,7 @@ def store(plan: Plan, draft: Draft, proposal: Proposal) -> None:
 def _draw_conclusions(plan: Plan, draft: Draft, proposal: Proposal) -> None:
     has_changes = plan.status in (Plan.Status.READY, Plan.Status.BLOCKED)
     if plan.status == Plan.Status.EMPTY:
-        instances.hold_rollback(plan)
+        instances.hold_automation(plan)
     if is_free_of_writes(plan.cluster):
         _update_inventory(plan, draft, proposal)
         if not has_changes:

@@ -28,6 +28,8 @@ class Capabilities(BaseModel):
 
     version: str = f"v{PROGRAMS['kube-apiserver'].package.version}"
     apis: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
+    """The `group/version`s whose kinds are missing from `apis`, since the cluster failed to list them."""
 
     def with_apis(self, apis: Iterable[str]) -> Self:
         return self.model_copy(update={"apis": tuple(sorted({*self.apis, *filter(_API.fullmatch, apis)}))})

@@ -14,8 +14,6 @@ from pilotage.objects import Manifest, ObjectKey, dig
 from pilotage.secrets.masking import MASK
 from pilotage.versions.subjects import Subject
 
-HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
-
 Find = Callable[[ObjectKey], Manifest | None]
 
 _SOURCES = "source.toolkit.fluxcd.io"

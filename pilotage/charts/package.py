@@ -30,6 +30,9 @@ class Package:
     files: dict[str, bytes]
     unchecked: tuple[str, ...]
 
+    def mentions(self, text: str) -> bool:
+        return any(text.encode() in content for content in self.files.values())
+
     @cached_property
     def looks_up(self) -> bool:
         return any("templates/" in path and _LOOKUP.search(content) for path, content in self.files.items())

@@ -8,9 +8,8 @@ from pilotage.kube import marks
 from pilotage.kube.client import KubeClient
 from pilotage.kube.discovery import Resource
 from pilotage.kube.ownership import FLUX, is_ignored
-from pilotage.objects import Manifest, ObjectKey, dig
+from pilotage.objects import FLUX_KUSTOMIZATION, Manifest, ObjectKey, dig
 
-KUSTOMIZATION = (FLUX, "Kustomization")
 RECORD = f"{marks.ANNOTATION}pilotage.dev/stopped"
 """The mark that names what Pilotage changed to stop one, so that the way back undoes that and no more."""
 
@@ -101,7 +100,7 @@ class Kustomization:
 
 
 def resource_of(client: KubeClient) -> Resource | None:
-    return client.discovery.preferred(*KUSTOMIZATION)
+    return client.discovery.preferred(*FLUX_KUSTOMIZATION)
 
 
 def read_kustomizations(client: KubeClient) -> list[Kustomization]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from pilotage.handover.kustomizations import KUSTOMIZATION, Kustomization, labelled_owner, resource_of
+from pilotage.handover.kustomizations import Kustomization, labelled_owner, resource_of
 from pilotage.kube.client import KubeClient
 from pilotage.kube.errors import ForbiddenError
 from pilotage.kube.intent import Action
 from pilotage.kube.live import read_live
-from pilotage.objects import ObjectKey
+from pilotage.objects import FLUX_KUSTOMIZATION, ObjectKey
 from pilotage.plan.model import Change
 
 
@@ -22,7 +22,7 @@ def point_to_handover(client: KubeClient, changes: Iterable[Change]) -> list[str
         return []
     active = {ref for _, ref in owners}
     try:
-        keys = (ObjectKey(*KUSTOMIZATION, *ref.split("/", 1)) for ref in active)
+        keys = (ObjectKey(*FLUX_KUSTOMIZATION, *ref.split("/", 1)) for ref in active)
         found = map(Kustomization, read_live(client, dict.fromkeys(keys, resource.api_version), "").values())
         active = {each.ref for each in found if not each.is_suspended}
     except ForbiddenError:
@@ -39,4 +39,4 @@ def point_to_handover(client: KubeClient, changes: Iterable[Change]) -> list[str
 
 def drop_advice(change: Change) -> None:
     """Take off what the planner says of any other tool, where more is known."""
-    change.notes = [each for each in change.notes if not each.startswith("Nothing tells ")]
+    change.notes = [each for each in change.notes if each != change.advice]

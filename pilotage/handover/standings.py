@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from pilotage.handover.kustomizations import KUSTOMIZATION, RECORD, Kustomization, labelled_owner
-from pilotage.objects import ObjectKey
+from pilotage.handover.kustomizations import RECORD, Kustomization, labelled_owner
+from pilotage.objects import FLUX_KUSTOMIZATION, ObjectKey
 from pilotage.plan.model import Owned
 from pilotage.project.resolved import ResolvedInstance
 from pilotage.render.result import RenderedInstance
@@ -106,7 +106,7 @@ def _standing(
     for key in sorted(kustomization.inventory):
         for name in claims.get(key, ()):
             instances[name].append(key)
-        if key not in claims and key.group_kind != KUSTOMIZATION:
+        if key not in claims and key.group_kind != FLUX_KUSTOMIZATION:
             unrendered.append(key)
     if kustomization.is_remote or kustomization.is_deleting:
         state = State.REMOTE if kustomization.is_remote else State.DELETING
@@ -122,7 +122,7 @@ def _standing(
 def _relate(standings: Mapping[str, Standing]) -> None:
     listed_by = defaultdict(set)
     for ref, standing in standings.items():
-        for key in (each for each in standing.kustomization.inventory if each.group_kind == KUSTOMIZATION):
+        for key in (each for each in standing.kustomization.inventory if each.group_kind == FLUX_KUSTOMIZATION):
             listed_by[f"{key.namespace}/{key.name}"].add(ref)
     for ref, standing in standings.items():
         parents = listed_by[ref] | {labelled_owner(standing.kustomization.live)}

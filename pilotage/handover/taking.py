@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from pilotage.charts.helm_release import inputs_of
 from pilotage.handover import switching
 from pilotage.handover.kustomizations import HandoverError, labelled_owner, read_kustomizations
 from pilotage.handover.pointing import drop_advice
@@ -11,7 +12,7 @@ from pilotage.kube.client import KubeClient
 from pilotage.kube.intent import Action
 from pilotage.kube.live import read_live
 from pilotage.kube.ownership import Installation
-from pilotage.objects import ObjectKey, dig
+from pilotage.objects import HELM_RELEASE, ObjectKey, dig, group_kind
 from pilotage.plan.changes import keeps_content
 from pilotage.plan.gates import Gate, Target, is_reconciling
 from pilotage.plan.model import Change, Owned, Request
@@ -21,8 +22,6 @@ from pilotage.wording import listed
 
 # A reconciliation ends with Flux's health checks, which may take minutes.
 IDLE_TIMEOUT = 600.0
-
-_HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
 
 
 def group_of(standings: Mapping[str, Standing], ref: str) -> list[Standing]:
@@ -91,8 +90,12 @@ class Takeover:
         if proposal.skipped:
             causes = (f"{name} cannot be planned. {skip.cause}" for name, skip in proposal.skipped.items())
             raise HandoverError("\n".join([f"{refs} cannot be handed over yet.", *causes]))
+        manifests = (each for instance in self.request.rendered.values() for each in instance.manifests)
+        read_by_helm = {key for each in manifests if group_kind(each) == HELM_RELEASE for key in inputs_of(each)}
         if harms := [
-            f"{each.key} ({each.owner.instance}) {harm}" for each in proposal.changes if (harm := _harm(each))
+            f"{each.key} ({each.owner.instance}) {harm}"
+            for each in proposal.changes
+            if (harm := _harm(each, read_by_helm))
         ]:
             raise HandoverError(
                 f"A hand-over deletes and restarts nothing, but {listed(harms, '; ')}. An ordinary plan of the cluster "
@@ -166,12 +169,13 @@ def _never_applied_dependencies(request: Request, instances: set[str], released:
     return found
 
 
-def _harm(change: Change) -> str:
+def _harm(change: Change, read_by_helm: set[ObjectKey]) -> str:
     if change.turn:
         return "would run as a hook"
     if change.action in (Action.DELETE, Action.REPLACE):
         return f"would be {'deleted' if change.action is Action.DELETE else 'replaced'}"
     if change.restarts:
         return "would restart"
-    is_upgraded = change.before and dig(change.before, "spec") != dig(change.after, "spec")
-    return "would be changed, and Helm may upgrade it" if change.key.group_kind == _HELM_RELEASE and is_upgraded else ""
+    differs = change.before and any(dig(change.before, part) != dig(change.after, part) for part in ("spec", "data"))
+    feeds_helm = change.key.group_kind == HELM_RELEASE or change.key in read_by_helm
+    return "would be changed, and Helm may upgrade a release" if differs and feeds_helm else ""

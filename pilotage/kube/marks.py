@@ -102,8 +102,9 @@ def is_before(live: Manifest, edits: Edits) -> bool:
 
 
 def is_after(live: Manifest, edits: Edits) -> bool:
+    """Flux may well change its inventory after it is stopped, as a last reconciliation ends."""
     marks = marks_of(live)
-    return all(marks.get(field) == after for field, (_, after) in edits.items())
+    return all(marks.get(field) == after for field, (_, after) in edits.items() if field != INVENTORY)
 
 
 @dataclass(frozen=True)

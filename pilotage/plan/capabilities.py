@@ -1,20 +1,24 @@
 """What a chart may ask about a cluster: its version, and the APIs that it serves."""
 
-from contextlib import suppress
-
 from pilotage.charts.helm import Capabilities
 from pilotage.kube.client import KubeClient
 from pilotage.kube.errors import KubeError
 
 
 def capabilities_of(client: KubeClient) -> Capabilities:
+    """An aggregated API that is down, as a metrics server often is, holds back only the charts that name it."""
     groups = client.request("GET", "/apis").get("groups") or ()
-    versions = ["v1", *(version["groupVersion"] for group in groups for version in group["versions"])]
+    versions = [version["groupVersion"] for group in groups for version in group["versions"]]
 
-    def kinds(version: str) -> list[str]:
-        with suppress(KubeError):  # An aggregated API that is down is still listed, as Helm lists it.
-            return [f"{version}/{kind}" for kind in client.discovery.kinds(version)]
-        return []
+    def kinds(version: str) -> list[str] | None:
+        try:
+            return client.discovery.kinds(version)
+        except KubeError:
+            return None
 
-    served = [each for found in client.map(kinds, versions) for each in found]
-    return Capabilities(version=client.request("GET", "/version")["gitVersion"]).with_apis([*versions, *served])
+    found = {"v1": client.discovery.kinds("v1"), **dict(zip(versions, client.map(kinds, versions), strict=True))}
+    unread = tuple(sorted(version for version, each in found.items() if each is None))
+    served = (f"{version}/{kind}" for version, each in found.items() for kind in each or ())
+    return Capabilities(version=client.request("GET", "/version")["gitVersion"], unread=unread).with_apis(
+        [*found, *served]
+    )

@@ -71,7 +71,8 @@ def change_for(sighting: Sighting, owner: KustomizationRef, configuration: Confi
         change.notes += (scrub(note, values) for note in _taken_fields(comparison, live))
     other = installation.other_owner(live) if live and sighting.adopts else ""
     if other:
-        change.notes.append(f"Nothing tells {other} of this. Stop it managing the object, or it may undo or delete it.")
+        change.advice = f"Nothing tells {other} of this. Stop it managing the object, or it may undo or delete it."
+        change.notes.append(change.advice)
     change.confirmation = _confirmation(change, sighting, other)
     is_rerun = action is Action.REPLACE and not sighting.adopts and _is_finished_job(live)
     change.is_routine = is_rerun and not configuration.request.has_other_mutators(owner.instance)

@@ -4,25 +4,26 @@ A preview is for reading: nothing is applied from it, and it never fails a plan.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from pilotage.charts import helm_release
 from pilotage.charts.helm import Release
-from pilotage.charts.helm_release import HELM_RELEASE, Find, Wish
+from pilotage.charts.helm_release import Find, Wish
 from pilotage.errors import PilotageError
 from pilotage.hooks import MARK, is_hook
 from pilotage.kube import diff
 from pilotage.kube.client import KubeClient
 from pilotage.kube.intent import Action
-from pilotage.objects import SECRET, Manifest, ObjectKey, dig, group_kind
+from pilotage.objects import HELM_RELEASE, SECRET, Manifest, ObjectKey, dig, group_kind
 from pilotage.plan.changes import keeps_content
 from pilotage.plan.model import Change, ChartPreview, PreviewedObject, Request
 from pilotage.render import chart_output
 from pilotage.render.charts import ChartRenderer
 from pilotage.secrets.keyring import Keyring
 from pilotage.secrets.masking import MASK
-from pilotage.secrets.sealing import Veil, readable
+from pilotage.secrets.sealing import Veil, is_sealed, readable
 
 MOST_RELEASES = 25
 MOST_SECONDS = 60
@@ -35,13 +36,8 @@ def add_previews(
     client: KubeClient, keys: Keyring, request: Request, changes: Sequence[Change], charts: ChartRenderer
 ) -> None:
     """Each goes on its HelmRelease's change or, if that has none, on a change of what it reads."""
-    changed = {
-        each.key: each
-        for each in changes
-        if each.action not in (Action.KEEP, Action.MOVE) and not each.turn and not keeps_content(each)
-    }
-    previewer, deadline = _Previewer(client, keys, request, changed, charts), time.monotonic() + MOST_SECONDS
-    for count, (key, change) in enumerate(dict(_affected(request, changed)).items()):
+    previewer, deadline = _Previewer(client, keys, request, changes, charts), time.monotonic() + MOST_SECONDS
+    for count, (key, change) in enumerate(dict(_affected(request, _of_content(changes))).items()):
         preview = ChartPreview(release=f"{key.namespace}/{key.name}")
         if count >= MOST_RELEASES or time.monotonic() > deadline:
             preview.problem = (
@@ -54,6 +50,11 @@ def add_previews(
                 preview.problem = str(error)
         change.notes += [] if change.previews else [NOTE]
         change.previews.append(preview)
+
+
+def _of_content(changes: Sequence[Change]) -> dict[ObjectKey, Change]:
+    passed_on = (Action.KEEP, Action.MOVE)
+    return {each.key: each for each in changes if not (each.action in passed_on or each.turn or keeps_content(each))}
 
 
 def _affected(request: Request, changed: dict[ObjectKey, Change]) -> Iterator[tuple[ObjectKey, Change]]:
@@ -74,11 +75,25 @@ class _Previewer:
         client: KubeClient,
         keys: Keyring,
         request: Request,
-        changed: dict[ObjectKey, Change],
+        changes: Sequence[Change],
         charts: ChartRenderer,
     ) -> None:
-        self._client, self._keys, self._request, self._changed, self._charts = client, keys, request, changed, charts
+        self._client, self._keys, self._request, self._changes, self._charts = client, keys, request, changes, charts
         self._before = cache(self._live)
+
+    @cached_property
+    def _changed(self) -> dict[ObjectKey, Change]:
+        return _of_content(self._changes)
+
+    @cached_property
+    def _wanted(self) -> dict[ObjectKey, list[Manifest]]:
+        """Another tool may have put the secrets of any of these in the cluster, whether or not the plan covers them."""
+        wanted = defaultdict(list)
+        rendered = (manifest for instance in self._request.rendered.values() for manifest in instance.manifests)
+        for manifest in (*rendered, *filter(None, (change.intent.manifest for change in self._changes))):
+            if is_sealed(manifest):
+                wanted[ObjectKey.of(manifest)].append(manifest)
+        return wanted
 
     def fill(self, preview: ChartPreview, key: ObjectKey) -> None:
         old, new = self._before(key), self._after(key)
@@ -101,8 +116,7 @@ class _Previewer:
         resource = self._client.discovery.preferred(key.group, key.kind)
         if not (live := resource and self._client.get(resource, key.namespace, key.name)):
             return None
-        wanted = [self._changed[key].intent.manifest] if key in self._changed else []
-        veil = Veil.of(self._keys, *filter(None, wanted), *self._request.sealed.get(key, ()))
+        veil = Veil.of(self._keys, *self._wanted.get(key, ()), *self._request.sealed.get(key, ()))
         return veil.masked(veil.over(live), None, MASK) if veil else live
 
     def _after(self, key: ObjectKey) -> Manifest | None:

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from pilotage.hooks import is_hook
+from pilotage.hooks import is_passing
 from pilotage.kube import scaling
 from pilotage.kube.client import KubeClient
 from pilotage.kube.compare import Comparison, compare_unvalidated
@@ -84,7 +84,7 @@ def _recovered(keys: Keyring, manifest: Manifest, live: Manifest) -> Manifest:
 
 
 def _drift(keys: Keyring, sighting: Sighting, live: Manifest, sealed: Sequence[Manifest]) -> list[Difference]:
-    if sighting.settled or is_hook(sighting.manifest):
+    if sighting.settled or is_passing(sighting.manifest):
         return []
     if sighting.adopts:
         return [_whole("made again, or taken over, by someone else")]

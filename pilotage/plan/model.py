@@ -59,6 +59,8 @@ class Request:
     needs: Mapping[str, Sequence[NodeNeed]] = field(default_factory=dict)
     """What instances require of nodes. A plan that goes back to what ran before has none."""
     rolls_back: bool = False
+    may_render_later: frozenset[str] = frozenset()
+    """Those of `unrendered` that failed for a cause outside the project, such as a chart's repository."""
 
     @property
     def puts_back(self) -> bool:
@@ -153,6 +155,8 @@ class Change:
     restarts: bool = False
     follows: set[ObjectKey] = field(default_factory=set)
     """The ConfigMaps and Secrets that must be written before it."""
+    advice: str = ""
+    """The one of `notes` that is said of any other tool, and gives way where more is known."""
     turn: Turn | None = None
     previews: list[ChartPreview] = field(default_factory=list)
     """What it does to the charts of Flux's HelmReleases."""

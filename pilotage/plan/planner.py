@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from pilotage.hooks import is_hook
 from pilotage.kube import ownership, scaling
 from pilotage.kube.client import KubeClient
 from pilotage.kube.compare import Comparison, compare_unvalidated, refused_by_admission
@@ -103,9 +104,10 @@ class _Planner:
         hooks = {key: each for key, each in sightings.items() if releases.is_hook(each.wanted)}
         standing = {key: each for key, each in sightings.items() if key not in hooks}
         configuration = Configuration(self.installation, request, sightings, self.unsealer)
-        changes = nodes.changes + self._writes(survey, standing, configuration) + self._handovers()
+        changes = nodes.changes + self._writes(survey, standing, configuration)
         changes += self._removals([owned for owned in unwanted if scope.covers(owned.owner.instance)], live)
         changes += releases.hook_changes(survey, hooks.values(), changes, configuration)
+        changes += self._handovers({each.key for each in changes})
         self.vetting.judge(
             [each for each in changes if not each.intent.is_sequel], sightings, live | (nodes.live or {})
         )
@@ -184,12 +186,15 @@ class _Planner:
             holds_all = comparison is not None and comparison.holds_all
             self.result.remembered.append(Remembered.of(self.installation, entry, manifest, live, holds_all=holds_all))
 
-    def _handovers(self) -> list[Change]:
-        """Pass on, with no write, what a planned instance has let go of and one outside the plan wants."""
+    def _handovers(self, written: set[ObjectKey]) -> list[Change]:
+        """Pass on, with no write, what one outside the plan wants, and any hook that has a new owner and is not due."""
         changes = []
         for owned in self.scope.inventory():
             heir = self.scope.heir(owned.key)
-            if heir and not self.scope.owner(self.desired.objects[owned.key]):
+            if not heir or owned.key in written:
+                continue
+            wanted = self.desired.objects[owned.key]
+            if not self.scope.owner(wanted) or (is_hook(wanted.manifest) and heir != owned.owner):
                 intent = Intent(action=Action.MOVE, key=owned.key, api_version=owned.api_version)
                 changes.append(Change(intent, heir, previous_owner=owned.owner, notes=[moved_from(owned.owner)]))
         return changes

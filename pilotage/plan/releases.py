@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from pilotage.hooks import Event, Hook, hook_of, is_hook
+from pilotage.hooks import HELM, RUNS, Event, Hook, hook_of, is_hook, stays, words_of
 from pilotage.kube.compare import compare_replacement
 from pilotage.kube.health import assess
 from pilotage.kube.intent import Action, Intent
 from pilotage.kube.ownership import protection
-from pilotage.objects import CRD, JOB, NAMESPACE, POD, Manifest, ObjectKey, dig
+from pilotage.objects import CRD, NAMESPACE, Manifest, ObjectKey, dig, pod_spec
 from pilotage.plan.changes import HOLDS_DATA, change_for, keeps_content
 from pilotage.plan.configuration import Configuration
 from pilotage.plan.desired import Wanted
@@ -17,24 +17,21 @@ from pilotage.plan.model import Change, Request, Turn
 from pilotage.plan.survey import Sighting, Survey
 from pilotage.project.resolved import KustomizationRef
 
-_RUNS = (JOB, POD)
-
 
 class Releases:
     def __init__(self, request: Request, wanted: Iterable[Wanted], live: Mapping[ObjectKey, Manifest]) -> None:
         self._request, self._live = request, live
-        self._found_running = {
-            each.owners[0]
-            for each in wanted
-            if each.key in live
-            and each.key not in request.inventory
-            and each.key.group_kind not in (CRD, NAMESPACE)
-            and not is_hook(each.manifest)
-        }
+        standing = defaultdict(list)
+        for each in wanted:
+            if each.key.group_kind not in (CRD, NAMESPACE) and not is_hook(each.manifest):
+                standing[each.owners[0]].append(each)
+        self._standing = standing
 
     def is_hook(self, wanted: Wanted) -> bool:
-        """One that someone asks to run again is a Job like any other."""
-        return is_hook(wanted.manifest) and not self._request.restart
+        """One that someone asks to run again is a Job like any other, and one that stays is put back like any object."""
+        request = self._request
+        is_put_back = wanted.key in request.inventory and (request.puts_back or wanted.key not in self._live)
+        return is_hook(wanted.manifest) and not request.restart and not (is_put_back and stays(wanted.manifest))
 
     def may_write(self, wanted: Wanted) -> bool:
         """A hook of another event is left as it is, and so is any hook when drift is repaired."""
@@ -78,9 +75,20 @@ class Releases:
 
     def _event(self, ref: KustomizationRef) -> Event:
         applied = self._request.applied_spec(ref)
-        if not (applied and applied.enabled) and ref not in self._found_running:
+        if not (applied and applied.enabled) and not self._runs_already(ref):
             return "install"
         return "rollback" if self._request.rolls_back else "upgrade"
+
+    def _runs_already(self, ref: KustomizationRef) -> bool:
+        """Whether another has installed it, or it has been renamed. A volume that an earlier release left is no sign."""
+
+        def is_running(wanted: Wanted) -> bool:
+            owned = self._request.inventory.get(wanted.key)
+            return wanted.key in self._live and (owned is None or owned.owner != ref)
+
+        objects = self._standing[ref]
+        workloads = [each for each in objects if pod_spec(each.manifest)]
+        return any(map(is_running, workloads)) if workloads else bool(objects) and all(map(is_running, objects))
 
     def _moments(self, wanted: Wanted) -> list[str]:
         hook, event = hook_of(wanted.manifest), self._event(wanted.owners[0])
@@ -96,12 +104,12 @@ class Releases:
     def _run(self, sighting: Sighting, configuration: Configuration) -> Iterator[Change]:
         owner, moments, hook = sighting.wanted.owners[0], self._moments(sighting.wanted), hook_of(sighting.manifest)
         assert hook
-        runs = sighting.key.group_kind in _RUNS
+        runs = sighting.key.group_kind in RUNS
         if first := change_for(sighting, owner, configuration):
             first.turn, first.restarts, first.follows = Turn(moments[0], hook.weight), False, set()
-            if runs and sighting.live:
+            if runs and sighting.live and (sighting.owned or words_of(sighting.live, HELM)):
                 first.notes = ["Its last run is deleted first."]
-                if assess(sighting.live).state in ("healthy", "failed"):
+                if assess(sighting.live).state in ("healthy", "failed") and not protection(sighting.live):
                     first.confirmation = ""
             first.notes.insert(0, f"This is a {moments[0]} hook of its chart.")
             yield first
@@ -117,7 +125,7 @@ class Releases:
 
 def _compared(survey: Survey, sighting: Sighting) -> Sighting:
     """A Job or a Pod runs each time, changed or not. Any other hook is only brought up to date."""
-    if sighting.live and sighting.key.group_kind in _RUNS:
+    if sighting.live and sighting.key.group_kind in RUNS:
         return replace(sighting, comparison=compare_replacement(sighting.manifest, sighting.live))
     return sighting if sighting.comparison or sighting.live else survey.compare(sighting)
 

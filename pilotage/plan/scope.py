@@ -23,7 +23,7 @@ class Scope:
         self._request, self._desired = request, desired
         self.skipped: dict[str, Skip] = {}
         for name, cause in {**desired.clashes, **request.unrendered}.items():
-            self.skip([name], cause)
+            self.skip([name], cause, may_pass=name in request.may_render_later)
         self._skip_takers_from_unrendered()
         self.spread({})
 

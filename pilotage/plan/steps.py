@@ -12,17 +12,15 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import Literal
 
-from pilotage.hooks import is_hook
+from pilotage.hooks import RUNS, is_hook
 from pilotage.kube.health import assess_absent
 from pilotage.kube.intent import Action
-from pilotage.objects import CRD, JOB, NAMESPACE, POD, ObjectKey, dig, pod_spec
+from pilotage.objects import CRD, FLUX_KUSTOMIZATION, JOB, NAMESPACE, ObjectKey, dig, pod_spec
 from pilotage.plan.gates import Gate, Target
 from pilotage.plan.model import Change, Request, Turn
 from pilotage.plan.survey import Sighting
 from pilotage.project.node_instance import OWNER
 from pilotage.project.resolved import KustomizationRef, ResolvedKustomization
-
-_FLUX_KUSTOMIZATION = ("kustomize.toolkit.fluxcd.io", "Kustomization")
 
 # Within a step, each wave is written before the next begins, and deleted after it. Other kinds lie in the gap.
 _WAVES = {
@@ -148,7 +146,7 @@ def _gate(spec: ResolvedKustomization, objects: Iterable[Target]) -> Gate:
         timeout=spec.timeout,
         retry_interval=spec.retry_interval,
         before=tuple(
-            Target(ObjectKey(*_FLUX_KUSTOMIZATION, raw.namespace, raw.name), f"{_FLUX_KUSTOMIZATION[0]}/v1")
+            Target(ObjectKey(*FLUX_KUSTOMIZATION, raw.namespace, raw.name), f"{FLUX_KUSTOMIZATION[0]}/v1")
             for raw in spec.raw_depends_on
         ),
         after=tuple(targets.values()),
@@ -200,7 +198,7 @@ def _hook_steps(release: Step, hooks: Iterable[Change], phase: str) -> list[Step
     groups: dict[tuple[bool, int, str, Turn], list[Change]] = defaultdict(list)
     for change in hooks:
         if (turn := change.turn) and turn.moment.startswith(phase):
-            name = f"{change.key.kind} {change.key.name}" if change.key.group_kind in (JOB, POD) else ""
+            name = f"{change.key.kind} {change.key.name}" if change.key.group_kind in RUNS else ""
             groups[(True, 0, "", turn._replace(weight=0)) if turn.clears else (False, turn.weight, name, turn)].append(
                 change
             )

@@ -1,5 +1,6 @@
 """How to make the fields of a chart's objects that a snapshot cannot hold: those that are secret, or random."""
 
+import base64
 import hashlib
 from collections.abc import Mapping
 from typing import Any, Self
@@ -10,6 +11,7 @@ from pilotage.charts.helm import Release
 from pilotage.objects import FieldPath, Manifest, canonical, dig
 from pilotage.render.sealer import TextRecipe
 from pilotage.render.substitution import literal_text
+from pilotage.secrets.masking import MASK
 from pilotage.secrets.references import Data
 from pilotage.secrets.sealing import SEAL, rewritten
 from pilotage.versions.subjects import Subject
@@ -41,6 +43,12 @@ class ChartRun(Data):
         digests = {name: hashlib.sha256(f"{number} {name}".encode()).hexdigest() for name in self.secrets}
         return {name: f"x{digest[: 31 + 4 * number]}" for name, digest in digests.items()}
 
+    def masked(self, text: str, number: int = 0) -> str:
+        """Return a text with a mask for each of those stand-ins, plain or in base64."""
+        for stand_in in self.stand_ins(number).values():
+            text = text.replace(stand_in, MASK).replace(base64.b64encode(stand_in.encode()).decode(), MASK)
+        return text
+
     def values_standing_in(self, number: int = 0) -> dict[str, Any]:
         secrets = self.stand_ins(number)
         texts = {
@@ -57,6 +65,8 @@ class Slot(Data):
     holds_secrets: bool = False
     """Whether a secret can be read from it, unlike from a checksum."""
     steady: tuple[str, ...] | None = None
+    basis: tuple[str, ...] = ()
+    """Where a random field stands, and whatever else it was made from."""
 
 
 class ChartRecipe(Data):

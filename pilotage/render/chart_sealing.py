@@ -3,8 +3,6 @@
 No real secret is used here: it has a stand-in, and whatever changes with the stand-in depends on the secret.
 """
 
-import base64
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -13,39 +11,39 @@ from pilotage.hooks import is_hook
 from pilotage.objects import FieldPath, Manifest, dig
 from pilotage.project.problems import dotted
 from pilotage.render.chart_output import differences, plain_text
+from pilotage.render.chart_random import Renders, random_slots
 from pilotage.render.chart_recipe import ChartRecipe, ChartRun, Slot
 from pilotage.render.sealer import is_shown_always
 from pilotage.secrets.masking import MASK
 from pilotage.secrets.sealing import SEAL, Shown, placeholder, rewritten
 
 _NAME = ("metadata", "name")
-_PEM = re.compile(r"(?s)-----BEGIN [A-Z ]+-----.*?(-----END [A-Z ]+-----|\Z)")
-_WORD = re.compile(r"[\w.+=-]{4,}")
-_BCRYPT = re.compile(r"\$2[abxy]\$\d\d\$")
 
 
 def seal(run: ChartRun, objects: list[Manifest], render: Callable[[int], list[Manifest]]) -> list[str]:
     """Seal what the first stand-ins gave, and name the random fields. `render` takes the stand-ins' number."""
+    # In this order, whatever follows the clock is either the same in all three, or is seen to be random.
+    other = render(1) if run.texts else objects
     again = render(0)
-    other = render(1) if run.texts else again
     random = list(differences(objects, again))
-    secret = [path for path in differences(objects, other) if path not in random] if run.texts else []
+    secret = [path for path in differences(objects, other) if path not in random]
     run = run.model_copy(update={"varying": (*random, *secret)})
     renamed = [path for path in random if path[1:] == _NAME and is_hook(dig(objects, path[0]))]
-    slots: dict[FieldPath, tuple[Slot, str]] = {}
-    for path in (each for each in random if each not in renamed):
+    random = [path for path in random if path not in renamed]
+    for path in random:
         _check(objects, again, path, "differs from one render to the next", "Set the value that makes it random.")
-        slots[path] = _random_slot(run, path, plain_text(objects, path), plain_text(again, path)), MASK
+    slots = [(slot, MASK) for slot in random_slots(run, Renders(objects, other, again), random)]
     for path in secret:
         _check(objects, other, path, f"depends on the secret {', '.join(run.secrets)}", "Use a plain variable.")
-        first, second = (_masked(dig(each, *path), run, number) for number, each in enumerate((objects, other)))
-        holds = _has_secret(run, plain_text(objects, path))
-        slots[path] = Slot(path=path, uses_secrets=True, holds_secrets=holds), first if first == second else MASK
+        first, second = (run.masked(dig(each, *path), number) for number, each in enumerate((objects, other)))
+        text = plain_text(objects, path)
+        slot = Slot(path=path, uses_secrets=True, holds_secrets=run.masked(text) != text)
+        slots.append((slot, first if first == second else MASK))
     for path in renamed:
         words = zip(dig(objects, *path).split("-"), dig(again, *path).split("-"), strict=False)
         dig(objects, path[0])["metadata"]["name"] = "-".join([*(one for one, two in words if one == two), "hook"])
-    _put_in(run, objects, slots.values())
-    return [place_of(objects, path) for path in random if path not in renamed]
+    _put_in(run, objects, slots)
+    return [place_of(objects, path) for path in random]
 
 
 def place_of(objects: list[Manifest], path: FieldPath) -> str:
@@ -61,33 +59,6 @@ def _check(objects: list[Manifest], others: list[Manifest], path: FieldPath, cau
     if not is_text or is_shown_always(path[1:]):
         problem = "Only text can, and no name or key, or no plan could say what it applies."
         raise ChartError(f"{place_of(objects, path)} {cause}. {problem} {step}")
-
-
-def _random_slot(run: ChartRun, path: FieldPath, text: str, again: str) -> Slot:
-    holds = _has_secret(run, text)
-    hashes = bool(run.texts and _BCRYPT.search(text))
-    steady = set.intersection(*(_parts(_masked(each, run, 0)) for each in (text, again)))
-    return Slot(path=path, uses_secrets=holds or hashes, holds_secrets=holds, steady=tuple(sorted(steady)))
-
-
-def _parts(text: str) -> set[str]:
-    """Return its lines and longer words. Two certificates share lines by chance, so those do not count."""
-    text = _BCRYPT.sub(MASK, _PEM.sub(MASK, text))
-    return {each for each in (*text.splitlines(), *_WORD.findall(text)) if len(each) > 3 and MASK not in each}
-
-
-def _forms(stand_in: str) -> tuple[str, str]:
-    return stand_in, base64.b64encode(stand_in.encode()).decode()
-
-
-def _has_secret(run: ChartRun, text: str) -> bool:
-    return _masked(text, run, 0) != text
-
-
-def _masked(text: str, run: ChartRun, number: int) -> str:
-    for form in (form for each in run.stand_ins(number).values() for form in _forms(each)):
-        text = text.replace(form, MASK)
-    return text
 
 
 def _put_in(run: ChartRun, objects: list[Manifest], slots: Iterable[tuple[Slot, str]]) -> None:

@@ -1,6 +1,6 @@
 """The sealed fields of a chart's objects, made by running helm with the real secrets. Its output stays in memory.
 
-A random field is made once. Its pinned manifest keeps it under a key that is derived from where it stands, its steady
+A random field is made once. Its pinned manifest keeps it under a key that is derived from its slot's basis, its steady
 parts and, if it uses any, the secrets. So it lasts until one of those changes, and is no use without the stores.
 """
 
@@ -96,7 +96,7 @@ class ChartUnsealer:
 
     def _lock_of(self, slot: Slot, secrets: Mapping[str, str]) -> tuple[str, AESSIV]:
         """Return the label under which a random field is kept, and its cipher."""
-        basis = canonical([slot.path[1:], slot.steady, sorted(secrets.values()) if slot.uses_secrets else []])
+        basis = canonical([slot.basis, slot.steady, sorted(secrets.values()) if slot.uses_secrets else []])
         label, key = (self._keys.fingerprint(purpose + basis) for purpose in (b"random name:", b"random key:"))
         return label, AESSIV(bytes.fromhex(key))
 

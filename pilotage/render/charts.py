@@ -18,7 +18,6 @@ from pilotage.render.chart_values import Values, at_pointer, read_values
 from pilotage.render.manifests import read_objects
 from pilotage.render.result import RenderError
 from pilotage.render.substitution import Substitution
-from pilotage.secrets.masking import MASK
 from pilotage.sources.tree import Tree
 from pilotage.versions.subjects import Subject, SubjectError
 from pilotage.wording import listed
@@ -61,7 +60,11 @@ class ChartRenderer:
             subject = Subject.of_chart(chart.chart, chart.repository, chart.oci)
             package = self.shelf.get(subject, chart.version)
         except (SubjectError, ChartError) as error:
-            raise RenderError(str(error)) from None
+            raise RenderError(str(error), may_pass=isinstance(error, ChartError)) from None
+        # To a chart, an API that could not be read would be absent, and the plan would delete what it makes for it.
+        if asked := [api for api in self.capabilities.unread if package.mentions(api.partition("/")[0])]:
+            cause = f"the cluster did not list the kinds of {listed(asked)}, which the chart {chart.chart} names."
+            raise RenderError(f"{cause} Plan again once that API answers.", may_pass=True)
         release = Release(name=chart.release, namespace=namespace, capabilities=self.capabilities_for(package))
         run = ChartRun(
             subject=subject, version=chart.version, release=release, values=values.merged, texts=values.texts
@@ -69,9 +72,7 @@ class ChartRenderer:
         try:
             return _render(package, run, values)
         except ChartError as error:
-            cause = str(error)
-            for stand_in in (each for number in (1, 0) for each in run.stand_ins(number).values()):
-                cause = cause.replace(stand_in, MASK)
+            cause = run.masked(run.masked(str(error), 1))
             file = values.file_of(next(iter(error.places), ())) if isinstance(error, ValuesError) else None
             raise RenderError(f"with the chart {chart.chart} {chart.version}, {cause}", file) from None
 

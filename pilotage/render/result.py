@@ -8,17 +8,23 @@ from pilotage.project.resolved import ResolvedInstance, ResolvedKustomization
 
 
 class RenderError(PilotageError):
-    """The project's files or values do not give valid objects. The message includes the file and line, if known."""
+    """The project's files or values do not give valid objects. The message includes the file and line, if known.
 
-    def __init__(self, problem: str, file: str | None = None, line: int | None = None) -> None:
+    With `may_pass` the cause lies outside them, so that the same files may render later.
+    """
+
+    def __init__(
+        self, problem: str, file: str | None = None, line: int | None = None, *, may_pass: bool = False
+    ) -> None:
         place = f"{file}:{line}" if file and line else file
         super().__init__(f"{place}: {problem}" if place else problem)
         self.file = file
         self.line = line
+        self.may_pass = may_pass
 
     def within(self, context: str) -> "RenderError":
         """Return a copy that starts by saying what was being rendered."""
-        error = RenderError(f"{context}: {self}")
+        error = RenderError(f"{context}: {self}", may_pass=self.may_pass)
         error.file, error.line = self.file, self.line
         return error
 

@@ -122,6 +122,19 @@ def test_no_secret_is_in_a_preview(plan):
     assert "marker" not in str(preview)
 
 
+def test_a_secret_that_flux_put_in_the_cluster_is_masked_too(site, plan, repository):
+    sources = [{"kind": "ConfigMap", "name": "values"}]
+    live = config("values", **{"values.yaml": "key: marker-71c2\n"})
+    site.kubectl_apply(source("HelmRepository", repository.url), release("1.0.0", valuesFrom=sources), live)
+    values = config("values", **{"values.yaml": "key: ${password}\n"})
+    variables = {"password": {"default": "marker-71c2", "sensitive": True}}
+
+    first = plan(release("1.0.0", values={"a": 1}, valuesFrom=sources), values, variables=variables)
+
+    assert '"key":"masked"' in str(edits(first.change("HelmRelease web")["previews"][0]))
+    assert "marker" not in str(first.changes)
+
+
 def test_a_chart_that_cannot_be_previewed_holds_nothing_back(plan, monkeypatch):
     monkeypatch.setattr(chart_previews, "MOST_RELEASES", 1)
 

@@ -123,7 +123,7 @@ def test_a_hand_over_that_would_restart_or_upgrade_anything_is_refused(site):
 
     assert {apps["status"], infra["status"], missing["status"]} == {"failed"}
     assert f"Deployment {site.namespace}/web (shop) would restart" in apps["error"]
-    assert "Helm may upgrade it" in infra["error"]
+    assert "Helm may upgrade a release" in infra["error"]
     assert missing["error"] == f"The cluster has no Flux Kustomization {site.namespace}/nothing."
     assert site.client.post(route(site, "No_name")).status_code == 400
 
@@ -209,3 +209,26 @@ def test_missing_rights_are_named_before_anything_is_written(site, proxy):
     proxy.fail(403, method="GET", path="/kustomizations")
     answer = site.client.get("clusters/lab/flux-kustomizations/")
     assert (answer.status_code, answer.json()["code"], proxy.writes) == (409, "cluster_unreadable", [])
+
+
+def test_another_address_for_a_release_s_chart_is_refused(site):
+    moved = helm_repository()
+    moved["spec"]["url"] += "/moved"
+
+    plan = site.publish(platform=App(moved, helm_release(), wait=False)).plan(route(site, "infra"))
+
+    assert f"HelmRepository {site.namespace}/{moved['metadata']['name']} (platform) would be changed" in plan["error"]
+
+
+def test_a_stop_whose_answer_is_lost_counts_although_the_inventory_moves(site, flux, proxy):
+    plan = site.publish(**PROJECT).plan(route(site, "apps"))
+
+    def is_stopped(request):
+        return "/kustomizations" in request.path and flux.get("apps")["spec"]["suspend"]
+
+    proxy.drop(after=True, method="PATCH", path="/kustomizations/")
+    entries = [{"id": f"{site.namespace}_new__ConfigMap", "v": "v1"}]
+    proxy.before(lambda _: flux.report("apps", "True", inventory={"entries": entries}), method="GET", when=is_stopped)
+
+    assert plan.run()["status"] == "applied"
+    assert flux.get("apps")["status"]["inventory"]["entries"] == entries

@@ -41,7 +41,9 @@ def _record_instances(plan: Plan, lease: HeldLease) -> None:
     unwritten = plan.changes.exclude(state=Change.State.DONE).order_by().values_list("instance", "previous_instance")
     with lease.transaction():
         unfinished = {name for names in unwritten.distinct() for name in names}
-        instances.advance(plan, unfinished)
+        # A hook is to run again until it has succeeded, although it was written.
+        hooks = plan.steps.filter(kind=Step.Kind.HOOK).exclude(state=Step.State.DONE)
+        instances.advance(plan, unfinished.union(hooks.values_list("instance", flat=True)))
         Cluster.objects.filter(pk=plan.cluster_id).update(check_due_at=timezone.now())
         scan_queue.hurry(Cluster.objects.filter(pk=plan.cluster_id, scan__isnull=False))
         # A plan made since the last journal entry saw these instances half written, and is overtaken too.

@@ -83,7 +83,7 @@ def _advance(journal: Journal) -> bool:
             with lease.transaction():
                 plan.started_at, plan.waiting_for = timezone.now(), ""
                 plan.save(update_fields=["started_at", "waiting_for"])
-                instances.hold_rollback(plan)
+                instances.hold_automation(plan)
         with client.revealing(unsealer.reveal):
             if ended := Progress(client, journal, writer).run():
                 journal.note_unanswered()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pilotage.hooks import is_hook
+from pilotage.hooks import is_passing
 from pilotage.kube.health.expressions import HealthExpression, applying_to, judge
 from pilotage.kube.health.rules import rule_for
 from pilotage.kube.health.status import condition, explain, is_outdated
@@ -45,7 +45,7 @@ def assess_absent(desired: Manifest) -> Health:
     """Judge an object that was applied and is no longer there."""
     if _expires(desired):
         return Health("healthy", "Finished, and removed after its ttlSecondsAfterFinished")
-    if is_hook(desired):
+    if is_passing(desired):
         return Health("healthy", "A hook, which is made again when it is next due")
     return Health("failed", "It is not in the cluster")
 
