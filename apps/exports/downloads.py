@@ -4,11 +4,10 @@ from django.http import HttpResponse
 
 from apps.clusters.actions import exports
 from apps.clusters.downloads import attachment
+from apps.projects.api.revisions import GZIP, download
 from pilotage.flux import files
 from pilotage.flux.model import Export
 from pilotage.sources.archive import write_archive
-
-GZIP = "application/gzip"
 
 
 def as_stream(export: Export) -> HttpResponse:
@@ -16,5 +15,4 @@ def as_stream(export: Export) -> HttpResponse:
 
 
 def as_archive(export: Export) -> HttpResponse:
-    disposition = {"Content-Disposition": 'attachment; filename="flux.tar.gz"'}
-    return HttpResponse(write_archive(files.layout(export), "flux"), GZIP, headers=disposition)
+    return download(write_archive(files.layout(export), "flux"), "flux.tar.gz", GZIP)

@@ -25,6 +25,8 @@ def flux(request: PageRequest, name: str) -> HttpResponse:
     context: dict[str, Any] = cluster_context(request, cluster) | {"tag": tag}
     try:
         export = actions.export_flux(request.user, cluster, tag)
+    except actions.UnfinishedError:
+        return render(request, "exports/flux.html", context | {"is_unfinished": True})
     except PilotageError as error:
         return render(request, "exports/flux.html", context | {"problem": str(error)})
     texts = [(path, content.decode().removeprefix(files.HEADER)) for path, content in files.layout(export).items()]

@@ -6,7 +6,7 @@ import click
 
 from pilotage.cli.projects import open_project, refresh_option
 from pilotage.flux import publishing
-from pilotage.flux.artifact import artifact_files
+from pilotage.flux.artifact import artifact_files, artifact_warnings
 from pilotage.flux.exporting import export_cluster
 from pilotage.flux.source import LATEST, checked_tag, followed_tag, oci_of
 from pilotage.flux.tags import checkout_of, strategy_tag
@@ -37,6 +37,8 @@ def publish(folder: Path, cluster_name: str, tag: str, move: bool, force: bool, 
     files = artifact_files(project, cluster, cache)
     for note in project.warnings:
         click.echo(note, err=True)
+    for limit in artifact_warnings(project, cluster):
+        click.echo(f"warning: {limit}", err=True)
     is_from_git = not tag and oci.tag_strategy in ("git-sha", "version")
     if is_from_git and checkout.has_changes:
         click.echo(f"warning: The folder has changes that are not committed, and {own} will hold them.", err=True)

@@ -14,6 +14,15 @@ from pilotage.render.inputs import BuildInput, collect
 from pilotage.sources.tree import Tree
 
 
+def untidied_build(source: BuildInput, cache: BuildCache) -> list[Manifest]:
+    """Unlike a render's build, this one is not tidied, since Flux's is not."""
+    key = f"flux {kustomize.version()} {source.digest}"
+    if (built := cache.get(key)) is None:
+        cache.put(key, built := json.dumps(kustomize.build(source)).encode())
+    objects: list[Manifest] = json.loads(built)
+    return objects
+
+
 @dataclass(frozen=True)
 class Build:
     """The fields of a Kustomization that decide its build. Paths start at the root of the tree."""
@@ -37,13 +46,7 @@ class Build:
         return collect(self.tree, self.path, self._amend)
 
     def run(self, cache: BuildCache) -> list[Manifest]:
-        """Unlike a render's build, this one is not tidied, since Flux's is not."""
-        source = self.input()
-        key = f"flux {source.digest}"
-        if (built := cache.get(key)) is None:
-            cache.put(key, built := json.dumps(kustomize.build(source)).encode())
-        objects: list[Manifest] = json.loads(built)
-        return objects
+        return untidied_build(self.input(), cache)
 
     def _amend(self, kustomization: dict[str, Any]) -> None:
         fields: dict[str, Any] = {"components": self.components, "patches": self.patches, "images": self.images}

@@ -1,15 +1,16 @@
 """What the artifact holds for a kustomization: its own files, and its finished build. Neither depends on a value."""
 
 import json
-import re
 from functools import partial
 from typing import NamedTuple
 
 from pilotage import kyaml
 from pilotage.flux import releases
 from pilotage.flux.builds import Build
+from pilotage.flux.literals import holds_secret, literals_of, patches_secret
 from pilotage.flux.model import Key
-from pilotage.flux.secrets import lift, literals_of
+from pilotage.flux.release_values import in_blocks
+from pilotage.flux.secrets import lift
 from pilotage.flux.units import Unit
 from pilotage.flux.variables import in_flux_terms, parts_of, with_texts
 from pilotage.objects import Manifest
@@ -18,14 +19,12 @@ from pilotage.project.resolved import ResolvedKustomization
 from pilotage.render import overlay
 from pilotage.render.cache import BuildCache, cached_build
 from pilotage.render.envsubst import SubstitutionError
-from pilotage.render.inputs import BuildInput, Role, collect
+from pilotage.render.inputs import BuildInput, collect
 from pilotage.render.kinds import Kinds
-from pilotage.render.manifests import read_objects
 from pilotage.render.namespaces import place
 from pilotage.sources.tree import Tree
 
 _NAMESPACE = "${namespace}"
-_PATCHES_SECRET = re.compile(r"(?is)secretGenerator|stringData|\A(?=.*\bSecret\b).*\bdata\b")
 
 
 class Finished(NamedTuple):
@@ -52,8 +51,8 @@ class Finished(NamedTuple):
 def finished_build(tree: Tree, unit: Unit, cache: BuildCache) -> Finished:
     spec, keys = unit.spec, dict[str, Key]()
     if spec.chart:
-        objects = releases.unsettled(unit, with_texts(releases.written_values(tree, spec), partial(_translated, spec)))
-        return Finished(unit.built_folder, objects, keys)
+        values = with_texts(releases.written_values(tree, spec), partial(_translated, spec))
+        return Finished(unit.built_folder, releases.unsettled(unit, in_blocks(values)), keys)
     built = cached_build(collect(tree, spec.path, partial(overlay.amend, spec=spec)), cache)
     objects = [json.loads(line) for line in built.decode().splitlines()]
     kinds = Kinds(objects)
@@ -78,26 +77,11 @@ def _translated(spec: ResolvedKustomization, text: str) -> str:
         return text
 
 
-def own_files(tree: Tree, spec: ResolvedKustomization, finished: Finished) -> list[BuildInput] | None:
+def own_files(
+    tree: Tree, spec: ResolvedKustomization, finished: Finished, cache: BuildCache
+) -> list[BuildInput] | None:
     """Return the files that its build reads, or None if a Secret's value may be written in them or in its patches."""
-    if spec.chart or finished.keys or patches_secret(spec):
+    if spec.chart or finished.keys or patches_secret(tree, spec, cache):
         return None
     inputs = [Build(tree, folder).input() for folder in (spec.path, *spec.components)]
-    return None if any(_holds_secret(each, spec) for each in inputs) else inputs
-
-
-def patches_secret(spec: ResolvedKustomization) -> bool:
-    return any(_PATCHES_SECRET.search(f"{each.target and each.target.kind}\n{each.patch}") for each in spec.patches)
-
-
-def _holds_secret(source: BuildInput, spec: ResolvedKustomization) -> bool:
-    """A later patch may remove what a base has written, so the files are looked at, and not their result."""
-    patches = [kyaml.dump(document) for document in source.kustomizations.values()]
-    for file, role in source.files.values():
-        if role is Role.YAML:
-            patches.append(kyaml.dump_all(each.value for each in kyaml.documents(source.tree[file], kyaml.as_typed)))
-        elif role is Role.OBJECTS and any(
-            any(literals_of(each, spec)) for each in read_objects(source.tree[file], file)
-        ):
-            return True
-    return bool(_PATCHES_SECRET.search("\n".join(patches)))
+    return None if holds_secret(inputs, spec) else inputs

@@ -1,8 +1,9 @@
 """From a resolved cluster to its Flux objects."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 from pilotage.errors import PilotageError
 from pilotage.flux import needs, releases
@@ -11,6 +12,7 @@ from pilotage.flux.fitting import Fit, Fitting
 from pilotage.flux.kustomizations import common_metadata, kustomization
 from pilotage.flux.leftovers import leftovers, source_limits
 from pilotage.flux.model import PRUNE, Export, Exported, FluxError, Key, Limit, NeededSecret
+from pilotage.flux.preparing import prepared
 from pilotage.flux.source import oci_repository
 from pilotage.flux.units import Unit, check_names, defaults_of, units_of
 from pilotage.objects import NAMESPACE, Manifest, dig, group_kind
@@ -23,12 +25,18 @@ from pilotage.render.renderer import PARALLEL_BUILDS, Renderer, refuse_duplicate
 from pilotage.render.result import RenderError
 
 Rendered = dict[KustomizationRef, list[Manifest]]
+Pace = Callable[[], None] | None
+T = TypeVar("T")
 
 
 def export_cluster(
-    project: Project, resolved: ResolvedCluster, renderer: Renderer, cache: BuildCache, tag: str = ""
+    project: Project, resolved: ResolvedCluster, renderer: Renderer, cache: BuildCache, tag: str = "", pace: Pace = None
 ) -> Export:
-    """`tag` replaces the one that the OCIRepository would follow. Threads share `cache`."""
+    """`tag` replaces the one that the OCIRepository would follow. `cache` is the renderer's.
+
+    Builds run in threads. With `pace` they run in this one, and it is called before each kustomization, to raise if
+    the export is to stop there.
+    """
     cluster = project.cluster(resolved.name)
     spec, defaults = cluster.document.spec, defaults_of(project, cluster)
     if not (spec.oci or spec.git):
@@ -38,6 +46,8 @@ def export_cluster(
         )
     source = oci_repository(cluster, defaults, tag) if spec.oci or tag else None
     check_names(units := units_of(project, resolved))
+    resolved = _prepared(project, resolved, units, cache, pace)
+    units = units_of(project, resolved)
     rendered = _render(project, resolved, units, renderer)
     _mark_kept(units, rendered)
 
@@ -46,8 +56,7 @@ def export_cluster(
         with about(unit):
             return fitting.in_artifact() if source else fitting.in_git()
 
-    with ThreadPoolExecutor(PARALLEL_BUILDS) as pool:
-        fits = list(zip(units, pool.map(fit, units), strict=True))
+    fits = list(zip(units, _for_each(units, fit, pace), strict=True))
     kind, root = ("OCIRepository", "") if source else ("GitRepository", (spec.git and spec.git.path) or "")
     secrets = [*_pull_secret(source), *(secret for pair in fits for secret in needs.needed_secrets(*pair))]
     return Export(
@@ -63,6 +72,7 @@ def export_cluster(
             *source_limits(project, cluster, tag),
             *_duplicates(rendered),
             *(limit for pair in fits for limit in needs.limits_of(*pair)),
+            *(limit for unit in units for limit in releases.written_out(project.tree, unit)),
             *leftovers(project, resolved),
         ),
     )
@@ -76,6 +86,30 @@ def about(unit: Unit) -> Iterator[None]:
         raise FluxError(f"Cannot export {unit}: {error}") from None
 
 
+def _for_each(units: list[Unit], work: Callable[[Unit], T], pace: Pace) -> list[T]:
+    if pace is None:
+        with ThreadPoolExecutor(PARALLEL_BUILDS) as pool:
+            return list(pool.map(work, units))
+    results = []
+    for unit in units:
+        pace()
+        results.append(work(unit))
+    return results
+
+
+def _prepared(
+    project: Project, resolved: ResolvedCluster, units: list[Unit], cache: BuildCache, pace: Pace
+) -> ResolvedCluster:
+    by_name = {each.name: each for each in resolved.instances}
+    done = _for_each(units, lambda unit: prepared(project.tree, by_name[unit.instance], unit.spec, cache), pace)
+    specs = {(unit.instance, spec.name): spec for unit, spec in zip(units, done, strict=True)}
+    instances = []
+    for each in resolved.instances:
+        own = tuple(specs.get((each.name, spec.name), spec) for spec in each.kustomizations)
+        instances.append(each.model_copy(update={"kustomizations": own}))
+    return resolved.model_copy(update={"instances": tuple(instances)})
+
+
 def _render(project: Project, resolved: ResolvedCluster, units: list[Unit], renderer: Renderer) -> Rendered:
     """Charts are left for Flux to render, and injections are not exported."""
     exported = {unit.instance for unit in units}
@@ -86,7 +120,6 @@ def _render(project: Project, resolved: ResolvedCluster, units: list[Unit], rend
         for each in resolved.instances
         if each.name in exported
     ]
-    renderer.build_ahead(instances)
     results = [renderer.render(each) for each in instances]
     kinds = Kinds(manifest for each in results for manifest in each.manifests)
     rendered: Rendered = {}

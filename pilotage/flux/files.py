@@ -1,13 +1,15 @@
 """An export as text: one YAML stream, or a tree of files."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pilotage import kyaml
 from pilotage.flux.model import Export, FluxError
 from pilotage.flux.variables import with_texts
 from pilotage.objects import Manifest
+from pilotage.project.layout import CLUSTERS, GROUPS, POLICIES, PROFILES, TEMPLATES
+from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.sources.tree import Tree
 
 SYSTEM = "flux-system"
@@ -40,9 +42,13 @@ def layout(export: Export) -> Tree:
     return Tree({path: (HEADER + text).encode() for path, text in texts.items()})
 
 
-def write_folder(files: Tree, folder: Path) -> list[str]:
-    """Write the files, and delete and return those of an earlier export. No file of anyone else's is touched."""
+def write_folder(files: Tree, folder: Path, scanned: Iterable[str] = ()) -> list[str]:
+    """Write the files, and delete and return those of an earlier export. No file of anyone else's is touched.
+
+    `scanned` are the folders, from a project's root, of which every manifest is deployed.
+    """
     try:
+        _refuse_project(files, folder, [TEMPLATES, CLUSTERS, GROUPS, POLICIES, PROFILES, *scanned])
         found = (*folder.glob(f"{SYSTEM}/*.yaml"), *folder.glob("templates/*/*.yaml"))
         ours = {each.relative_to(folder).as_posix() for each in found if _is_ours(each)}
         for path in files:
@@ -58,6 +64,16 @@ def write_folder(files: Tree, folder: Path) -> list[str]:
     except OSError as error:
         raise FluxError(f"{error.filename} cannot be written ({error.strerror}). Choose another folder.") from None
     return stale
+
+
+def _refuse_project(files: Tree, folder: Path, read: list[str]) -> None:
+    for parent in {(folder / path).parent.resolve() for path in files}:
+        for root in (parent, *parent.parents):
+            is_read = root == folder.resolve() or any(parent.is_relative_to(root / each) for each in read)
+            if is_read and any((root / name).is_file() for name in PROJECT_FILES):
+                raise FluxError(
+                    f"The project in {root} would read an export in {folder} as its own files. Choose another folder."
+                )
 
 
 def _is_ours(file: Path) -> bool:

@@ -12,11 +12,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from pilotage.flux.builds import Build
-from pilotage.flux.contents import finished_build, own_files, patches_secret
+from pilotage.flux.contents import finished_build, own_files
 from pilotage.flux.corrections import Operation, operations, patch_text
+from pilotage.flux.literals import literals_of, patches_secret
 from pilotage.flux.model import PRUNE, FluxError, Key
 from pilotage.flux.patches import literally, marking, scheduling_patches
-from pilotage.flux.secrets import NAME_HASH, literals_of
+from pilotage.flux.release_values import as_written, quotes_values
+from pilotage.flux.secrets import NAME_HASH
 from pilotage.flux.units import Unit
 from pilotage.flux.variables import AsIs, Variables, plain_values
 from pilotage.flux.wanted import wanted_form
@@ -57,7 +59,7 @@ class Fitting:
 
     def in_artifact(self) -> Fit:
         finished = finished_build(self.tree, self.unit, self.cache)
-        if own_files(self.tree, self.unit.spec, finished) is not None:
+        if own_files(self.tree, self.unit.spec, finished, self.cache) is not None:
             for fit in self._from_own_files():
                 size = sum(len(each.patch) for each in fit.build.patches)
                 if not fit.differences and size <= MAX_PATCH_CHARACTERS:
@@ -73,7 +75,7 @@ class Fitting:
         if spec.chart or source_of(spec.path):
             what = "is a chart, whose HelmRelease" if spec.chart else "comes from a template source, which"
             raise FluxError(f"it {what} is not in the git repository that Flux reads. {way_out}")
-        if patches_secret(spec):
+        if patches_secret(self.tree, spec, self.cache):
             raise FluxError(f"its `patches` may hold a Secret's values, and would be in the export. {way_out}")
         return min(self._from_own_files(), key=lambda fit: len(fit.differences))
 
@@ -111,10 +113,14 @@ class Fitting:
             return Fit(build, values, built, [], {}, ["the number of objects"])
         triples = zip(self.rendered, built, untouched, strict=True)
         wanted = [wanted_form(rendered, one, variables, entries) for rendered, one, entries in triples]
+        if self.unit.spec.chart:
+            wanted = [as_written(other, one, values) for one, other in zip(built, wanted, strict=True)]
         names, patches = Counter((each["kind"], each["metadata"]["name"]) for each in built), []
         own = build.input().kustomizations[join(build.path, "kustomization.yaml")]
         for one, other in zip(built, wanted, strict=True):
             needed = self._operations(one, other, variables)
+            if self.unit.spec.chart:
+                needed = [each for each in needed if not quotes_values(each, one, values)]
             if needed := [each for each in needed if not (build.target_namespace and each["path"] == _NAMESPACE)]:
                 target = _target(one, own, is_alone=names[one["kind"], one["metadata"]["name"]] == 1)
                 patches.append(Patch(patch=patch_text(needed, one), target=target))

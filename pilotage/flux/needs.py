@@ -1,17 +1,14 @@
 """The Secrets that one Kustomization needs, and where it falls short."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from pilotage.flux import health, releases
 from pilotage.flux.fitting import Fit
 from pilotage.flux.model import Key, Limit, NeededSecret
 from pilotage.flux.secrets import key_of
 from pilotage.flux.units import Unit
-from pilotage.flux.variables import AsIs, is_bare
+from pilotage.flux.variables import AsIs, is_fragile, names_in
 from pilotage.objects import SECRET, Manifest, ObjectKey, group_kind, texts_in
-from pilotage.render import envsubst
-from pilotage.render.envsubst import SubstitutionError
 from pilotage.wording import listed
 
 SOPS_SECRET = "sops-age"
@@ -32,7 +29,7 @@ def limits_of(unit: Unit, fit: Fit) -> Iterator[Limit]:
         yield Limit("difference", subject, message)
     if spec.chart:
         yield from releases.limits_of(unit, has_secrets=bool(keys_of(unit, fit)))
-    if quoted := [str(ObjectKey.of(each)) for each in fit.wanted if any(map(_is_fragile, _hidden_texts(each)))]:
+    if quoted := [str(ObjectKey.of(each)) for each in fit.wanted if any(map(is_fragile, _hidden_texts(each)))]:
         message = (
             f"Flux reads the secrets in {listed(quoted)} as part of the YAML around them. "
             "Keep quotes, backslashes, `: ` and ` #` out of their values."
@@ -56,29 +53,15 @@ def _hidden_texts(manifest: Manifest) -> list[str]:
     return [text for _, text in texts_in(manifest) if isinstance(text, AsIs) and "${" in text]
 
 
-def _is_fragile(text: str) -> bool:
-    """Whether Flux would write it in any other way than as a block."""
-    lines = text.split("\n")
-    return len(lines) == 1 or any(line.endswith(" ") or not is_bare(line) for line in lines)
-
-
-def _names_in(texts: list[str]) -> set[str]:
-    names: set[str] = set()
-    for text in texts:
-        with suppress(SubstitutionError):
-            names.update(each.name for each in envsubst.references(envsubst.parse(text)))
-    return names
-
-
 def keys_of(unit: Unit, fit: Fit) -> tuple[Key, ...]:
-    used = _names_in([text for each in fit.wanted for text in _hidden_texts(each)])
+    used = names_in([text for each in fit.wanted for text in _hidden_texts(each)])
     own = (key_of(each) for each in unit.spec.values.values() if each.is_secret and each.name in used)
     return (*own, *fit.keys.values())
 
 
 def _plain_in_secrets(unit: Unit, fit: Fit) -> Iterator[str]:
     values = (each.get(field) for each in fit.built if group_kind(each) == SECRET for field in ("data", "stringData"))
-    used = _names_in([text for each in values for _, text in texts_in(each) if "\n" not in text and text[:2] == "${"])
+    used = names_in([text for each in values for _, text in texts_in(each) if "\n" not in text and text[:2] == "${"])
     return (
         name for name in fit.values if name in used and unit.spec.values[name].type == "generic" and name != "quote"
     )

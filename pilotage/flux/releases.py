@@ -4,7 +4,9 @@ A HelmRelease can depend only on its like. So the two are applied by a Kustomiza
 """
 
 from collections.abc import Iterator
+from typing import Any
 
+from pilotage.flux.literals import is_literal
 from pilotage.flux.model import Limit
 from pilotage.flux.patches import marking, scheduling_patches
 from pilotage.flux.secrets import hidden_text
@@ -20,6 +22,7 @@ from pilotage.render.overlay import kubernetes_form
 from pilotage.render.substitution import Substitution
 from pilotage.sources.tree import Tree
 from pilotage.versions.subjects import Subject
+from pilotage.wording import listed
 
 _KEPT_BY_HELM = {"annotations": {"helm.sh/resource-policy": "keep"}}
 
@@ -82,6 +85,22 @@ def settled(tree: Tree, unit: Unit) -> list[Manifest]:
     if patches := (*marking(spec.keep_kinds, _KEPT_BY_HELM), *scheduling_patches(scheduling, [])):
         own["postRenderers"] = [{"kustomize": {"patches": kubernetes_form(patches)}}]
     return [repository, release]
+
+
+def written_out(tree: Tree, unit: Unit) -> Iterator[Limit]:
+    """Warn of a chart's literal values. Which of them are secret is known only to the chart."""
+    if (chart := unit.spec.chart) and _has_literal(written_values(tree, unit.spec), unit.spec):
+        message = (
+            f"What is written in {listed(chart.values)} goes into the artifact and the HelmRelease as it is. "
+            "If a password is among it, put a `sensitive` variable in its place."
+        )
+        yield Limit("secrets", str(unit), message)
+
+
+def _has_literal(node: Any, spec: ResolvedKustomization) -> bool:
+    if isinstance(node, dict | list):
+        return any(_has_literal(each, spec) for each in (node.values() if isinstance(node, dict) else node))
+    return not isinstance(node, bool) and is_literal(node, spec)
 
 
 def limits_of(unit: Unit, *, has_secrets: bool) -> Iterator[Limit]:

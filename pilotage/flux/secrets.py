@@ -2,20 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
 
 from pilotage.flux.model import FluxError, Key
-from pilotage.flux.variables import NAME, AsIs, in_flux_terms, is_bare, parts_of
-from pilotage.objects import SECRET, Manifest, dig, group_kind
-from pilotage.project.exemption import EXEMPTION, is_exempt
-from pilotage.project.resolved import ResolvedKustomization, Value
+from pilotage.flux.variables import NAME, AsIs, in_flux_terms, is_bare, names_in
+from pilotage.objects import Manifest, dig
+from pilotage.project.exemption import EXEMPTION
+from pilotage.project.resolved import Value
 from pilotage.render import envsubst
-from pilotage.render.envsubst import Parts, Reference, SubstitutionError
+from pilotage.render.envsubst import Parts, Reference
 from pilotage.render.sealer import TextRecipe
 from pilotage.secrets import sops
+from pilotage.wording import listed
 
 NAME_HASH = re.compile(r"-[2456789bcdfghkmt]{10}$")
-FIELDS = ("data", "stringData")
 
 
 def hidden_text(recipe: TextRecipe) -> AsIs:
@@ -30,7 +29,7 @@ def hidden_text(recipe: TextRecipe) -> AsIs:
     kept = _only_secrets(parts, recipe)
     if len(kept) > 2 and kept[0] == kept[-1] and kept[0] in ("'", '"') and isinstance(parts[0], Reference):
         kept = kept[1:-1]  # These quotes came from `${quote}`, and only said that it is text.
-    return _as_block(kept)
+    return as_block(kept)
 
 
 def _only_secrets(parts: Parts, recipe: TextRecipe) -> Parts:
@@ -42,7 +41,7 @@ def _only_secrets(parts: Parts, recipe: TextRecipe) -> Parts:
     return tuple(map(kept, parts))
 
 
-def _as_block(parts: Parts) -> AsIs:
+def as_block(parts: Parts) -> AsIs:
     """Have Flux write the text as a YAML block, in which a value is neither typed nor parsed.
 
     It does so for text with a line break. `${name/<break>/}` has one, and gives the value as it is, since Flux has
@@ -57,43 +56,21 @@ def _as_block(parts: Parts) -> AsIs:
     return AsIs(in_flux_terms((*parts[: bare[0]], Reference(first.name, "/", (("\n",), ())), *parts[bare[0] + 1 :])))
 
 
-def literals_of(manifest: Manifest, spec: ResolvedKustomization) -> Iterator[tuple[str, str]]:
-    """Yield the field and the key of each value that is written out in a Secret, before substitution."""
-    if group_kind(manifest) != SECRET:
-        return
-    for field in FIELDS:
-        values = manifest.get(field)
-        for key, value in values.items() if isinstance(values, dict) else ():
-            if value and not sops.is_encrypted(value) and (is_exempt(manifest) or _is_literal(str(value), spec)):
-                yield field, key
-
-
-def _is_literal(text: str, spec: ResolvedKustomization) -> bool:
-    """The text around a secret variable is taken to be no secret. That around plain ones may be, as may a default."""
-    try:
-        parts = parts_of(text, spec)
-    except SubstitutionError:
-        return True
-    references = list(envsubst.references(parts))
-    if any(each.operator in envsubst.DEFAULTING and any(map(any, each.arguments)) for each in references):
-        return True
-    has_secret = any(each.name in spec.values and spec.values[each.name].is_secret for each in references)
-    return not has_secret and any(isinstance(part, str) for part in parts)
-
-
 def lift(secret: Manifest, literals: list[tuple[str, str]], keys: dict[str, Key]) -> None:
     """Put a variable in place of each of a Secret's literals, and add it to `keys`. Base64 lets any bytes by."""
     name = NAME_HASH.sub("", secret["metadata"]["name"])
+    inside = {key: sorted(names_in(secret[field][key])) for field, key in literals}
     for field, key in literals:
         del secret[field][key]
         if not secret[field]:
             del secret[field]
-    for key in dict.fromkeys(key for _, key in literals):
+    for key, names in inside.items():
         variable = stem = "_".join(re.findall("[A-Za-z0-9]+", f"secret {name} {key}"))
         while variable in keys:
             variable = f"{stem}_{len(keys)}" if variable == stem else f"{variable}_"
-        keys[variable] = Key(variable, f"the key {key} of the Secret {name}, in base64")
-        secret.setdefault("data", {})[key] = _as_block((Reference(variable),))
+        whole = f", as its whole text with {listed(names, most=len(names))} filled in" if names else ""
+        keys[variable] = Key(variable, f"the key {key} of the Secret {name}{whole}, in base64")
+        secret.setdefault("data", {})[key] = as_block((Reference(variable),))
     if literals:
         drop_exemption(secret)
 

@@ -6,10 +6,11 @@ depends on how its field was quoted, and on what YAML makes of its characters. W
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pilotage import kyaml
-from pilotage.objects import Manifest, canonical
+from pilotage.objects import Manifest, canonical, texts_in
 from pilotage.project.exemption import is_exempt
 from pilotage.project.resolved import ResolvedKustomization
 from pilotage.render import envsubst
@@ -85,6 +86,12 @@ def is_bare(text: str) -> bool:
     return text.isprintable() and max(text, default="") <= "\uffff"
 
 
+def is_fragile(text: str) -> bool:
+    """Whether Flux would write it in any other way than as a block."""
+    lines = text.split("\n")
+    return len(lines) == 1 or any(line.endswith(" ") or not is_bare(line) for line in lines)
+
+
 def escaped(text: str) -> str:
     return re.sub(r"\$(?=[${]|\Z)", "$$", text)
 
@@ -103,6 +110,16 @@ def parts_of(text: str, spec: ResolvedKustomization) -> Parts:
     if spec.substitute == "none":
         return (text,)
     return envsubst.parse(text) if spec.substitute == "flux" else envsubst.parse_declared(text, spec.values)
+
+
+def names_in(node: Any, spec: ResolvedKustomization | None = None) -> set[str]:
+    """Name the variables in its texts, as Pilotage reads them for a kustomization, or else as Flux does."""
+    names: set[str] = set()
+    for _, text in texts_in(node):
+        with suppress(SubstitutionError):
+            parts = parts_of(text, spec) if spec else envsubst.parse(text)
+            names.update(each.name for each in envsubst.references(parts))
+    return names
 
 
 def in_flux_terms(parts: Parts) -> str:

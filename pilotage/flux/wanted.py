@@ -4,9 +4,11 @@ import base64
 import copy
 from collections.abc import Collection
 
-from pilotage.flux.secrets import FIELDS, drop_exemption, hidden_text
+from pilotage.flux.literals import FIELDS
+from pilotage.flux.model import FluxError
+from pilotage.flux.secrets import drop_exemption, hidden_text
 from pilotage.flux.variables import AsIs, Variables, with_texts
-from pilotage.objects import SECRET, Manifest, canonical, dig, group_kind
+from pilotage.objects import SECRET, Manifest, ObjectKey, canonical, dig, group_kind
 from pilotage.project.exemption import EXEMPTION, is_exempt
 from pilotage.render.sealer import TextRecipe
 from pilotage.secrets.sealing import SEAL, without_seal
@@ -41,6 +43,12 @@ def _shape_secret(
 ) -> None:
     """A render moves `stringData` into `data`. Flux leaves that to the server, so it is moved back."""
     data = secret.pop("data", {})
+    # A value that is not traced to where it is written would be quoted in a patch.
+    if group_kind(built) != SECRET:
+        raise FluxError(f"the kind or apiVersion of {ObjectKey.of(secret)} is a variable. Write it out.")
+    for _, key in untouched:
+        if not (isinstance(name := variables.result(key), str) and name in data):
+            raise FluxError(f"Flux would misread the key `{key}` of {ObjectKey.of(secret)}. Write the key out.")
     written = {variables.result(key): (field, key) for field in FIELDS for key in _keys(built, field)}
     for name, value in data.items():
         field, key = written.get(name, ("data", name))

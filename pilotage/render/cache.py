@@ -3,9 +3,11 @@
 import hashlib
 import json
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Protocol
 
+from pilotage.objects import Manifest
 from pilotage.render import kustomize
 from pilotage.render.inputs import BuildInput
 from pilotage.render.tidying import tidy
@@ -37,8 +39,13 @@ _lock = threading.Lock()
 _running: dict[str, Future[bytes]] = {}
 
 
-def cached_build(source: BuildInput, cache: BuildCache) -> bytes:
-    """Return a build's objects as JSON, one on each line. Threads that want the same build share one run."""
+def cached_build(
+    source: BuildInput, cache: BuildCache, run: Callable[[BuildInput], list[Manifest]] | None = None
+) -> bytes:
+    """Return a build's objects as JSON, one on each line. Threads that want the same build share one run.
+
+    `run` stands for kustomize, for a caller that also keeps what it gives before it is tidied.
+    """
     key = hashlib.sha256(f"{_FORMAT} {kustomize.version()} {source.digest}".encode()).hexdigest()
     own: Future[bytes] = Future()
     with _lock:
@@ -48,7 +55,7 @@ def cached_build(source: BuildInput, cache: BuildCache) -> bytes:
     try:
         built = cache.get(key)
         if built is None:
-            built = "\n".join(json.dumps(tidy(manifest)) for manifest in kustomize.build(source)).encode()
+            built = "\n".join(json.dumps(tidy(manifest)) for manifest in (run or kustomize.build)(source)).encode()
             cache.put(key, built)
         own.set_result(built)
         return built

@@ -66,6 +66,17 @@ def test_a_folder_loses_its_stale_files_and_none_of_anyone_elses(tmp_path):
     assert (out / "flux-system/kustomization.yaml").read_text() == "bootstrap's"
 
 
+@pytest.mark.parametrize("output", [".", "templates/web", "clusters", "plain/flux", "link"])
+def test_no_export_goes_where_a_project_would_read_it(tmp_path, output):
+    elsewhere = {"name": "other", "kustomizations": {"app": {"path": "../../plain"}}}
+    files = WEB | EMPTY | {"plain/a.yaml": ""} | cluster("web", oci=ELSEWHERE) | cluster(elsewhere, name="test")
+    folder = write(tmp_path / "project", files)
+    (tmp_path / "link").symlink_to(folder)
+    before, out = sorted(folder.rglob("*")), (tmp_path if output == "link" else folder) / output
+    assert "would read an export" in export(folder, "--output", out, status=1).stderr
+    assert sorted(folder.rglob("*")) == before
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["cluster", "manual", "git-sha", "version"])
 def test_each_strategy_gives_its_tag_and_the_one_that_the_export_follows(tmp_path, registry, strategy):

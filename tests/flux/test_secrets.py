@@ -33,7 +33,7 @@ USING = """\
 apiVersion: v1
 kind: Secret
 metadata: {name: keys}
-stringData: {password: "${password}", url: "db://app:${password}@${host}/$$x"}
+stringData: {password: "${password}", url: "db://hunter2-marker:${password}@${host}/$$x"}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -68,23 +68,24 @@ def test_variables_come_from_a_secret_in_the_cluster(tmp_path, registry, lab, na
     result, pulled = published(tmp_path, files | cluster("web", **settings))
     assert f"Make the Secret {namespace}/web-app-values, with these keys:\n  password: " in result.stderr
     assert "  pin: the secret at vault:secret/shop" in result.stderr
+    assert "the key url of the Secret keys, as its whole text with host, password filled in, in base64" in result.stderr
     spec = specs(result.stdout)["web-app"]
     assert spec["postBuild"]["substituteFrom"] == [{"kind": "Secret", "name": "web-app-values"}]
-    assert spec["path"] == "./templates/web/app"
+    assert spec["path"] == "./.pilotage/templates/web/app"
 
     password = """*a: 'b' #"c" \\n ${d} {e"""
     install_definitions(lab)
     lab.kubectl("create", "namespace", namespace)
-    values = (f"--from-literal=password={password}", "--from-literal=pin=007")
+    url = f"db://{MARKER}:{password}@db/$x"
+    values = [
+        f"--from-literal={each}" for each in (f"password={password}", "pin=007", f"secret_keys_url={encoded(url)}")
+    ]
     lab.kubectl("create", "secret", "generic", "web-app-values", "-n", namespace, *values)
     lab.kubectl("apply", "--filename=-", stdin=result.stdout)
     options = ("-n", namespace, f"--path={spec['path']}", f"--kubeconfig={lab.kubeconfig_path}")
     built = by_key(kyaml.load_all(flux(pulled, "build", "kustomization", "web-app", *options)))
     lab.kubectl("delete", "--filename=-", stdin=result.stdout)
-    assert built["Secret default/keys"]["stringData"] == {
-        "password": password,
-        "url": f"db://app:{password}@db/$x",
-    }
+    assert as_stored(built["Secret default/keys"])["data"] == {"password": encoded(password), "url": encoded(url)}
     assert built["ConfigMap default/settings"]["data"] == {"pin": "007", "file": f"token = {password}\n"}
 
 

@@ -7,7 +7,9 @@ import pytest
 
 from apps.accounts.models import Role
 from apps.clusters.models import Environment
+from apps.exports import actions
 from pilotage import kyaml
+from pilotage.render import kustomize
 from tests.flux.exporting import ELSEWHERE, cluster, specs
 from tests.support.people import make_user
 from tests.support.projects import CONFIG_MAP, template_files
@@ -59,6 +61,23 @@ def test_it_counts_overrides_and_pins_and_shows_no_secret(upload, api, admin, vi
         assert words in page.text
     assert "--cluster prod --tag v2 --no-move" in client.get("/clusters/prod/export/?tag=v2").text
     assert "hunter" not in summary.text + page.text + "".join(texts.values())
+
+
+def test_a_late_request_stops_and_the_next_goes_on_from_the_stored_builds(upload, api, viewer, client, monkeypatch):
+    greeting = {"name": "greeting", "default": "1.10"}
+    both = template_files("a", greeting, manifest=CONFIG_MAP + "  a: late\n") | template_files("b", manifest=WORKLOAD)
+    upload(both | cluster("a", "b", oci=ELSEWHERE))
+    built, build = [], kustomize.build
+    monkeypatch.setattr(kustomize, "build", lambda source: built.append(source.digest) or build(source))
+    monkeypatch.setattr(actions, "BUILD_SECONDS", 0)
+    late = api(viewer).get("clusters/prod/flux/")
+    assert (late.status_code, late.json()["code"], len(built)) == (503, "export_unfinished", 1)
+    client.force_login(viewer)
+    page = client.get("/clusters/prod/export/").text
+    assert "The export is being built" in page
+    assert 'hx-trigger="every 2s"' in page
+    assert [api(viewer).get("clusters/prod/flux/").status_code for _ in range(3)] == [503, 200, 200]
+    assert len(built) == len(set(built)) == 4
 
 
 def test_it_lists_mapped_secrets_and_injections(upload, api, admin, client):

@@ -13,6 +13,7 @@ from apps.base.api.endpoints import Endpoint
 from apps.clusters.downloads import YAML
 from apps.clusters.models import Cluster
 from apps.exports import actions, downloads
+from apps.projects.api.revisions import GZIP
 from pilotage.flux.model import Export
 
 _TAG = [OpenApiParameter("tag", str, description="The tag for the OCIRepository to follow, in place of its own.")]
@@ -63,9 +64,7 @@ class Stream(_OfCluster):
 
 
 class Archive(_OfCluster):
-    @extend_schema(
-        operation_id="clusters_flux_archive", parameters=_TAG, responses={(200, downloads.GZIP): OpenApiTypes.BINARY}
-    )
+    @extend_schema(operation_id="clusters_flux_archive", parameters=_TAG, responses={(200, GZIP): OpenApiTypes.BINARY})
     def get(self, request: Request, name: str) -> HttpResponse:
         """A tar.gz with a file for each Flux object, their kustomization.yaml, and the controller patches."""
         return downloads.as_archive(self.export(name))
