@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -71,6 +72,8 @@ def read_again(request: PageRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with refusal_as_message(request):
             actions.read_again(request.user, row, **form.cleaned_data)
+    else:
+        messages.error(request, "It was not read again, as a chosen kind or credential is not on offer. Choose again.")
     return redirect(url_of(row))
 
 

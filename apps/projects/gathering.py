@@ -1,18 +1,19 @@
 """A project's files, loaded with the template sources that they declare and the remote bases that they name."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from apps.projects.contents import stored_tree
+from apps.projects.contents import project_of, stored_tree, tree_of
 from apps.projects.fetching import Copy, fetch_anew
-from apps.projects.models import Project, Source, SourceRevision
+from apps.projects.models import Project, Revision, Source, SourceRevision
 from pilotage.errors import PilotageError
 from pilotage.project import model
-from pilotage.project.bases import with_bases
+from pilotage.project.bases import lacking, may_name_bases, with_bases
 from pilotage.project.gathering import gather_trees
 from pilotage.project.loading import declared_sources, load_project
 from pilotage.project.mounts import folder_of, mounted, source_in
+from pilotage.project.problems import InvalidProjectError
 from pilotage.project.schema.sources import TemplateSource
 from pilotage.sources.bases.names import RemoteBase, is_base
 from pilotage.sources.bases.references import Named
@@ -41,7 +42,14 @@ class Gathered:
 
 def gather(project: Project, tree: Tree, newest_of: frozenset[str] = frozenset()) -> Gathered:
     """Only a source that is new to the project is fetched. Any other is as it is in use, or as it was last fetched."""
-    return _Gatherer(_rows_of(project), _fetcher(project), newest_of=newest_of).gather(tree)
+    lacked = _lacked_by(project.revision)
+    return _Gatherer(_rows_of(project), _fetcher(project), newest_of=newest_of, lacked=lacked).gather(tree)
+
+
+def gather_for_edit(project: Project, tree: Tree) -> InHand:
+    """Fetch what `gather_in_hand` will need. No edit waits for a base that the project has been doing without."""
+    lacked = _lacked_by(project.revision)
+    return _Gatherer(_rows_of(project), _fetcher(project), lacked=lacked, retries=False).gather(tree).fetched
 
 
 def gather_anew(fetch: Fetcher, tree: Tree) -> Gathered:
@@ -51,14 +59,15 @@ def gather_anew(fetch: Fetcher, tree: Tree) -> Gathered:
 
 def gather_in_hand(project: Project, tree: Tree, in_hand: InHand) -> Gathered:
     """As `gather`, for a locked project, so nothing is fetched."""
-    return _Gatherer(_rows_of(project), None, dict(in_hand)).gather(tree)
+    lacked = _lacked_by(project.revision)
+    return _Gatherer(_rows_of(project), None, dict(in_hand), lacked=lacked, retries=False).gather(tree)
 
 
 def with_bases_kept(
-    files: model.Project, origins: Sequence[Mapping[str, str]], in_hand: InHand
+    files: model.Project, older: Revision, in_hand: InHand
 ) -> tuple[model.Project, list[Mapping[str, str]]]:
     """Return an edit of an older revision, and its origins. The bases that it had stay as they were then."""
-    described = {each["source"]: each for each in origins}
+    described = {each["source"]: each for each in older.origins}
 
     def get(base: RemoteBase) -> Tree:
         if tree := source_in(files.tree, base.name):
@@ -69,15 +78,23 @@ def with_bases_kept(
         described[base.name] = copy.row.described(base.name)
         return copy.tree
 
-    edited, named = with_bases(files, get)
+    edited, named = with_bases(files, get, _lacked_by(older))
     return edited, [each for name, each in described.items() if name in named or not is_base(name)]
 
 
-def fetch_new_bases(project: Project, files: model.Project) -> InHand:
+def fetch_new_bases(project: Project, files: model.Project, older: Revision) -> InHand:
     """Get what `with_bases_kept` will need."""
     gatherer = _Gatherer(_rows_of(project), _fetcher(project))
-    with_bases(files, lambda base: source_in(files.tree, base.name) or gatherer.base(base))
+    with_bases(files, lambda base: source_in(files.tree, base.name) or gatherer.base(base), _lacked_by(older))
     return gatherer.copies | gatherer.fetched
+
+
+def _lacked_by(revision: Revision | None) -> frozenset[str]:
+    """A change is not to blame for a base that was missing before it, so that is only a warning."""
+    try:
+        return lacking(project_of(revision)) if revision and may_name_bases(tree_of(revision)) else frozenset()
+    except InvalidProjectError:
+        return frozenset()
 
 
 def _fetcher(project: Project) -> Fetcher:
@@ -90,18 +107,20 @@ def _rows_of(project: Project) -> dict[str, Source]:
 
 @dataclass
 class _Gatherer:
-    """With no `fetch`, it fetches nothing."""
+    """With no `fetch`, it fetches nothing. Without `retries`, the bases that are `lacked` are left to a worker."""
 
     rows: Mapping[str, Source]
     fetch: Fetcher | None
     fetched: dict[str, Copy | PilotageError] = field(default_factory=dict)
     newest_of: frozenset[str] = frozenset()
     copies: dict[str, Copy] = field(default_factory=dict)
+    lacked: frozenset[str] = frozenset()
+    retries: bool = True
 
     def gather(self, tree: Tree) -> Gathered:
         declared = declared_sources(tree)
         trees, unfetched = gather_trees(declared, self._template_source)
-        files, named = with_bases(load_project(mounted(tree, trees), unfetched), self.base)
+        files, named = with_bases(load_project(mounted(tree, trees), unfetched), self.base, self.lacked)
         copies = {
             name: copy for name, copy in self.copies.items() if files.tree.is_folder(folder_of(name)) or name in trees
         }
@@ -109,7 +128,12 @@ class _Gatherer:
 
     def base(self, base: RemoteBase) -> Tree | None:
         """Its name says all that decides its content. Only the password in its URL may have changed."""
-        return self._get(base, self._known(base.name))
+        known, row = self._known(base.name), self.rows.get(base.name)
+        if base.name in self.lacked and not (known or self.retries):
+            raise PilotageError(
+                row.error if row and row.failures else "It is left to a worker. See the project's Sources."
+            )
+        return self._get(base, known)
 
     def _template_source(self, spec: TemplateSource) -> Tree:
         is_same = spec.name in self.rows and self.rows[spec.name].origin == spec.origin

@@ -12,7 +12,7 @@ from django.db.models import Max
 from apps.accounts.models import User
 from apps.base.errors import ConflictError
 from apps.projects.contents import project_of, store_tree
-from apps.projects.gathering import Gathered, InHand, gather, gather_in_hand
+from apps.projects.gathering import Gathered, InHand, gather_for_edit, gather_in_hand
 from apps.projects.indexing import index_templates
 from apps.projects.models import Project, Revision
 from apps.projects.signals import revision_indexed
@@ -114,7 +114,7 @@ def fetch_for_edit(project: Project, edit: Callable[[model.Project], Tree]) -> I
     if not _may_change_sources(before, tree := edit(before)):
         return {}
     with errors_only():
-        return gather(project, tree).fetched
+        return gather_for_edit(project, tree)
 
 
 def commit_edit(user: User, project: Project, tree: Tree, message: str, in_hand: InHand | None = None) -> bool:

@@ -37,7 +37,7 @@ def _renames(context: click.Context, parameter: click.Parameter, given: tuple[st
 @click.option("--cluster", "renames", metavar="FOUND=NAME", multiple=True, callback=_renames, help="Rename a cluster.")
 @click.option("--follow", metavar="OFFER", multiple=True, help="Make a version entry of this image, chart or key.")
 @click.option("--follow-all", is_flag=True, help="Make a version entry of every image and chart that is offered.")
-@click.option("--overwrite", is_flag=True, help="Replace files in OUT that have other content.")
+@click.option("--overwrite", is_flag=True, help="Replace files in OUT, and write beside any others there.")
 @click.option("--offline", is_flag=True, help="Declare other repositories and remote bases without fetching them.")
 @click.option("--dry-run", is_flag=True, help="Write nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -62,6 +62,7 @@ def import_(
     result = import_tree(tree, choices, cache, fetch)
     if follow:
         result = import_tree(tree, replace(choices, versions=_keys(result, follow)), cache, fetch)
+    result = disk.with_strays(result, disk.strays(result, folder, output), output)
     files = disk.to_write(result, folder, output)
     replaced = disk.replaced(result, files, output)
     if not dry_run:

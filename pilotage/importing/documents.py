@@ -1,17 +1,17 @@
 """The text of the files that an import adds."""
 
-import re
 from typing import Any
 
 import yaml
 
 from pilotage import kyaml
 from pilotage.importing.units import Unit
+from pilotage.objects import dig
 from pilotage.project.schema.base import API_VERSION
 from pilotage.render.folders import relative_to
 
 _LISTING_HEADER = "# Written by pilotage import. Only what is listed here is deployed.\n"
-_OURS = re.compile(rb"""(?m)^\W{0,8}apiVersion\W{1,8}kustodian\.io/""")
+_OUR_GROUP = API_VERSION.partition("/")[0] + "/"
 # kustomize leaves such a document out, so Flux does not try to apply one that lies in a folder of its own.
 _FOR_NO_CLUSTER = {"annotations": {"config.kubernetes.io/local-config": "true"}}
 
@@ -50,7 +50,13 @@ def listing_file(unit: Unit, folder: str) -> bytes:
 
 
 def is_ours(path: str, content: bytes) -> bool:
-    """Whether a file is a document of a project, or was written by an earlier import."""
-    return path.endswith((".yaml", ".yml")) and bool(
-        content.startswith(_LISTING_HEADER.encode().rstrip()) or _OURS.search(content)
-    )
+    """Whether a file holds only documents of a project, or was written by an earlier import."""
+    if not path.endswith((".yaml", ".yml")):
+        return False
+    if content.startswith(_LISTING_HEADER.encode().rstrip()):
+        return True
+    try:
+        documents = kyaml.load_all(content, last_key_wins=True) if _OUR_GROUP.encode() in content else []
+    except kyaml.YamlError:
+        return False
+    return bool(documents) and all(str(dig(each, "apiVersion")).startswith(_OUR_GROUP) for each in documents)

@@ -15,9 +15,9 @@ from typing import Any
 
 from pilotage import kyaml
 from pilotage.errors import PilotageError
+from pilotage.flux.patches import literally
 from pilotage.importing.documents import dump
 from pilotage.importing.model import CannotImportError, Choices, Offer
-from pilotage.importing.removing import exactly
 from pilotage.importing.spots import HELM_RELEASE, Spot, spots_in, written
 from pilotage.importing.subjects import Followed, Subjects, range_fields
 from pilotage.importing.survey import SUFFIXES, is_kustomization
@@ -206,7 +206,7 @@ def _take(unit: Unit, name: str, found: _Found) -> None:
         patch = dump([{"op": "replace", "path": pointer, "value": f"${{{name}:={version}}}"}])
         group = "helm" if found.manifest["kind"] == HELM_RELEASE else "source"
         target = {"group": f"{group}.toolkit.fluxcd.io", "kind": found.manifest["kind"]}
-        target["name"] = exactly(found.manifest["metadata"]["name"])
+        target["name"] = literally(found.manifest["metadata"]["name"])
         unit.patches = [*unit.patches, {"target": target, "patch": patch}]
         entry |= {"default": "", "as": "string", **range_fields(version)}
     elif candidate.document is None:

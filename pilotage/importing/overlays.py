@@ -30,7 +30,10 @@ def import_overlays(shop: Workshop, name: str) -> Clusters:
     tops = _tops(shop)
     shop.build(top.unit for top in tops)
     _part_variants(tops)
-    clusters: Clusters = {slug(top.cluster, DEFAULT_CLUSTER): [] for top in tops if top.cluster}
+    names: dict[str, str] = {}
+    for found in dict.fromkeys(top.cluster for top in tops if top.cluster):
+        names[found] = free_name(slug(found, DEFAULT_CLUSTER), names.values())
+    clusters: Clusters = {each: [] for each in names.values()}
     if clusters:
         tops = [top for top in tops if top.cluster or not (top.steps and is_shared(top.steps[-1]))]
     _name(tops, name)
@@ -44,7 +47,7 @@ def import_overlays(shop: Workshop, name: str) -> Clusters:
         return {DEFAULT_CLUSTER: units} if units else {}
     for cluster, units in clusters.items():
         for top in tops:
-            if not top.cluster or slug(top.cluster, DEFAULT_CLUSTER) == cluster:
+            if not top.cluster or names[top.cluster] == cluster:
                 own = free_name(top.unit.name, {each.name for each in units})
                 units.append(replace(top.unit, name=own, patches=[], versions=[], needs=[]))
     return clusters

@@ -20,7 +20,9 @@ def import_manifests(shop: Workshop, name: str) -> Clusters:
     if not are_named and sum(map(len, keys)) == len(set[ObjectKey]().union(*keys)):
         clusters = {DEFAULT_CLUSTER: [unit_of(shop, name, files)]} if files else {}
     else:
-        clusters = {slug(cluster, DEFAULT_CLUSTER): [unit_of(shop, name, own)] for cluster, own in groups.items()}
+        clusters = {}
+        for cluster, own in groups.items():
+            clusters[free_name(slug(cluster, DEFAULT_CLUSTER), clusters)] = [unit_of(shop, name, own)]
         for units in clusters.values() if common else ():
             units.insert(0, unit_of(shop, free_name("common", {name}), common))
             units[1].needs.append(units[0])

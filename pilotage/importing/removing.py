@@ -1,10 +1,10 @@
 """Taking objects out of a build with patches of ours, since the files that give them must stay as they are."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from pilotage.flux.patches import literally
 from pilotage.importing.documents import dump, filled
 from pilotage.importing.units import Unit
 from pilotage.importing.workshop import Workshop
@@ -19,11 +19,6 @@ def deletion(**target: str | None) -> dict[str, Any]:
     return {"target": filled({key: value or None for key, value in target.items()}), "patch": _DELETE}
 
 
-def exactly(name: str) -> str:
-    """A target's name is a regular expression, which kustomize anchors."""
-    return re.escape(name).replace(r"\-", "-")
-
-
 def remove(shop: Workshop, unit: Unit, unwanted: Iterable[Manifest], **selector: str) -> bool:
     """Take out just these objects, or change nothing and return False. `selector` is a target to try for them all.
 
@@ -33,8 +28,8 @@ def remove(shop: Workshop, unit: Unit, unwanted: Iterable[Manifest], **selector:
     rest = {ObjectKey.of(each) for each in unit.objects} - set(keys)
     ways = [
         *([[deletion(**selector)]] if selector else []),
-        [deletion(group=key.group, kind=key.kind, name=exactly(key.name)) for key in keys],
-        [deletion(group=key.group, kind=key.kind, name=exactly(key.name), namespace=key.namespace) for key in keys],
+        [deletion(group=key.group, kind=key.kind, name=literally(key.name)) for key in keys],
+        [deletion(group=key.group, kind=key.kind, name=literally(key.name), namespace=key.namespace) for key in keys],
         [deletion(group=group, kind=kind) for group, kind in dict.fromkeys(key.group_kind for key in keys)],
     ]
     for patches in ways if keys else ():

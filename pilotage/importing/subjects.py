@@ -39,7 +39,7 @@ class Subjects:
                 Subject.of_image(spot.image)
                 return Followed(_variable(spot.image), spot.image, False, {"registry": {"image": spot.image}})
             address, chart = self._chart(unit, manifest)
-            if not (isinstance(address, str) and isinstance(chart, str)) or re.search("[$@]", address):
+            if not (isinstance(address, str) and isinstance(chart, str)) or re.search("[$@?#]", address):
                 return None
             helm = {"chart": chart, "oci" if address.startswith("oci://") else "repository": address}
             return Followed(_variable(chart), str(Subject.of_chart(**helm)), True, {"helm": helm})

@@ -22,6 +22,7 @@ class Variable:
     store: Mapping[str, str] | None = None
     is_shared: bool = False
     is_unset: bool = False
+    is_sensitive: bool = False
 
 
 @dataclass(eq=False)

@@ -3,13 +3,14 @@
 import json
 import posixpath
 import re
+import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from pilotage.errors import PilotageError
 from pilotage.importing.documents import listing_file
-from pilotage.importing.model import Omission
+from pilotage.importing.model import CannotImportError, Omission
 from pilotage.importing.survey import Survey
 from pilotage.importing.units import Unit
 from pilotage.objects import Manifest
@@ -25,7 +26,8 @@ from pilotage.render.folders import join, kustomization_file, scan
 from pilotage.render.inputs import collect
 from pilotage.render.renderer import PARALLEL_BUILDS
 from pilotage.render.result import RenderError
-from pilotage.sources.bases.names import RemoteBase
+from pilotage.sources import limits
+from pilotage.sources.bases.names import RemoteBase, is_base
 from pilotage.sources.bases.references import Reached, reach
 from pilotage.sources.tree import Tree
 
@@ -48,6 +50,7 @@ class Workshop:
         self.explained: set[str] = set()
         """Files that no build reads, and of which enough has been said."""
         self._fetched: dict[str, Tree | str] = {}
+        self._seconds_fetching = 0.0
 
     def note(self, file: str, reason: str, advice: str) -> None:
         self.omissions.add(Omission(file, reason, advice))
@@ -77,6 +80,8 @@ class Workshop:
         is_new = source.name not in self.sources
         self.sources[source.name] = source
         files = self._get(source)
+        if excess := self._excess():
+            raise CannotImportError(excess)
         if is_new and isinstance(files, Tree):
             self.tree = mounts.with_sources(self.tree, {source.name: files})
         return files if isinstance(files, str) else ""
@@ -128,7 +133,11 @@ class Workshop:
         folders = [each for each in starts if each not in self.tree]
         bases = gather_bases(self.tree, folders, self._base)
         self.tree = self.tree.edited({path: bases.tree[path] for path in bases.tree.under(mounts.MOUNTS)})
+        if excess := self._excess():
+            raise CannotImportError(f"{unit.file}: {excess}", unit.file)
         for name, named in bases.named.items():
+            if name in bases.past_limits:
+                raise CannotImportError(f"{unit.file} needs {named.base.address}. {bases.unfetched[name]}", unit.file)
             if isinstance(cause := bases.unfetched.get(name) or self._fetched[name], str):
                 unit.is_whole = False
                 reason = f"The remote base {named.base.address} was not read, so its objects were not checked. {cause}"
@@ -143,15 +152,30 @@ class Workshop:
         return Tree({posixpath.normpath(f"{base.path}/kustomization.yaml"): b"resources: []\n"})
 
     def _get(self, source: TemplateSource | RemoteBase) -> Tree | str:
+        """The limits are those of the whole project, whichever unit asks."""
         if source.name not in self._fetched:
-            trees = [each for each in self._fetched.values() if isinstance(each, Tree)]
-            try:
-                if most := too_much(trees):
-                    raise PilotageError(f"The other repositories already come to more than {most}.")
-                self._fetched[source.name] = self._fetch(source) if self._fetch else _NOT_FETCHED
-            except PilotageError as error:
-                self._fetched[source.name] = str(error)
+            self._fetched[source.name] = _NOT_FETCHED
+            if self._seconds_fetching > limits.MAX_GATHERING_SECONDS:
+                self._fetched[source.name] = f"The others took over {limits.MAX_GATHERING_SECONDS} seconds."
+            elif self._fetch and not self._excess():
+                started = time.monotonic()
+                try:
+                    self._fetched[source.name] = self._fetch(source)
+                except PilotageError as error:
+                    self._fetched[source.name] = str(error)
+                self._seconds_fetching += time.monotonic() - started
         return self._fetched[source.name]
+
+    def _excess(self) -> str:
+        """Return why a project that needs all that was asked for could not be loaded."""
+        advice = "Copy some into the tree, or import it in parts."
+        if sum(map(is_base, self._fetched)) > limits.MAX_BASES:
+            return f"The tree needs more than the {limits.MAX_BASES} remote bases that a project may have. {advice}"
+        for what, are_bases in (("remote bases", True), ("other repositories", False)):
+            fetched = (each for name, each in self._fetched.items() if is_base(name) == are_bases)
+            if most := too_much(each for each in fetched if isinstance(each, Tree)):
+                return f"Together, the {what} come to more than {most}. {advice}"
+        return ""
 
 
 def resources_of(tree: Tree, folder: str) -> list[str]:

@@ -170,5 +170,6 @@ def _fixed(unit: Unit, namespace: str | None = "") -> dict[str, Any]:
     )
 
 
-def _declaration(name: str, variable: Variable) -> dict[str, str]:
-    return {"name": name, **(variable.store or {}), **({"default": ""} if variable.is_unset else {})}
+def _declaration(name: str, variable: Variable) -> dict[str, Any]:
+    fields = {"default": "" if variable.is_unset else None, "sensitive": variable.is_sensitive or None}
+    return {"name": name, **(variable.store or {}), **filled(fields)}

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from pilotage.errors import PilotageError
@@ -17,7 +17,8 @@ from pilotage.project.schema.cluster import Instance
 from pilotage.project.schema.template import Kustomization
 from pilotage.sources import limits
 from pilotage.sources.bases.names import RemoteBase
-from pilotage.sources.bases.references import KUSTOMIZATION_NAMES, Named, reach
+from pilotage.sources.bases.references import Named, reach
+from pilotage.sources.kustomization import KUSTOMIZATION_NAMES
 from pilotage.sources.tree import Tree
 
 # Gives a base's files, or raises the cause. None means that it is left for later, which is no fault.
@@ -74,22 +75,16 @@ def gather_bases(tree: Tree, folders: Iterable[str], get: Getter) -> Bases:
     return Bases(tree, named, unfetched, past_limits)
 
 
-def with_bases(project: Project, get: Getter) -> tuple[Project, Mapping[str, Named]]:
+def with_bases(project: Project, get: Getter, excused: Collection[str] = ()) -> tuple[Project, Mapping[str, Named]]:
     """Return it with the bases of all its templates, so that adding an instance needs no fetch, and those bases.
 
-    One that cannot be had is an error only if a cluster deploys it.
+    One that cannot be had is an error only if a cluster deploys it, and not by way of one that is `excused`.
     """
     if not may_name_bases(project.tree):
         return replace(project, tree=mounts.without_bases(project.tree)), {}
-    offered = [
-        folder
-        for template in project.templates.values()
-        for own in template.kustomizations
-        for folder in _folders(template, own, None)
-    ]
-    deployed, switched_off = _of_instances(project)
-    bases = gather_bases(project.tree, dict.fromkeys([*deployed, *offered, *switched_off]), get)
-    report, needed = Report(), _named_from(bases.tree, deployed) if bases.unfetched else {}
+    deployed, folders = _folders_of(project)
+    bases = gather_bases(project.tree, folders, get)
+    report, needed = Report(), _named_from(bases.tree, deployed, excused) if bases.unfetched else {}
     report.extend(project.warnings)
     for name, cause in bases.unfetched.items():
         named = needed.get(name) or bases.named[name]
@@ -102,6 +97,24 @@ def with_bases(project: Project, get: Getter) -> tuple[Project, Mapping[str, Nam
     return replace(project, tree=bases.tree, warnings=report.problems), kept
 
 
+def lacking(project: Project) -> frozenset[str]:
+    """Return the names of the bases that it names and has not got."""
+    named = _named_from(project.tree, _folders_of(project)[1]) if may_name_bases(project.tree) else {}
+    return frozenset(name for name, each in named.items() if not mounts.base_in(project.tree, each.base))
+
+
+def _folders_of(project: Project) -> tuple[list[str], list[str]]:
+    """Return the folders that clusters build, and all that any could, with those first."""
+    offered = [
+        folder
+        for template in project.templates.values()
+        for own in template.kustomizations
+        for folder in _folders(template, own, None)
+    ]
+    deployed, switched_off = _of_instances(project)
+    return deployed, list(dict.fromkeys([*deployed, *offered, *switched_off]))
+
+
 def _check_limits(count: int, depth: int, deadline: float) -> None:
     if count > limits.MAX_BASES:
         raise _LimitError(f"A project has at most {limits.MAX_BASES} remote bases. Copy some into the project.")
@@ -111,13 +124,13 @@ def _check_limits(count: int, depth: int, deadline: float) -> None:
         raise PilotageError(f"The others took over {limits.MAX_GATHERING_SECONDS} seconds. Add them a few at a time.")
 
 
-def _named_from(tree: Tree, folders: Iterable[str]) -> dict[str, Named]:
+def _named_from(tree: Tree, folders: Iterable[str], but: Collection[str] = ()) -> dict[str, Named]:
     """Return what builds of these folders name, also from inside the bases that are mounted."""
     named: dict[str, Named] = {}
     pending = [each for folder in folders for each in _built_from(tree, folder)]
     while pending:
         found, pending = reach(tree, pending[::-1]).remote, []
-        for each in found:
+        for each in (each for each in found if each.base.name not in but):
             if named.setdefault(each.base.name, each) is each and (path := mounts.base_in(tree, each.base)):
                 pending.append(path)
     return named

@@ -11,10 +11,10 @@ from pilotage.project.mounts import folder_of
 from pilotage.project.places import Place
 from pilotage.project.problems import Report
 from pilotage.sources.collecting import PROJECT_FILES
+from pilotage.sources.kustomization import KUSTOMIZATION_NAMES as KUSTOMIZATION_NAMES
 from pilotage.sources.tree import Tree
 
 YAML_SUFFIXES = (".yaml", ".yml")
-KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 TEMPLATES = "templates"
 CLUSTERS = "clusters"
 PROFILES = "profiles"

@@ -16,18 +16,30 @@ from typing import Any
 
 from pilotage import kyaml
 from pilotage.objects import canonical, dig
-from pilotage.project.layout import KUSTOMIZATION_NAMES
 from pilotage.project.mounts import base_in, root_of, whole_of
 from pilotage.render.folders import join, kustomization_file, read_kustomization, relative_to, scan
 from pilotage.render.manifests import read_documents, read_objects
 from pilotage.render.result import RenderError
 from pilotage.sources.bases.names import RemoteBase
+from pilotage.sources.kustomization import (
+    CONFIG_MAPS,
+    EACH,
+    ENV_FILES,
+    FIELDS,
+    KEYED_FILES,
+    KUSTOMIZATION_NAMES,
+    PLUGIN_FIELDS,
+    PLUGIN_LISTS,
+    SECRETS,
+    Entry,
+    Steps,
+    split_key,
+)
 from pilotage.sources.tree import Tree
 
 COPIED_IN = ".copied-in"
 
 _REMOTE = re.compile(r"(git::)?([a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|(github|gitlab)\.com[:/])", re.IGNORECASE)
-_EACH = "*"
 _MAX_CONFIG_DEPTH = 10
 
 
@@ -91,7 +103,7 @@ def _rewrite(node: Any, path: tuple[str, ...], change: Callable[[str], Any]) -> 
     """Change each string at a path. Go matches keys whatever their case. Other shapes are kustomize's to refuse."""
     if not path:
         return change(node) if isinstance(node, str) and node else node
-    if isinstance(node, list) and path[0] == _EACH:
+    if isinstance(node, list) and path[0] == EACH:
         node[:] = [_rewrite(item, path[1:], change) for item in node]
     elif isinstance(node, dict):
         for key in node:
@@ -123,38 +135,36 @@ class _References:
         for key, value in kustomization.items():
             if key.casefold() in ("helmcharts", "helmchartinflationgenerator") and value:
                 raise self._helm_error(key)
-            if key.casefold() in ("generators", "transformers", "validators") and isinstance(value, list):
+            if key.casefold() in PLUGIN_LISTS and isinstance(value, list):
                 # kustomize runs inline configurations before those in files.
                 entries = sorted(map(str, value), key=lambda entry: not _is_inline(entry))
                 seen: set[str] = set()
                 configs = [config for entry in entries for config in self._configs(entry, self._folder, seen)]
                 kustomization[key] = [_inline_text([self._builtin(config)]) for config in configs]
-        for path, change in {
-            ("resources", _EACH): self._resource,
-            ("bases", _EACH): self._resource,
-            ("components", _EACH): self._subfolder,
-            ("crds", _EACH): self._data,
-            ("openapi", "path"): self._data,
-            ("configurations", _EACH): self._yaml,
-            ("replacements", _EACH, "path"): self._yaml,
-            ("patches", _EACH, "path"): self._yaml,
-            ("patches", _EACH, "patch"): self._inline,
-            ("patchesJson6902", _EACH, "path"): self._yaml,
-            ("patchesJson6902", _EACH, "patch"): self._inline,
-            ("patchesStrategicMerge", _EACH): self._inline_or_yaml,
-        }.items():
-            _rewrite(kustomization, path, change)
-        self._generator(kustomization, ("configMapGenerator", _EACH), Role.DATA)
-        self._generator(kustomization, ("secretGenerator", _EACH), Role.SECRET_DATA)
+        self._fields(kustomization, FIELDS)
+        self._generator(kustomization, CONFIG_MAPS, Role.DATA)
+        self._generator(kustomization, SECRETS, Role.SECRET_DATA)
 
-    def _generator(self, node: dict[str, Any], at: tuple[str, ...], role: Role) -> None:
+    def _fields(self, node: dict[str, Any], fields: dict[Steps, Entry]) -> None:
+        changes: dict[Entry, Callable[[str], str]] = {
+            Entry.RESOURCE: self._resource,
+            Entry.FOLDER: self._subfolder,
+            Entry.DATA: self._data,
+            Entry.YAML: self._yaml,
+            Entry.INLINE: self._inline,
+            Entry.INLINE_OR_YAML: self._inline_or_yaml,
+        }
+        for path, entry in fields.items():
+            _rewrite(node, path, changes[entry])
+
+    def _generator(self, node: dict[str, Any], at: Steps, role: Role) -> None:
         def keyed_file(entry: str) -> str:
-            key, equals, reference = entry.partition("=")
-            return f"{key}={self._add(reference, role)}" if equals and "/" not in key else self._add(entry, role)
+            key, reference = split_key(entry)
+            return key + self._add(reference, role)
 
-        _rewrite(node, (*at, "files", _EACH), keyed_file)
-        _rewrite(node, (*at, "envs", _EACH), lambda reference: self._add(reference, role))
-        _rewrite(node, (*at, "env"), lambda reference: self._add(reference, role))
+        _rewrite(node, at + KEYED_FILES, keyed_file)
+        for path in ENV_FILES:
+            _rewrite(node, at + path, lambda reference: self._add(reference, role))
 
     def _configs(self, entry: str, folder: str, seen: set[str], depth: int = 0) -> list[dict[str, Any]]:
         """Return the generator or transformer configurations that an entry gives."""
@@ -187,11 +197,7 @@ class _References:
         # kustomize writes a configuration out and reads it again, which turns this key into a merge.
         if b'"<<":' in canonical(config):
             raise RenderError(f"a {kind} has a key called `<<`. Remove the quotes around it.", self._file)
-        _rewrite(config, ("path",), self._yaml)
-        _rewrite(config, ("patch",), self._inline)
-        _rewrite(config, ("paths", _EACH), self._inline_or_yaml)
-        _rewrite(config, ("replacements", _EACH, "path"), self._yaml)
-        _rewrite(config, ("targetFilePath",), self._yaml)
+        self._fields(config, PLUGIN_FIELDS)
         self._generator(config, (), Role.SECRET_DATA if kind == "SecretGenerator" else Role.DATA)
         return config
 

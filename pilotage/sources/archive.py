@@ -14,6 +14,8 @@ from pilotage.sources.collecting import Collector, is_left_out, normalise
 from pilotage.sources.limits import SourceError
 from pilotage.sources.tree import Tree
 
+GZIP = "application/gzip"
+
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_ENCRYPTED = 0x1

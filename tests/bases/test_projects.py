@@ -1,6 +1,7 @@
 """Remote bases on the server: pinned in revisions, refreshed, and shown."""
 
 import io
+from contextlib import contextmanager
 
 import pytest
 
@@ -115,6 +116,55 @@ def test_one_that_no_cluster_needs_is_a_warning_and_is_fetched_when_it_can_be(fl
     fleet.sweep(minutes=1)
 
     assert (fleet.revision["warnings"], pinned(fleet.revision)) == ([], [(url, library.head())])
+
+
+@pytest.fixture
+def unaware(monkeypatch):
+    """While it is open, revisions are stored as they were before bases were fetched."""
+
+    @contextmanager
+    def storing():
+        with monkeypatch.context() as patch:
+            patch.setattr("apps.projects.gathering.with_bases", lambda files, *_: (files, {}))
+            yield
+
+    return storing
+
+
+def test_one_that_was_missing_before_holds_no_edit_back(fleet, upload, library, url, unaware):
+    with unaware():
+        upload(naming(url))
+
+    saved = put(fleet, "projects/shop/files/README.md", "Hello")
+
+    assert (saved.status_code, library.requests) == (200, [])
+    assert "left to a worker" in saved.json()["warnings"][0]["message"]
+    assert put(fleet, f"projects/shop/files/{KUSTOMIZATION}", f"resources: ['{url}?ref=gone']").status_code == 400
+    fleet.sweep()
+    assert (fleet.revision["warnings"], pinned(fleet.revision)) == ([], [(url, library.head())])
+
+
+def test_nor_a_commit_even_by_way_of_another_base(fleet, repo, library, url, unaware):
+    library.commit({"deploy/base/kustomization.yaml": f"resources: ['{library.url}//gone']"})
+    repo.commit(project_file() | naming(url))
+    with unaware():
+        fleet.follow(git(repo))
+
+    for text in ("One", "Two"):
+        repo.commit({"README.md": text})
+        fleet.refresh()
+        assert fleet.revision["commit"] == repo.head()
+        assert "has no folder 'gone'" in fleet.revision["warnings"][0]["message"]
+
+
+def test_nor_a_hotfix_or_an_upload(fleet, upload, url, unaware):
+    with unaware():
+        upload(files := naming(f"{url}?ref=gone"))
+    fleet.call("put", "clusters/staging/pin/", {"revision": 1})
+
+    assert put(fleet, "clusters/staging/hotfix/README.md", "Hello").status_code == 200
+    upload(files | {"NOTES.md": "Hello"})
+    assert "cannot be fetched" in fleet.revision["warnings"][0]["message"]
 
 
 def test_a_hotfix_keeps_the_old_pins_and_may_add_one(fleet, upload, library, url):

@@ -52,6 +52,27 @@ def test_an_edited_project_is_imported_again_only_when_told_to(folder):
     assert "settings" in run("render", folder, "--cluster", "live").stdout
 
 
+def test_an_output_with_other_files_is_written_to_only_when_told_to(folder):
+    output = write(folder / "deploy", {"old.yaml": config()})
+
+    refused = run("import", folder, "--output", output)
+
+    assert (refused.exit_code, list(contents(output))) == (1, ["old.yaml"])
+    assert "holds other files, which the project could deploy: old.yaml" in refused.stderr
+    assert "old.yaml\n      It is in" in run("import", folder, "--output", output, "--overwrite").stdout
+
+
+@pytest.mark.parametrize("files", [{}, {".git/HEAD": "ref: refs/heads/main\n"}])
+def test_an_empty_output_is_taken_and_so_is_an_earlier_import(folder, files):
+    (output := folder / "deploy").mkdir()
+    assert run("import", folder, "--output", write(output, files)).exit_code == 0
+
+    (folder / "run.sh").unlink()
+    again = run("import", folder, "--output", output)
+
+    assert (again.exit_code, "run.sh\n      It is in" in again.stdout) == (0, True)
+
+
 def test_a_dry_run_writes_nothing(folder, tmp_path):
     done = run("import", folder, "--output", tmp_path / "copy", "--dry-run", "--json", "--follow", "nginx")
 

@@ -43,9 +43,9 @@ def hotfix_file(user: User, cluster: Cluster, path: str, content: bytes | None) 
         return revisions.load_edit(tree)
 
     with revisions.errors_only():
-        in_hand = fetch_new_bases(cluster.project, edited(project_of(_pinned(cluster))))
+        in_hand = fetch_new_bases(cluster.project, edited(project_of(_pinned(cluster))), _pinned(cluster))
         with locked_files(cluster) as files:
-            fixed, origins = with_bases_kept(edited(files), _pinned(cluster).origins, in_hand)
+            fixed, origins = with_bases_kept(edited(files), _pinned(cluster), in_hand)
             _hotfix(user, cluster, fixed, f"{'Remove' if content is None else 'Save'} {path}", origins)
 
 

@@ -23,7 +23,8 @@ from apps.imports.api.serializers import (
 )
 from apps.imports.models import Import
 from apps.imports.reading import tree_in_archive
-from apps.projects.api.revisions import GZIP, download, tree_in
+from apps.projects.api.revisions import download, tree_in
+from pilotage.sources.archive import GZIP
 
 IMPORTS = Import.objects.select_related("project", "created_by")
 

@@ -28,12 +28,11 @@ from apps.projects.api.sources import OriginSerializer
 from apps.projects.models import Revision
 from pilotage.project.problems import Problem
 from pilotage.sources import limits
-from pilotage.sources.archive import read_archive
+from pilotage.sources.archive import GZIP, read_archive
 from pilotage.sources.tree import Tree
 
 REVISIONS = Revision.objects.select_related("author", "hotfix_of")
 BYTES = "application/octet-stream"
-GZIP = "application/gzip"
 
 
 class RevisionSerializer(serializers.ModelSerializer[Revision]):

@@ -1,7 +1,6 @@
 """From a Kustomization's `sourceRef` and `path` to a folder: of this tree, of a source, or of an artifact's copy."""
 
 import json
-import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,7 +8,9 @@ from pydantic import ValidationError
 
 from pilotage.importing.flux import artifacts
 from pilotage.importing.flux.artifacts import Layout
+from pilotage.importing.flux.ignoring import SourceIgnore
 from pilotage.importing.flux.nodes import SYSTEM, CannotCarryError, Index, Node, Ref, items_at, spec_of
+from pilotage.importing.flux.own import Checkout, checkout_of, git_ref, repository_of, without_credentials
 from pilotage.importing.flux.roots import tree_path
 from pilotage.importing.survey import is_within
 from pilotage.importing.units import free_name, slug
@@ -19,10 +20,19 @@ from pilotage.project import mounts
 from pilotage.project.schema.sources import TemplateSource
 from pilotage.render.folders import join, relative_to
 from pilotage.sources import limits
+from pilotage.sources.tree import Tree
 
 ARTIFACT = "ExternalArtifact"
 _BY_HAND = "Add it as a template by hand, or leave it to Flux."
-_UNHEEDED = ("ignore", "include", "recurseSubmodules", "verify", "proxySecretRef", "certSecretRef", "layerSelector")
+_UNHEEDED = (
+    "include",
+    "recurseSubmodules",
+    "sparseCheckout",
+    "verify",
+    "proxySecretRef",
+    "certSecretRef",
+    "layerSelector",
+)
 
 
 class Origins:
@@ -31,6 +41,37 @@ class Origins:
     def __init__(self, shop: Workshop, cluster: str, index: Index) -> None:
         self._shop, self._cluster, self._index = shop, cluster, index
         self.own: set[Ref] = set()
+        self._readers: dict[Ref, Node] = {}
+        self._ignores: dict[tuple[str, str], SourceIgnore] = {}
+
+    def guess(self, node: Node) -> None:
+        """Say that its source is taken for this repository on no more evidence than a folder's name."""
+        reason = f"{node} reads {node.source}, which is taken for this repository only because it has that path."
+        advice = "If it is another, make it a template source and point the template's `path` at it."
+        self._shop.note(node.file, reason, advice)
+
+    def ignore_of(self, ref: Ref, root: str) -> SourceIgnore:
+        """An artifact has lost its ignored files already, when it was composed."""
+        if ref.kind == ARTIFACT:
+            return SourceIgnore(Tree({}))
+        rules = dig(self._index[ref].manifest, "spec", "ignore") if ref in self._index else ""
+        key = root, str(rules or "")
+        if key not in self._ignores:
+            self._ignores[key] = SourceIgnore(self._shop.tree, *key)
+        return self._ignores[key]
+
+    def checkouts(self) -> set[Checkout]:
+        """Return how this tree is read. Ask after the last build, as any may declare a source."""
+        found = set()
+        for ref, node in self._readers.items():
+            if known := self._index.get(ref):
+                file = self._file_of(ref, known.owner) or node.file
+                found.add(checkout_of(self._shop, file, str(ref), spec_of(known.manifest)))
+        return found
+
+    def _file_of(self, ref: Ref, owner: Node) -> str:
+        held = self._shop.survey.holding(ref.kind, sorted(owner.unit.read if owner.unit else ()), self._shop.tree)
+        return next((file for file, each in held if (each["kind"], Ref.of(each).name) == (ref.kind, ref.name)), "")
 
     def is_known(self, node: Node) -> bool:
         """Whether to build it now. Otherwise its source may be among the objects of one that is still to come."""
@@ -61,7 +102,8 @@ class Origins:
 
     def _root(self, node: Node, ref: Ref, path: str) -> tuple[str, str]:
         known = self._index.get(ref)
-        if self._is_own(ref, path):
+        if self._is_own(node, ref, path):
+            self._readers.setdefault(ref, node)
             return ".", ""
         if known is None:
             raise CannotCarryError(f"reads {ref}, which the repository does not declare", _BY_HAND)
@@ -70,20 +112,25 @@ class Origins:
         if spec_of(known.manifest).keys() & {"secretRef", "serviceAccountName"}:
             reason = f"Flux signs in to {ref} with credentials that are in the cluster."
             self._shop.note(node.file, reason, f"Add a credential for the address of the source '{source.name}'.")
+        if without_credentials(url := str(dig(known.manifest, "spec", "url"))) != url:
+            reason = f"The address of {ref} has a user, a password or a query, which the project goes without."
+            self._shop.note(node.file, reason, f"Add a credential for the address of the source '{source.name}'.")
         if unheeded := [f"`{each}`" for each in _UNHEEDED if spec_of(known.manifest).get(each)]:
             reason = f"The source '{source.name}' is fetched without the {' and '.join(unheeded)} of {ref}."
             self._shop.note(node.file, reason, "Check that it needs none. An OCI source takes a cosign `public_key`.")
         return mounts.folder_of(source.name), cause
 
-    def _is_own(self, ref: Ref, path: str) -> bool:
+    def _is_own(self, node: Node, ref: Ref, path: str) -> bool:
         if ref in self.own:
             return True
-        known = self._index.get(ref)
-        if known is None:
-            is_bootstrapped = (ref.namespace, ref.name) == (SYSTEM, SYSTEM)
-            return is_bootstrapped or (path != "." and self._shop.tree.is_folder(path))
-        ours = [_address(self._index[each].manifest) for each in self.own if each in self._index]
-        return _address(known.manifest) in ours
+        if known := self._index.get(ref):
+            ours = [_address(self._index[each].manifest) for each in self.own if each in self._index]
+            return _address(known.manifest) in ours
+        if (ref.namespace, ref.name) == (SYSTEM, SYSTEM):
+            return True
+        if is_here := path != "." and self._shop.tree.is_folder(path):
+            self.guess(node)
+        return is_here
 
     def _source(self, ref: Ref, spec: dict[str, Any]) -> TemplateSource:
         if r"\u0000" in json.dumps([spec.get("url"), spec.get("ref")]):
@@ -113,8 +160,9 @@ class Origins:
             root, cause = self._root(node, ref, ".")
             if cause:
                 raise CannotCarryError(f"reads an artifact that is made from {ref}. {cause.rstrip('.')}", _BY_HAND)
-            tree = self._shop.tree
-            return {relative_to(path, root): path for path in tree.under(root) if mounts.root_of(path) == root}
+            ignore = self.ignore_of(ref, root)
+            files = (path for path in self._shop.tree.under(root) if mounts.root_of(path) == root)
+            return {relative_to(path, root): path for path in files if not ignore.ignores(path)}
         if ref in above or (found := self._generator(ref)) is None:
             raise CannotCarryError(f"reads {ref}, which no ArtifactGenerator of the repository makes", _BY_HAND)
         aliases = _aliases(found[0])
@@ -146,24 +194,14 @@ def _aliases(generator: Manifest) -> dict[str, Ref]:
 
 
 def _address(source: Manifest) -> tuple[str, Any]:
-    """One repository has an address for HTTPS and another for SSH."""
-    url = re.sub(r"^\w+://([^/@]*@)?|(\.git)?/*$|:22(?=/)", "", str(dig(source, "spec", "url")))
-    return url.lower(), dig(source, "spec", "ref")
+    return repository_of(source.get("spec")), dig(source, "spec", "ref")
 
 
 def _git(ref: Ref, spec: dict[str, Any]) -> dict[str, Any]:
-    """Flux takes the first of these that is set."""
-    asked = {
-        key: str(value) for key in ("commit", "name", "semver", "tag", "branch") if (value := dig(spec, "ref", key))
-    }
-    kind, value = next(iter(asked.items()), ("branch", "master"))
-    if named := kind == "name" and re.fullmatch(r"refs/(heads|tags)/(.+)", value):
-        kind, value = {"heads": "branch", "tags": "tag"}[named[1]], named[2]
+    kind, value = git_ref(spec)
     if kind in ("name", "semver"):
         raise _unpinned(ref, f"`{kind}: {value}`")
-    return {
-        "git": {"url": re.sub(r"^(https?://)[^/]*@", r"\1", str(spec.get("url") or "")) or None, "ref": {kind: value}}
-    }
+    return {"git": {"url": without_credentials(str(spec.get("url") or "")) or None, "ref": {kind: value}}}
 
 
 def _oci(ref: Ref, spec: dict[str, Any]) -> dict[str, Any]:
@@ -171,11 +209,11 @@ def _oci(ref: Ref, spec: dict[str, Any]) -> dict[str, Any]:
     if semver and not digest:
         raise _unpinned(ref, f"`semver: {semver}`")
     try:
-        url = urlsplit(str(spec.get("url")))
+        url = urlsplit(without_credentials(str(spec.get("url"))))
     except ValueError:
         return {}
     pin = {"digest": str(digest)} if digest else {"tag": str(tag or "latest")}
-    return {"oci": {"registry": url.netloc.rpartition("@")[2], "repository": url.path.strip("/"), **pin}}
+    return {"oci": {"registry": url.netloc, "repository": url.path.strip("/"), **pin}}
 
 
 def _unpinned(ref: Ref, what: str) -> CannotCarryError:

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from pilotage.importing.flux import fields, variables
-from pilotage.importing.flux.globs import SourceIgnore
 from pilotage.importing.flux.nodes import GROUP, Node, is_kustomization
 from pilotage.importing.flux.ordering import link
-from pilotage.importing.flux.roots import find_roots, is_gotk
+from pilotage.importing.flux.own import Checkout, note_differing
+from pilotage.importing.flux.roots import find_roots, is_gotk, operator_checkouts
 from pilotage.importing.flux.walking import Walk
 from pilotage.importing.removing import deletion, remove
 from pilotage.importing.units import Clusters, Unit, free_name, slug
@@ -18,13 +18,16 @@ _PART_OF = "app.kubernetes.io/part-of"
 
 
 def import_flux(shop: Workshop, name: str) -> Clusters:
-    ignore = SourceIgnore(shop.tree)
-    return {cluster: _cluster(shop, cluster, folders, ignore) for cluster, folders in find_roots(shop).items()}
+    checkouts = operator_checkouts(shop)
+    clusters = {cluster: _cluster(shop, cluster, folders, checkouts) for cluster, folders in find_roots(shop).items()}
+    note_differing(shop, checkouts)
+    return clusters
 
 
-def _cluster(shop: Workshop, cluster: str, folders: list[str], ignore: SourceIgnore) -> list[Unit]:
-    walk = Walk(shop, cluster, ignore)
+def _cluster(shop: Workshop, cluster: str, folders: list[str], checkouts: set[Checkout]) -> list[Unit]:
+    walk = Walk(shop, cluster)
     walk.run(folders)
+    checkouts |= walk.origins.checkouts()
     units: dict[Node, Unit] = {}
     for node in walk.nodes.values():
         if (unit := node.unit) is None:
@@ -37,6 +40,7 @@ def _cluster(shop: Workshop, cluster: str, folders: list[str], ignore: SourceIgn
                 scope.variables.setdefault(name, walk.scopes.inherited(name, node.parent))
             variables.declare(shop, node, unit, scope)
     _name(units)
+    variables.note_shown_elsewhere(shop, list(units.values()))
     link(shop, walk.nodes, units)
     return list(units.values())
 

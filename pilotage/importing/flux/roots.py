@@ -3,12 +3,14 @@
 import functools
 import posixpath
 from collections import Counter
+from collections.abc import Iterator
 
 from pilotage.importing.environments import split_cluster
-from pilotage.importing.flux.nodes import GROUP, Ref, is_kustomization
+from pilotage.importing.flux.nodes import GROUP, Ref, is_kustomization, items_at
+from pilotage.importing.flux.own import Checkout, checkout_of
 from pilotage.importing.survey import folder_of, is_within, letters
 from pilotage.importing.survey import is_kustomization as is_kustomization_file
-from pilotage.importing.units import DEFAULT_CLUSTER, slug
+from pilotage.importing.units import DEFAULT_CLUSTER, free_name, slug
 from pilotage.importing.workshop import Workshop, read_by, resources_of
 from pilotage.objects import Manifest, dig
 
@@ -54,8 +56,11 @@ def find_roots(shop: Workshop) -> dict[str, list[str]]:
     declared = [each for folder in likely for each in entries[folder]]
     are_parts = not (sure or named) and len(set(declared)) == len(declared)
     roots: dict[str, list[str]] = {}
+    counts = Counter(map(_name, sure))
     for folder in sorted({*sure, *likely}):
         name = slug(split_cluster(folder)[0], DEFAULT_CLUSTER) if are_parts else _name(folder)
+        if folder in sure and counts[name] > 1:  # Each has a Flux of its own, so they are not one cluster.
+            name = free_name(slug(folder.replace("clusters/", ""), DEFAULT_CLUSTER), roots)
         roots.setdefault(name, []).append(folder)
     return roots
 
@@ -76,11 +81,29 @@ def _bootstrapped(shop: Workshop) -> set[str]:
     survey = shop.survey
     syncs = [path for path in survey.candidates if posixpath.basename(path).startswith("gotk-sync.")]
     roots = {folder_of(folder_of(path)) for path in syncs}
-    for _, manifest in survey.holding("FluxInstance", survey.candidates):
+    return roots | {tree_path(each["spec"]["sync"]["path"]) for _, each in _operated(shop)}
+
+
+def _operated(shop: Workshop) -> Iterator[tuple[str, Manifest]]:
+    for file, manifest in shop.survey.holding("FluxInstance", shop.survey.candidates):
         path = dig(manifest, "spec", "sync", "path")
         if manifest["kind"] == "FluxInstance" and path and shop.tree.is_folder(tree_path(path)):
-            roots.add(tree_path(path))
-    return roots
+            yield file, manifest
+
+
+def operator_checkouts(shop: Workshop) -> set[Checkout]:
+    """The Flux Operator makes a cluster's source and first Kustomization itself, so no build gives them."""
+    found = set()
+    for file, manifest in _operated(shop):
+        sync = manifest["spec"]["sync"]
+        kind = str(sync.get("kind") or "GitRepository")
+        spec = {"url": sync.get("url"), "ref": {"name" if kind == "GitRepository" else "tag": sync.get("ref")}}
+        found.add(checkout_of(shop, file, f"{kind} of the FluxInstance", spec))
+        targets = [dig(each, "target", "kind") for each in items_at(manifest, "spec", "kustomize", "patches")]
+        if kind in targets or "Kustomization" in targets:
+            reason = "The FluxInstance patches its source or its first Kustomization, and the import does not."
+            shop.note(file, reason, "Check the first plan for what they change, such as `ignore` or `postBuild`.")
+    return found
 
 
 def _entries(shop: Workshop) -> dict[str, set[tuple[str, str]]]:

@@ -12,7 +12,7 @@ from pilotage.importing.flux.nodes import Node
 from pilotage.importing.flux.scopes import DEFAULTING, Scope, references
 from pilotage.importing.units import Unit, Variable
 from pilotage.importing.workshop import Workshop
-from pilotage.objects import FieldPath
+from pilotage.objects import SECRET, FieldPath, group_kind
 from pilotage.project.exemption import EXEMPTION, is_exempt
 from pilotage.project.scalars import DNS_LABEL
 from pilotage.render import envsubst
@@ -21,12 +21,17 @@ from pilotage.render.kinds import ANY, field_type, model_of
 from pilotage.render.sealer import is_shown_always
 from pilotage.wording import listed
 
+_OWN_VARIABLE = "If it is secret, give the Secret a variable of its own, with `sensitive: true`."
+
 
 @dataclass
 class _Use:
     has_default: bool = True
     must_be_plain: bool = False
     """It stands where a secret cannot: in a name, a key, or a field that is not text."""
+    is_in_secret: bool = False
+    is_shown: bool = False
+    """It stands somewhere that is not a Secret's value."""
 
 
 def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
@@ -42,6 +47,7 @@ def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
     if "namespace" in unit.variables and not _settle_namespace(unit):
         reason = f"{node} is switched off: its variable `namespace` is not its namespace, as Pilotage's always is."
         shop.note(node.file, reason, "Rename the variable, and import again.")
+    _mask(shop, node, unit, uses)
     _note_sources(shop, node, unit, scope, remarks["guessed"])
     if unset := listed(remarks["unset"]):
         reason = f"{node} uses {unset} with no value. Flux puts empty text there, and so does its template."
@@ -57,6 +63,35 @@ def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
         )
         advice = "Set it under the instance's `values` in cluster.yaml, and remove `enabled: false`."
         shop.note(node.file, reason, advice)
+
+
+def _mask(shop: Workshop, node: Node, unit: Unit, uses: dict[str, _Use]) -> None:
+    """Masking one that is shown anyway would hide nothing, and could change a field's type."""
+    plain = {name: each for name, each in unit.variables.items() if each.text}
+    shown = []
+    for name, variable in plain.items():
+        if uses[name].is_in_secret and (uses[name].is_shown or variable.is_shared):
+            shown.append(name)
+        if uses[name].is_in_secret and not uses[name].is_shown:
+            unit.variables[name] = replace(variable, is_sensitive=True)
+    if shown:
+        reason = f"{node} puts {listed(shown)} in a Secret, and viewers see the same in a name or a plain field."
+        shop.note(node.file, reason, _OWN_VARIABLE)
+    if plain and not unit.is_whole:
+        reason = f"A part of {node} was not read, so it is not known whether a Secret takes {listed(plain)}."
+        shop.note(node.file, reason, "Viewers see their values. Mark those that are secret `sensitive: true`.")
+
+
+def note_shown_elsewhere(shop: Workshop, units: list[Unit]) -> None:
+    """A parent's patch gives many children one value, which one of them may show."""
+    showing = {
+        (name, each.text): unit for unit in units for name, each in unit.variables.items() if not each.is_sensitive
+    }
+    for unit in units:
+        for name, each in unit.variables.items():
+            if each.is_sensitive and not each.is_shared and (other := showing.get((name, each.text))):
+                reason = f"{unit.name} puts {name} in a Secret, and viewers see the same value in {other.name}."
+                shop.note(unit.file, reason, _OWN_VARIABLE)
 
 
 def _declared(name: str, use: _Use, scope: Scope) -> tuple[Variable, str]:
@@ -115,10 +150,18 @@ def _uses(unit: Unit) -> dict[str, _Use]:
                 parts = envsubst.parse(text)
                 wanted = field_type(model, path)
                 is_text = wanted in ("string", "int-or-string") or (wanted == ANY and not _defaults_to_typed(parts))
+                is_secret = (
+                    group_kind(manifest) == SECRET
+                    and path[0] in ("data", "stringData")
+                    and len(path) > 1
+                    and not is_key
+                )
                 for reference in references(parts):
                     use = uses.setdefault(reference.name, _Use())
                     use.has_default &= reference.operator in DEFAULTING
                     use.must_be_plain |= is_key or is_shown_always(path) or not is_text
+                    use.is_in_secret |= is_secret
+                    use.is_shown |= not is_secret
     return uses
 
 

@@ -1,7 +1,6 @@
 """Finds a cluster's Kustomizations by building each parent, whose patches and variables shape its children."""
 
 from pilotage.importing.flux import fields
-from pilotage.importing.flux.globs import SourceIgnore
 from pilotage.importing.flux.nodes import (
     GROUP,
     SYSTEM,
@@ -23,6 +22,8 @@ from pilotage.importing.units import Unit, free_name, slug
 from pilotage.importing.workshop import Workshop, read_by, resources_of
 from pilotage.objects import Manifest, dig
 from pilotage.project import mounts
+from pilotage.render.folders import relative_to
+from pilotage.wording import listed
 
 MAX_KUSTOMIZATIONS = 2000
 
@@ -32,10 +33,10 @@ _REFERRED_TO = {"ConfigMap", "Secret", "GitRepository", "OCIRepository", "Bucket
 class Walk:
     """One cluster. `nodes` has every Kustomization that was met; those that are not carried over have no unit."""
 
-    def __init__(self, shop: Workshop, cluster: str, ignore: SourceIgnore) -> None:
-        self._shop, self._ignore = shop, ignore
+    def __init__(self, shop: Workshop, cluster: str) -> None:
+        self._shop = shop
         self._index: Index = {}
-        self._origins = Origins(shop, cluster, self._index)
+        self.origins = Origins(shop, cluster, self._index)
         self.scopes = Scopes(shop, self._index)
         self.nodes: dict[Ref, Node] = {}
 
@@ -43,13 +44,15 @@ class Walk:
         """Whatever may still learn of a source or a ConfigMap from another's build waits for that one."""
         unbuilt, unread = list(map(self._root, folders)), list[Node]()
         while unbuilt or unread:
-            if ready := [each for each in unbuilt if self._origins.is_known(each)] or ([] if unread else unbuilt):
+            if ready := [each for each in unbuilt if self.origins.is_known(each)] or ([] if unread else unbuilt):
                 unbuilt = [each for each in unbuilt if each not in ready]
                 unread += self._build(ready)
             else:
                 ready = [each for each in unread if self.scopes.wanted(each).keys() <= self._index.keys()] or unread
                 unread = [each for each in unread if each not in ready]
                 unbuilt += [child for each in ready for child in self._read(each)]
+        for node in self.nodes.values():
+            self._note_ignored(node)
 
     def _root(self, folder: str) -> Node:
         """A cluster's folder often holds the Kustomization that applies it, and then that one's fields count."""
@@ -58,7 +61,7 @@ class Walk:
         node = Node(Ref("Kustomization", SYSTEM, name), {"path": folder, "sourceRef": source, "prune": True}, folder)
         node.is_implied = True
         probe = Unit(name, folder, folder)
-        self._choose_files(probe, is_implied=True)
+        self._choose_files(node, probe)
         shop.build([probe])
         node.file = next((path for path in sorted(probe.read, key=is_gotk) if is_within(path, folder)), folder)
         children = [each for each in probe.objects if is_kustomization(each)]
@@ -68,16 +71,18 @@ class Walk:
             if is_here and tree_path(dig(manifest, "spec", "path")) == folder and Ref.of(manifest) not in self.nodes:
                 node = Node(Ref.of(manifest), spec_of(manifest), self._file_of(manifest, probe))
                 break
-        self._origins.own.add(node.source)
-        others = [Node(Ref.of(each), spec_of(each), "") for each in children] if node.is_implied else []
+        self.origins.own.add(node.source)
+        others = [Node(Ref.of(each), spec_of(each), self._file_of(each, probe)) for each in children if node.is_implied]
         if not any(each.source == node.source for each in others):
             # Nothing names this repository, so it is whichever source has its folders.
-            paths = {
-                each: tree_path(each.spec.get("path")) for each in others if each.source.kind.endswith("Repository")
-            }
-            self._origins.own |= {
-                each.source for each, path in paths.items() if path != "." and shop.tree.is_folder(path)
-            }
+            for each in others:
+                path = tree_path(each.spec.get("path"))
+                if each.source.kind.endswith("Repository") and path != "." and shop.tree.is_folder(path):
+                    if each.source not in self.origins.own:
+                        self.origins.guess(each)
+                    self.origins.own.add(each.source)
+        # The source's `ignore` holds for the very folder that declares it.
+        self._learn(node, [each for each in probe.objects if Ref.of(each) == node.source])
         self.nodes[node.ref] = node
         return node
 
@@ -85,9 +90,9 @@ class Walk:
         for node in nodes:
             try:
                 fields.refuse_what_cannot_be(node)
-                folder, is_here = self._origins.folder_of(node, fields.components_of(node))
+                folder, is_here = self.origins.folder_of(node, fields.components_of(node))
                 node.unit = fields.unit_of(self._shop, node, folder, is_here=is_here)
-                self._choose_files(node.unit, is_implied=node.is_implied)
+                self._choose_files(node, node.unit)
             except CannotCarryError as error:
                 self._shop.note(node.file, f"{node} is not carried over: it {error.reason}.", error.advice)
         built = {node: node.unit for node in nodes if node.unit}
@@ -96,14 +101,17 @@ class Walk:
             self._learn(node, unit.objects)
         return list(built)
 
-    def _choose_files(self, unit: Unit, *, is_implied: bool) -> None:
+    def _choose_files(self, node: Node, unit: Unit) -> None:
         """In a folder with no kustomization, leave out what Flux never saw, and what would fail the whole build."""
         shop = self._shop
         if mounts.source_of(unit.folder):
             return
         found = resources_of(shop.tree, unit.folder)
-        kept = found if found == [unit.folder] else list(filter(self._is_resource, found))
-        if is_implied and found != [unit.folder]:
+        ignore = self.origins.ignore_of(node.source, ".")
+        ignored = dict.fromkeys(filter(ignore.ignores, shop.tree.under(unit.folder)))
+        seen = resources_of(shop.tree.edited(ignored), unit.folder) if ignored else found
+        kept = seen if seen == [unit.folder] else list(filter(self._is_resource, seen))
+        if node.is_implied and seen != [unit.folder]:
             # It was applied file by file, so what its own Kustomizations build is not a part of it.
             files = read_by(shop.tree, kept).files
             paths = {tree_path(dig(each, "spec", "path")) for _, each in shop.survey.holding(GROUP, files, shop.tree)}
@@ -114,9 +122,15 @@ class Walk:
 
     def _is_resource(self, path: str) -> bool:
         shop = self._shop
-        if self._ignore.ignores(path):
-            return False
         return path not in shop.tree or is_empty(shop, path) or bool(shop.survey.content(path, shop.tree).objects)
+
+    def _note_ignored(self, node: Node) -> None:
+        """A file cannot be taken out of another repository, nor out of a kustomization that names it."""
+        if unit := node.unit:
+            ignore = self.origins.ignore_of(node.source, root := mounts.root_of(unit.folder))
+            if files := [relative_to(path, root) for path in sorted(unit.read) if ignore.ignores(path)]:
+                reason = f"{node} is built with {listed(files)}, which Flux leaves out of {node.source}."
+                self._shop.note(node.file, reason, "Take out with a patch whatever must not be deployed.")
 
     def _learn(self, node: Node, objects: list[Manifest]) -> None:
         for manifest in objects:

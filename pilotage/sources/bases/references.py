@@ -10,16 +10,25 @@ from typing import Any, Protocol
 
 from pilotage import kyaml
 from pilotage.sources.bases.names import RemoteBase
-
-KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
-
-_BASES = ("resources", "bases", "components")
-_CONFIGS = ("generators", "transformers", "validators")
-_FILES = (
-    *("crds", "configurations", "openapi.path", "patchesStrategicMerge"),
-    *("patches.path", "patchesJson6902.path", "replacements.path"),
+from pilotage.sources.kustomization import (
+    CONFIG_MAPS,
+    EACH,
+    ENV_FILES,
+    FIELDS,
+    KEYED_FILES,
+    KUSTOMIZATION_NAMES,
+    PLUGIN_FIELDS,
+    PLUGIN_LISTS,
+    SECRETS,
+    Entry,
+    Steps,
+    split_key,
 )
-_FILES_OF_CONFIGS = ("path", "paths", "replacements.path", "targetFilePath")
+
+_BASES = [at for at, entry in FIELDS.items() if entry in (Entry.RESOURCE, Entry.FOLDER)]
+_FILES = [at for at, entry in FIELDS.items() if entry is not Entry.INLINE and at not in _BASES]
+_FILES_OF_CONFIGS = [at for at, entry in PLUGIN_FIELDS.items() if entry is not Entry.INLINE]
+_CONFIGS = [(key,) for key in PLUGIN_LISTS]
 
 
 class Files(Protocol):
@@ -69,7 +78,7 @@ class _Walk:
         for file in (path for name in KUSTOMIZATION_NAMES if (path := _join(folder, name)) in self._files):
             self.reached.files.add(file)
             for document in _documents(self._files[file]):
-                for entry in _texts(document, *(("resources",) if user else _CONFIGS)):
+                for entry in _texts(document, *([("resources",)] if user else _CONFIGS)):
                     self._config(entry, file, user or file)
                 if not user:
                     self._kustomization(document, file)
@@ -78,7 +87,7 @@ class _Walk:
         for entry in _texts(document, *_BASES):
             if (path := self._follow(entry, file)) and path not in self._files:
                 self.pending.append((path, ""))
-        generated = (entry for at in ("configMapGenerator.", "secretGenerator.") for entry in _data(document, at))
+        generated = (entry for at in (CONFIG_MAPS, SECRETS) for entry in _data(document, at))
         for entry in (*_texts(document, *_FILES), *generated):
             self._follow(entry, file)
 
@@ -90,7 +99,7 @@ class _Walk:
                 return
             text = self._files[path]
         for config in _documents(text):
-            for named in (*_texts(config, *_FILES_OF_CONFIGS), *_data(config, "")):
+            for named in (*_texts(config, *_FILES_OF_CONFIGS), *_data(config, ())):
                 self._follow(named, user)
 
     def _follow(self, entry: str, file: str) -> str:
@@ -118,19 +127,17 @@ def _documents(text: str | bytes) -> list[Any]:
         return []
 
 
-def _data(node: Any, at: str) -> Iterator[str]:
-    """Yield the files of a generator. One of `files` may start with its key."""
-    yield from _texts(node, f"{at}envs", f"{at}env")
-    for entry in _texts(node, f"{at}files"):
-        key, equals, reference = entry.partition("=")
-        yield reference if equals and "/" not in key else entry
+def _data(node: Any, at: Steps) -> Iterator[str]:
+    """Yield the files of a generator."""
+    yield from _texts(node, *(at + each for each in ENV_FILES))
+    yield from (split_key(entry)[1] for entry in _texts(node, at + KEYED_FILES))
 
 
-def _texts(node: Any, *fields: str) -> Iterator[str]:
-    """Yield the strings at dotted paths, through any lists. Go matches keys whatever their case."""
-    for dotted in fields:
+def _texts(node: Any, *fields: Steps) -> Iterator[str]:
+    """Yield the strings in these fields, through any lists. Go matches keys whatever their case."""
+    for steps in fields:
         found = [node]
-        for step in dotted.casefold().split("."):
+        for step in (each.casefold() for each in steps if each != EACH):
             maps = (each for each in found if isinstance(each, dict))
             values = (value for each in maps for key, value in each.items() if key.casefold() == step)
             found = [item for value in values for item in (value if isinstance(value, list) else [value])]

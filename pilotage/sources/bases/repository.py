@@ -9,10 +9,11 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from pilotage.sources import limits
-from pilotage.sources.bases.references import KUSTOMIZATION_NAMES, reach
+from pilotage.sources.bases.references import reach
 from pilotage.sources.collecting import Collector
 from pilotage.sources.git.files import LINK, SUBMODULE, Entry, is_lfs_pointer
 from pilotage.sources.git.running import Git
+from pilotage.sources.kustomization import KUSTOMIZATION_NAMES
 from pilotage.sources.limits import SourceError
 from pilotage.sources.tree import Tree
 
