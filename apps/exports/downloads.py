@@ -4,10 +4,10 @@ from django.http import HttpResponse
 
 from apps.clusters.actions import exports
 from apps.clusters.downloads import attachment
-from apps.projects.api.revisions import GZIP, download
+from apps.projects.api.revisions import download
 from pilotage.flux import files
 from pilotage.flux.model import Export
-from pilotage.sources.archive import write_archive
+from pilotage.sources.archive import GZIP, write_archive
 
 
 def as_stream(export: Export) -> HttpResponse:

@@ -13,8 +13,8 @@ from apps.base.api.endpoints import Endpoint
 from apps.clusters.downloads import YAML
 from apps.clusters.models import Cluster
 from apps.exports import actions, downloads
-from apps.projects.api.revisions import GZIP
 from pilotage.flux.model import Export
+from pilotage.sources.archive import GZIP
 
 _TAG = [OpenApiParameter("tag", str, description="The tag for the OCIRepository to follow, in place of its own.")]
 
