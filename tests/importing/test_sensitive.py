@@ -23,7 +23,7 @@ def applied(imported):
     return [unsealer.reveal(unsealer.pin(each).manifest) for each in objects]
 
 
-@pytest.mark.parametrize("value", ["hunter2", "0123", '"hunter2"', "a$b: é"])
+@pytest.mark.parametrize("value", ["hunter2", "0123", '"a" b', "a$b: é"])
 def test_one_that_only_secrets_take_is_masked_and_applied_as_before(value):
     secret = thing("Secret", "db", stringData={"a": "${PW}", "b": "x:${PW^^}"}, data={"c": "${ENCODED}"})
     imported = Imported({FILE: giving("web", value), "apps/web/a.yaml": secret})
@@ -32,7 +32,17 @@ def test_one_that_only_secrets_take_is_masked_and_applied_as_before(value):
     assert [imported.spec("web").values[name].sensitive for name in ("PW", "ENCODED")] == [True, True]
     assert imported.listed == set()
     imported.edited({template: imported.tree[template].replace(b"sensitive: true", b"sensitive: false")})
-    assert [each["data"] for each in applied(imported)] == [each["data"] for each in masked]
+    assert [each["data"] for each in imported.render().values()] == [each["data"] for each in masked]
+
+
+def test_quotes_that_flux_drops_do_not_reach_the_secret():
+    whole = Imported({FILE: giving("web", '"0123"'), "apps/web/a.yaml": SECRET})
+    other = thing("Secret", "other", stringData={"a": "${PW^^}"})
+    changed = Imported({FILE: giving("web", '"0123"'), "apps/web/a.yaml": [SECRET, other]})
+
+    assert whole.spec("web").values["PW"].sensitive
+    assert applied(whole)[0]["data"] == changed.render()["Secret default/db"]["data"] == {"a": "MDEyMw=="}
+    assert "puts PW in a Secret, unmasked" in changed.said(FILE)
 
 
 @pytest.mark.parametrize(

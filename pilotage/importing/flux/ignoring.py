@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import re2
 from pathspec import PathSpec
@@ -32,11 +33,11 @@ class SourceIgnore:
                 path = relative_to(file, folder)
                 for each in (path, *(path[: at + 1] for at, letter in enumerate(path) if letter == "/")):
                     if (verdict := rule.check_file(each).include) is not None:
-                        return verdict
+                        return bool(verdict)
         return False
 
 
-def _rules(text: str) -> Iterator[PathSpec]:
+def _rules(text: str) -> Iterator[PathSpec[Any]]:
     """As in Flux, a line that is no pattern matches nothing."""
     for line in text.splitlines():
         rule = None

@@ -4,23 +4,25 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pilotage import kyaml
 from pilotage.importing.flux.nodes import Node
-from pilotage.importing.flux.scopes import DEFAULTING, Scope, references
+from pilotage.importing.flux.scopes import Scope
 from pilotage.importing.units import Unit, Variable
 from pilotage.importing.workshop import Workshop
 from pilotage.objects import SECRET, FieldPath, group_kind
 from pilotage.project.exemption import EXEMPTION, is_exempt
 from pilotage.project.scalars import DNS_LABEL
 from pilotage.render import envsubst
-from pilotage.render.envsubst import SubstitutionError
+from pilotage.render.envsubst import DEFAULTING, SubstitutionError, references
 from pilotage.render.kinds import ANY, field_type, model_of
 from pilotage.render.sealer import is_shown_always
+from pilotage.render.substitution import literal_text
 from pilotage.wording import listed
 
+_QUOTES = ('"', "'")
 _OWN_VARIABLE = "If it is secret, give the Secret a variable of its own, with `sensitive: true`."
 
 
@@ -29,7 +31,8 @@ class _Use:
     has_default: bool = True
     must_be_plain: bool = False
     """It stands where a secret cannot: in a name, a key, or a field that is not text."""
-    is_in_secret: bool = False
+    in_secrets: set[str] = field(default_factory=set, repr=False)
+    """The values of Secrets in which it stands, as they are written."""
     is_shown: bool = False
     """It stands somewhere that is not a Secret's value."""
 
@@ -68,18 +71,37 @@ def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
 def _mask(shop: Workshop, node: Node, unit: Unit, uses: dict[str, _Use]) -> None:
     """Masking one that is shown anyway would hide nothing, and could change a field's type."""
     plain = {name: each for name, each in unit.variables.items() if each.text}
-    shown = []
+    shown, quoted = [], []
     for name, variable in plain.items():
-        if uses[name].is_in_secret and (uses[name].is_shown or variable.is_shared):
+        use = uses[name]
+        if use.in_secrets and (use.is_shown or variable.is_shared):
             shown.append(name)
-        if uses[name].is_in_secret and not uses[name].is_shown:
-            unit.variables[name] = replace(variable, is_sensitive=True)
+        if use.in_secrets and not use.is_shown:
+            unit.variables[name] = _masked(name, use, plain) or variable
+            quoted += [] if unit.variables[name].is_sensitive else [name]
+    if quoted:
+        reason = (
+            f"{node} puts {listed(quoted)} in a Secret, unmasked: Flux drops quotes that a masked value would keep."
+        )
+        shop.note(node.file, reason, "Write the value without its quotes, and mark it `sensitive: true`.")
     if shown:
         reason = f"{node} puts {listed(shown)} in a Secret, and viewers see the same in a name or a plain field."
         shop.note(node.file, reason, _OWN_VARIABLE)
     if plain and not unit.is_whole:
         reason = f"A part of {node} was not read, so it is not known whether a Secret takes {listed(plain)}."
         shop.note(node.file, reason, "Viewers see their values. Mark those that are secret `sensitive: true`.")
+
+
+def _masked(name: str, use: _Use, plain: dict[str, Variable]) -> Variable | None:
+    """Return it so that its Secrets stay the same, if that can be. Only a plain value loses the quotes around it."""
+    variable, texts = plain[name], {key: each.text or "" for key, each in plain.items()}
+    with suppress(SubstitutionError, kyaml.YamlError):
+        made = [literal_text(each, None, texts) for each in use.in_secrets if not each.startswith(_QUOTES)]
+        if not any(each.startswith(_QUOTES) and each.rstrip().endswith(each[0]) for each in made):
+            return replace(variable, is_sensitive=True)
+        if use.in_secrets == {f"${{{name}}}"} and isinstance(bare := kyaml.load_all(texts[name])[0], str):
+            return Variable(bare, is_sensitive=True)
+    return None
 
 
 def note_shown_elsewhere(shop: Workshop, units: list[Unit]) -> None:
@@ -160,7 +182,7 @@ def _uses(unit: Unit) -> dict[str, _Use]:
                     use = uses.setdefault(reference.name, _Use())
                     use.has_default &= reference.operator in DEFAULTING
                     use.must_be_plain |= is_key or is_shown_always(path) or not is_text
-                    use.is_in_secret |= is_secret
+                    use.in_secrets |= {text} if is_secret else set()
                     use.is_shown |= not is_secret
     return uses
 
