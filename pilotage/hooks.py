@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, get_args
 from pilotage.objects import JOB, POD, Manifest, dig, group_kind
 
 HELM = "helm.sh/hook"
+DELETE_POLICY, ON_SUCCESS = f"{HELM}-delete-policy", "hook-succeeded"
 MARK = "pilotage.dev/hook"
 """Rendering a chart sets it. Helm's annotation alone changes nothing, as it may be in a committed manifest."""
 RUNS = (JOB, POD)
@@ -30,7 +31,7 @@ def hook_of(manifest: Manifest) -> Hook | None:
         weight = int(dig(manifest, "metadata", "annotations", f"{HELM}-weight") or 0)
     except ValueError:
         weight = 0
-    return Hook(words_of(manifest, MARK), weight, "hook-succeeded" in words_of(manifest, f"{HELM}-delete-policy"))
+    return Hook(words_of(manifest, MARK), weight, ON_SUCCESS in words_of(manifest, DELETE_POLICY))
 
 
 def stays(manifest: Manifest) -> bool:

@@ -55,8 +55,10 @@ def _describe_value(change: dict[str, str]) -> str:
 
 def headline(plan: Plan, draft: Draft, parts: Collection[PlannedInstance], changes: Collection[Change]) -> str:
     reasons = _reasons(plan, draft, parts, changes)
-    counts = Counter(change.action for change in changes)
+    counts = Counter(change.action for change in changes if not change.turn)
     effects = [f"{counts[action]} {_NOUNS[action][counts[action] > 1]}" for action in Action if counts[action]]
+    if hooks := len({change.key for change in changes if change.turn}):
+        effects.append(f"{hooks} hook{'s' * (hooks > 1)}")
     if restarted := [change.key.name for change in changes if change.restarts]:
         effects.append(f"restarts {_few(restarted)}")
     effect = ", ".join(effects) or "nothing to change"

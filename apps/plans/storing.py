@@ -140,7 +140,14 @@ def _store_steps(plan: Plan, proposal: Proposal) -> list[Change]:
     )
     rank = {action: number for number, action in enumerate(Action)}
     placed = [(row, change) for step, row in zip(proposal.steps, rows, strict=True) for change in step.changes]
-    placed.sort(key=lambda each: (not each[1].is_blocked, rank[each[1].action], not each[1].confirmation))
+    placed.sort(
+        key=lambda each: (
+            not each[1].is_blocked,
+            each[1].intent.is_sequel,
+            rank[each[1].action],
+            not each[1].confirmation,
+        )
+    )
     namesakes = Counter(_name_of(change) for _, change in placed)
     return Change.objects.bulk_create(
         (_change_row(plan, step, change, namesakes) for step, change in placed), batch_size=500

@@ -52,6 +52,7 @@ class Release(BaseModel):
     name: str
     namespace: str
     capabilities: Capabilities
+    crds: bool = True
 
 
 def template(
@@ -59,7 +60,8 @@ def template(
 ) -> list[tuple[str, str]]:
     """Return each YAML document that an install would make, with the chart's file that gives it."""
     command = [
-        *(str(locate("helm")), "template", "--include-crds", "--values=-", f"--namespace={release.namespace}"),
+        *(str(locate("helm")), "template", "--values=-", f"--namespace={release.namespace}"),
+        *(("--include-crds",) if release.crds else ()),
         f"--kube-version={release.capabilities.version}",
         *(f"--api-versions={each}" for each in release.capabilities.apis),
         *(() if checks_schema else ("--skip-schema-validation",)),

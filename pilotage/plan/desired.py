@@ -12,7 +12,7 @@ from pilotage.objects import CRD, NAMESPACE, NODE, Manifest, ObjectKey, dig, gro
 from pilotage.plan.model import Request
 from pilotage.project.own_instances import NODES
 from pilotage.project.resolved import KustomizationRef
-from pilotage.render.checks import refusal_of_node
+from pilotage.render.checks import advice_on_duplicate, refusal_of_node
 from pilotage.render.kinds import settle
 from pilotage.render.namespaces import implied_namespaces, namespace_manifest
 from pilotage.render.result import RenderedObject
@@ -44,7 +44,7 @@ class Desired:
             return
         if wanted.key.group_kind != NAMESPACE or wanted.manifest != first.manifest:
             refs = first.owners[0], wanted.owners[0]
-            cause = f"{wanted.key} is in both {refs[0]} and {refs[1]}. Rename one, or give it another namespace."
+            cause = f"{wanted.key} is in both {refs[0]} and {refs[1]}. {advice_on_duplicate(wanted.key)}"
             self.clashes |= {ref.instance: cause for ref in refs if ref.instance not in self.clashes}
         first.owners += wanted.owners
 

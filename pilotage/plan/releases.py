@@ -21,14 +21,13 @@ from pilotage.project.resolved import KustomizationRef
 class Releases:
     def __init__(self, request: Request, wanted: Iterable[Wanted], live: Mapping[ObjectKey, Manifest]) -> None:
         self._request, self._live = request, live
-        standing = defaultdict(list)
+        self._standing: dict[KustomizationRef, list[Wanted]] = defaultdict(list)
         for each in wanted:
             if each.key.group_kind not in (CRD, NAMESPACE) and not is_hook(each.manifest):
-                standing[each.owners[0]].append(each)
-        self._standing = standing
+                self._standing[each.owners[0]].append(each)
 
     def is_hook(self, wanted: Wanted) -> bool:
-        """One that someone asks to run again is a Job like any other, and one that stays is put back like any object."""
+        """One that someone asks to run again is a Job like any other. One that stays is put back like any object."""
         request = self._request
         is_put_back = wanted.key in request.inventory and (request.puts_back or wanted.key not in self._live)
         return is_hook(wanted.manifest) and not request.restart and not (is_put_back and stays(wanted.manifest))
@@ -80,7 +79,7 @@ class Releases:
         return "rollback" if self._request.rolls_back else "upgrade"
 
     def _runs_already(self, ref: KustomizationRef) -> bool:
-        """Whether another has installed it, or it has been renamed. A volume that an earlier release left is no sign."""
+        """Whether another installed it, or it was renamed. A volume that an earlier release left is no sign."""
 
         def is_running(wanted: Wanted) -> bool:
             owned = self._request.inventory.get(wanted.key)

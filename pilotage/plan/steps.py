@@ -15,7 +15,7 @@ from typing import Literal
 from pilotage.hooks import RUNS, is_hook
 from pilotage.kube.health import assess_absent
 from pilotage.kube.intent import Action
-from pilotage.objects import CRD, FLUX_KUSTOMIZATION, JOB, NAMESPACE, ObjectKey, dig, pod_spec
+from pilotage.objects import CRD, FLUX_KUSTOMIZATION, JOB, NAMESPACE, ObjectKey, pod_spec
 from pilotage.plan.gates import Gate, Target
 from pilotage.plan.model import Change, Request, Turn
 from pilotage.plan.survey import Sighting
@@ -204,15 +204,11 @@ def _hook_steps(release: Step, hooks: Iterable[Change], phase: str) -> list[Step
             )
     steps = []
     for (clears, weight, name, turn), changes in sorted(groups.items(), key=lambda each: each[0]):
-        awaited = (Target(each.key, each.intent.api_version, _may_expire(each)) for each in changes if name)
+        awaited = (Target(each.key, each.intent.api_version) for each in changes if name)
         gate = Gate(timeout=release.gate.timeout, retry_interval=release.gate.retry_interval, after=tuple(awaited))
         title = f"{turn.moment} hook {name}" if name else f"{turn.moment} hooks of weight {weight}"
         steps.append(Step("hook", release.ref, gate, changes, title=f"remove {turn.moment} hooks" if clears else title))
     return steps
-
-
-def _may_expire(change: Change) -> bool:
-    return dig(change.intent.manifest, "spec", "ttlSecondsAfterFinished") is not None
 
 
 def _prune_steps(

@@ -26,6 +26,7 @@ def resolve_chart(
         **followed.model_dump(),
         version=values[chart.entry].text or "",
         release=chart.release or instance,
+        crds=chart.crds,
         values=tuple(_values_files(tree, chart, folder)),
     )
 

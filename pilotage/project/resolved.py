@@ -128,6 +128,7 @@ class ResolvedChart(_Frozen):
     version: str
     release: str
     values: tuple[str, ...] = ()
+    crds: bool = True
     output: str = ""
 
 

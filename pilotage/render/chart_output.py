@@ -8,11 +8,13 @@ from pilotage import hooks, kyaml
 from pilotage.charts import helm
 from pilotage.charts.errors import ChartError
 from pilotage.charts.package import Package
-from pilotage.objects import CRD, NAMESPACE, SECRET, FieldPath, Manifest, dig, group_kind
+from pilotage.objects import CRD, JOB, NAMESPACE, SECRET, FieldPath, Manifest, dig, group_kind
 from pilotage.render.checks import check_metadata, encode_secret
 from pilotage.render.manifests import flatten, problem_of
 from pilotage.render.result import RenderError
 from pilotage.render.tidying import tidy
+
+SHORTEST_TTL = 3600
 
 
 class Output(NamedTuple):
@@ -76,4 +78,14 @@ def _add(manifest: Any, output: Output) -> None:
             output.unused.append(f"{manifest['kind']} {manifest['metadata']['name']}")
             return
         manifest["metadata"]["annotations"][hooks.MARK] = ",".join(sorted(moments & hooks.MOMENTS))
+        _keep_until_seen(manifest)
     output.objects.append(manifest)
+
+
+def _keep_until_seen(hook: Manifest) -> None:
+    """A Job that the cluster removes as soon as it ends could fail unseen, so the plan removes it, once it succeeds."""
+    seconds = dig(hook, "spec", "ttlSecondsAfterFinished")
+    if group_kind(hook) == JOB and isinstance(seconds, int) and seconds < SHORTEST_TTL:
+        del hook["spec"]["ttlSecondsAfterFinished"]
+        policies = hooks.words_of(hook, hooks.DELETE_POLICY) | {hooks.ON_SUCCESS}
+        hook["metadata"]["annotations"][hooks.DELETE_POLICY] = ",".join(sorted(policies))

@@ -50,7 +50,8 @@ def random_slots(run: ChartRun, renders: Renders, paths: Sequence[FieldPath]) ->
             uses_secrets=bool(run.texts) and (holds or is_hash or not steady <= _parts(run.masked(other, 1))),
             holds_secrets=holds,
             steady=tuple(sorted(steady)),
-            basis=(*_named(renders.first, path), *follows),
+            place=tuple(_named(renders.first, path)),
+            follows=tuple(follows),
         )
 
 

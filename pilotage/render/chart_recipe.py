@@ -16,9 +16,14 @@ from pilotage.secrets.references import Data
 from pilotage.secrets.sealing import SEAL, rewritten
 from pilotage.versions.subjects import Subject
 
+STAND_IN_LENGTH = 32
+
 
 class ChartRun(Data):
-    """One run of helm. `values` has a placeholder for each of `texts`, and `varying` has paths among its objects."""
+    """One run of helm. `values` has a placeholder for each of `texts`.
+
+    `varying` has the paths among its objects that may differ in another run, and `random` those that do so by chance.
+    """
 
     subject: Subject
     version: str
@@ -26,6 +31,9 @@ class ChartRun(Data):
     values: dict[str, Any] = Field(repr=False)
     texts: dict[str, TextRecipe] = {}
     varying: tuple[FieldPath, ...] = ()
+    random: tuple[FieldPath, ...] = ()
+    longer_by: int = 4
+    """How the second stand-ins differ in length, which finds the fields that would tell a secret's."""
 
     @property
     def secrets(self) -> list[str]:
@@ -39,9 +47,9 @@ class ChartRun(Data):
         return rewritten(self.values, lambda _, text: texts.get(text, text))
 
     def stand_ins(self, number: int = 0) -> dict[str, str]:
-        """Return a value for each secret, which tells nothing of it. Each `number` gives others, of another length."""
+        """Return a value for each secret, which tells nothing of it. Each `number` gives others."""
         digests = {name: hashlib.sha256(f"{number} {name}".encode()).hexdigest() for name in self.secrets}
-        return {name: f"x{digest[: 31 + 4 * number]}" for name, digest in digests.items()}
+        return {name: f"x{digest[: STAND_IN_LENGTH - 1 + self.longer_by * number]}" for name, digest in digests.items()}
 
     def masked(self, text: str, number: int = 0) -> str:
         """Return a text with a mask for each of those stand-ins, plain or in base64."""
@@ -65,8 +73,10 @@ class Slot(Data):
     holds_secrets: bool = False
     """Whether a secret can be read from it, unlike from a checksum."""
     steady: tuple[str, ...] | None = None
-    basis: tuple[str, ...] = ()
-    """Where a random field stands, and whatever else it was made from."""
+    place: tuple[str, ...] = ()
+    """Where a random field stands in its object, in any version of the chart."""
+    follows: tuple[str, ...] = ()
+    """What else it was made from."""
 
 
 class ChartRecipe(Data):

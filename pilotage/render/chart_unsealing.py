@@ -1,6 +1,6 @@
 """The sealed fields of a chart's objects, made by running helm with the real secrets. Its output stays in memory.
 
-A random field is made once. Its pinned manifest keeps it under a key that is derived from its slot's basis, its steady
+A random field is made once. Its pinned manifest keeps it under a key that is derived from where it stands, its steady
 parts and, if it uses any, the secrets. So it lasts until one of those changes, and is no use without the stores.
 """
 
@@ -65,13 +65,14 @@ class ChartUnsealer:
         """Return the random fields that stay as they were. Any that is made later agrees with them where it can."""
         earlier = [each for each in (*past.manifests, manifest) if SEAL in each]
         known = {name: text for each in earlier for name, text in each[SEAL].get("kept", {}).items()}
-        running = {} if known else dict(_beside(without_seal(manifest), past.live))
+        had = {label.partition(":")[0] for label in known}
+        running = dict(_beside(without_seal(manifest), past.live))
         texts = {}
         for name, slot in recipe.random_slots.items():
             label, cipher = self._lock_of(slot, secrets)
             if label in known:
                 texts[name] = cipher.decrypt(base64.b64decode(known[label]), None)[1:].decode()
-            elif name in running and _fits(running[name], slot, manifest):
+            elif label.partition(":")[0] not in had and name in running and _fits(running[name], slot, manifest):
                 texts[name] = running[name]
         self._staying.setdefault(recipe.run.key, {}).update((recipe.slots[name].path, texts[name]) for name in texts)
         return texts
@@ -80,6 +81,8 @@ class ChartUnsealer:
         """`secrets` has the texts of the sealed values."""
         made = Made(self.recall(manifest, recipe, secrets, past), {}, [])
         staying = self._staying[recipe.run.key]
+        if recipe.run.texts:  # The real values must give the same objects, even where no field takes them.
+            self._real(recipe.run, secrets)
         for name in recipe.slots.keys() - made.texts.keys():
             slot, objects = recipe.slots[name], self._real(recipe.run, secrets)
             made.texts[name] = _agreeing(objects, slot.path, staying)
@@ -95,10 +98,12 @@ class ChartUnsealer:
         return made._replace(warnings=sorted(made.warnings))
 
     def _lock_of(self, slot: Slot, secrets: Mapping[str, str]) -> tuple[str, AESSIV]:
-        """Return the label under which a random field is kept, and its cipher."""
-        basis = canonical([slot.basis, slot.steady, sorted(secrets.values()) if slot.uses_secrets else []])
+        """Return the label under which a random field is kept, which starts with its place's, and its cipher."""
+        basis = canonical(
+            [slot.place, slot.follows, slot.steady, sorted(secrets.values()) if slot.uses_secrets else []]
+        )
         label, key = (self._keys.fingerprint(purpose + basis) for purpose in (b"random name:", b"random key:"))
-        return label, AESSIV(bytes.fromhex(key))
+        return f"{self._keys.fingerprint(b'random place:' + canonical(slot.place))}:{label}", AESSIV(bytes.fromhex(key))
 
     def _real(self, run: ChartRun, secrets: Mapping[str, str]) -> list[Manifest]:
         """One run serves all of a release's objects, so that a certificate and its authority belong together."""
@@ -117,20 +122,22 @@ class ChartUnsealer:
             package = self._shelf.get(run.subject, run.version)
             for _ in range(ATTEMPTS):
                 planned = chart_output.run(package, run.release, run.values_standing_in(), checks_schema=False).objects
-                objects = self._with_secrets(run, secrets) if run.texts else planned
+                objects, again = (self._with_secrets(run, secrets) if run.texts else planned for _ in range(2))
                 unforeseen = [
                     path
                     for path in dict.fromkeys((*chart_output.differences(planned, objects), *run.varying))
                     if path not in run.varying or not isinstance(dig(objects, *path), str)
                 ]
+                unforeseen += (path for path in chart_output.differences(objects, again) if path not in run.random)
                 if not unforeseen:
                     return objects
         except ChartError as error:
             raise SecretError(str(error)) from None
         raise SecretError(
             f"With the real value of {', '.join(run.secrets) or 'its variables'}, the chart changes "
-            f"{place_of(planned, unforeseen[0])} in a way that cannot be masked. It may leave a value unquoted, or "
-            "test it. Give it another value, or have the chart read an existing Secret."
+            f"{place_of(planned, unforeseen[0])} in a way that cannot be planned. It may leave the value unquoted, "
+            "parse it, or make one up in place of an empty one. Give it another value, or have the chart read an "
+            "existing Secret."
         )
 
     def _with_secrets(self, run: ChartRun, secrets: Mapping[str, str]) -> list[Manifest]:

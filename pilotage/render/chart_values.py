@@ -10,8 +10,8 @@ from pilotage.project.layout import is_value_file
 from pilotage.project.resolved import ResolvedChart
 from pilotage.render.result import RenderError
 from pilotage.render.sealer import Sealer, TextRecipe
-from pilotage.render.substitution import Substitution
-from pilotage.secrets.sealing import SEAL
+from pilotage.render.substitution import Substitution, literal_text
+from pilotage.secrets.sealing import SEAL, filled
 from pilotage.sources.tree import Tree
 
 
@@ -54,10 +54,16 @@ def read_values(tree: Tree, chart: ResolvedChart, substitution: Substitution) ->
         if dig(quoted, *guess.path) is not None or ("." in guess.text and guess.text.endswith("0")):
             dig(holder, *above)[last] = guess.text
     sealer.finish()
-    values = Values({file: holder[file] for file in chart.values}, {})
+    recipes = {name: TextRecipe.model_validate(each) for name, each in (dig(holder, SEAL, "texts") or {}).items()}
+    # An empty value hides nothing, and a chart takes it for one that is not set.
+    bare = {
+        name: literal_text(each.source, each.declared, each.plain | each.sensitive)
+        for name, each in recipes.items()
+        if not each.references and not any(each.sensitive.values())
+    }
+    values = Values({file: filled(holder[file], bare) for file in chart.values}, {})
     in_use = {text for _, text in texts_in(values.merged)}
-    recipes = dig(holder, SEAL, "texts") or {}
-    return values._replace(texts={name: TextRecipe.model_validate(recipes[name]) for name in recipes if name in in_use})
+    return values._replace(texts={name: each for name, each in recipes.items() if name in in_use})
 
 
 def _without_variables(text: str) -> kyaml.Scalar:

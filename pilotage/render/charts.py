@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from pilotage.charts.shelf import Shelf
 from pilotage.objects import Manifest
 from pilotage.project.resolved import ResolvedChart
 from pilotage.render import chart_output
-from pilotage.render.chart_recipe import ChartRun
+from pilotage.render.chart_recipe import STAND_IN_LENGTH, ChartRun
 from pilotage.render.chart_sealing import seal
 from pilotage.render.chart_values import Values, at_pointer, read_values
 from pilotage.render.manifests import read_objects
@@ -65,14 +66,24 @@ class ChartRenderer:
         if asked := [api for api in self.capabilities.unread if package.mentions(api.partition("/")[0])]:
             cause = f"the cluster did not list the kinds of {listed(asked)}, which the chart {chart.chart} names."
             raise RenderError(f"{cause} Plan again once that API answers.", may_pass=True)
-        release = Release(name=chart.release, namespace=namespace, capabilities=self.capabilities_for(package))
+        capabilities = self.capabilities_for(package)
+        release = Release(name=chart.release, namespace=namespace, capabilities=capabilities, crds=chart.crds)
         run = ChartRun(
             subject=subject, version=chart.version, release=release, values=values.merged, texts=values.texts
         )
         try:
-            return _render(package, run, values)
+            if run.texts:
+                with suppress(ChartError):
+                    return _render(package, run, values)
+            # A chart may insist on a length.
+            return _render(package, run := run.model_copy(update={"longer_by": 0}), values)
         except ChartError as error:
             cause = run.masked(run.masked(str(error), 1))
+            if run.texts and not isinstance(error, ValuesError):
+                cause += (
+                    f" In this render {listed(run.secrets)} had a stand-in of {STAND_IN_LENGTH} letters and digits. "
+                    "If the chart needs another form, have it read an existing Secret."
+                )
             file = values.file_of(next(iter(error.places), ())) if isinstance(error, ValuesError) else None
             raise RenderError(f"with the chart {chart.chart} {chart.version}, {cause}", file) from None
 

@@ -8,7 +8,7 @@ import base64
 import re
 from typing import Any
 
-from pilotage.objects import FieldPath, Manifest, dig
+from pilotage.objects import CRD, FieldPath, Manifest, ObjectKey, dig
 from pilotage.project.problems import dotted
 from pilotage.project.scalars import DNS_LABEL
 from pilotage.render.kinds import intended_kind
@@ -90,3 +90,9 @@ def is_base64(text: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def advice_on_duplicate(key: ObjectKey) -> str:
+    if key.group_kind == CRD:
+        return "Keep it in one. A chart leaves its CRDs out with `crds: false`."
+    return "Give one of them another name or namespace, or remove it."

@@ -21,7 +21,7 @@ from pilotage.project.schema.scheduling import Scheduling
 from pilotage.render import overlay
 from pilotage.render.cache import BuildCache, MemoryCache, cached_build
 from pilotage.render.charts import ChartRenderer
-from pilotage.render.checks import check_metadata, encode_secret, refusal_of_node
+from pilotage.render.checks import advice_on_duplicate, check_metadata, encode_secret, refusal_of_node
 from pilotage.render.inputs import BuildInput, collect
 from pilotage.render.kinds import Kinds
 from pilotage.render.namespaces import place
@@ -186,7 +186,7 @@ def refuse_duplicates(objects: Iterable[tuple[str, Manifest]]) -> None:
         key = ObjectKey.of(manifest)
         if key in owners:
             who = f"{owner} gives {key} twice" if owners[key] == owner else f"{owners[key]} and {owner} both give {key}"
-            raise RenderError(f"{who}. Give one of them another name or namespace, or remove it.")
+            raise RenderError(f"{who}. {advice_on_duplicate(key)}")
         owners[key] = owner
 
 

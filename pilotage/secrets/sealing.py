@@ -61,7 +61,7 @@ def filled(manifest: Manifest, texts: Mapping[str, str]) -> Manifest:
 def readable(manifest: Manifest) -> Manifest:
     """Return a manifest with a mask in place of each secret, and the text around it as it is."""
     fields = fields_of(manifest)
-    return filled(manifest, {name: each.text for name, each in fields.items()}) if fields else manifest
+    return filled(manifest, {name: each.text for name, each in fields.items()}) if is_sealed(manifest) else manifest
 
 
 def rewritten(manifest: Manifest, rewrite: Callable[[Pattern, str], str]) -> Manifest:

@@ -43,6 +43,11 @@ def test_it_follows_the_newest_release_and_declares_the_values_variables(add):
     assert (defaults["size"], defaults["host"], "HOME" in defaults) == ("2", None, False)
 
 
+def test_a_variable_may_be_sensitive(add):
+    added = add(values="password: ${PASSWORD}", defaults={"PASSWORD": "marker-71c2"}, sensitive=["PASSWORD"])
+    assert (added.status_code, "marker" in added.text) == (201, False)
+
+
 def test_an_oci_address_may_end_with_the_chart(add, registry, tmp_path):
     (tmp_path / "app.tgz").write_bytes(packed(CHART, "3.1.0"))
     address = f"oci://{registry.new_image()}"

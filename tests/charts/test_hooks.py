@@ -117,3 +117,15 @@ def test_a_hook_that_workloads_read_is_missed_and_put_back(site, repository, pub
     assert site.check()["drift"] == "drifted"
     assert site.plan().actions == {"ConfigMap settings": "create"}
     assert site.plan("clusters/lab/repair/").apply().actions == {"ConfigMap settings": "create"}
+
+
+def test_a_job_that_would_vanish_as_it_ends_is_seen_to_fail(site, repository, publish):
+    vanishing = job(state="{{ .Values.state }}", spec={"ttlSecondsAfterFinished": 0})
+    repository.add(WEB | {"a.yaml": hook(vanishing, "pre-install")})
+
+    failed = publish("state: crash").plan().run()
+
+    assert (failed["status"], failed["headline"].rpartition(": ")[2]) == ("failed", "2 creates, 1 hook")
+    assert site.live(job())["status"]["failed"] == 1
+    assert publish("state: fine").plan().apply().changes[-1]["action"] == "delete"
+    assert site.live(job()) is None

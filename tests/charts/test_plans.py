@@ -121,3 +121,22 @@ def test_a_plan_is_made_again_once_its_chart_s_repository_is_back(site, reposito
     assert Plan.objects.filter(pk=failed["id"], due_at__isnull=False).update(due_at=timezone.now())
     site.sweep()
     assert "ready" in [each["status"] for each in site.sweep() + site.quiet()]
+
+
+@pytest.mark.slow
+def test_a_secret_that_a_chart_parses_arrives_or_is_refused(site, repository, publish):
+    parsed = '(fromJson .Values.json).key | default ""'
+    repository.add({"keys.yaml": secret(key=parsed)})
+    repository.add({"keys.yaml": config_map(key=parsed)}, "1.1.0")
+    repository.add({"keys.yaml": config_map(key="1")}, "1.2.0")
+    variable = {"name": "json", "default": '{"key": "marker-71c2"}', "sensitive": True}
+
+    publish("json: ${json}", variable).plan().apply()
+
+    assert live_values(site) == {"key": b"marker-71c2"}
+    refused = publish("json: ${json}", variable, version="1.1.0").plan()
+    assert "changes data.key of ConfigMap settings" in refused.causes["web"]
+    unused = publish("json: ${json}", variable, version="1.2.0").plan().apply()
+    assert "marker" not in str(unused.changes)
+    site.assert_converged()
+    assert site.check()["drift"] == "none"

@@ -10,7 +10,7 @@ from pilotage.render import chart_output
 from tests.charts.parts import RANDOM, summed
 from tests.support import plans
 from tests.support.charts import config_map, secret
-from tests.support.mapping import live_values
+from tests.support.mapping import add_connector, in_doppler, live_values
 from tests.support.plans import deployment
 
 pytestmark = pytest.mark.slow
@@ -101,3 +101,25 @@ def test_the_clock_is_never_taken_for_a_secret(repository, publish, monkeypatch,
     plan = publish("a: ${password}", {"name": "password", "default": "marker-71c2", "sensitive": True}).plan().apply()
 
     assert "makes up data.at of ConfigMap settings" in plan["notices"][0]
+
+
+def test_a_value_that_is_no_longer_given_stays_as_it_runs(site, repository, publish):
+    repository.add({"keys.yaml": secret(password=".Values.password | default (randAlphaNum 20)", token="randAlpha 20")})
+
+    def given(password):
+        return publish("password: ${password}", {"name": "password", "default": password, "sensitive": True}).plan()
+
+    given("marker-71c2").apply()
+
+    assert given("")["status"] == "empty"
+    assert live_values(site)["password"] == b"marker-71c2"
+
+
+def test_an_empty_value_in_a_store_that_the_chart_replaces_is_refused(site, repository, publish, doppler):
+    doppler.secrets["shop/prd"] = {"PASSWORD": ""}
+    add_connector(site, "doppler", doppler.config)
+    repository.add({"keys.yaml": secret(password=".Values.password | default (randAlphaNum 20)")})
+
+    plan = publish("password: ${password}", {"name": "password", **in_doppler("PASSWORD")}).plan()
+
+    assert "changes data.password of Secret keys in a way that cannot be planned" in plan.causes["web"]

@@ -228,3 +228,26 @@ def test_a_chart_that_cannot_be_had(repository, refusal):
 def test_mistakes_are_found_with_no_download(repository, refusal, settings, instance, cause):
     assert cause in refusal(repository.template(**settings), "validate", instance=instance)
     assert not repository.requests
+
+
+@pytest.mark.parametrize(("length", "code"), [(32, 0), (64, 1)])
+def test_a_chart_that_checks_a_secret_s_length(repository, run, length, code):
+    check = f'{{{{ if ne (len .Values.key) {length} }}}}{{{{ fail "wrong length" }}}}{{{{ end }}}}'
+    repository.add({"keys.yaml": check + secret(key=".Values.key")})
+
+    result = run(repository.template("key: ${password}", PASSWORD))
+
+    assert (result.exit_code, "password had a stand-in of 32" in result.stderr) == (code, bool(code))
+
+
+def test_a_secret_that_a_chart_does_not_use_is_not_shown(repository, render):
+    repository.add(GREETING)
+    assert "marker" not in str(render(repository.template("unused: ${password}", PASSWORD)))
+
+
+def test_a_second_release_can_leave_the_crds_out(repository, render, refusal):
+    repository.add({"crds/a.yaml": definition("example.com"), "a.yaml": config_map("{{ .Release.Name }}", a="1")})
+    both = cluster_files("lab", "web", {"name": "other", "template": "web"})
+
+    assert "`crds: false`" in refusal(repository.template() | both)
+    assert render(repository.template(chart={"crds": False}) | both).keys() == {"web", "other"}

@@ -24,6 +24,7 @@ class NewChartBody(Body):
     release = _optional("The release's name, if not each instance's.")
     values = _optional("YAML text. Each `${name}` in it becomes a variable.", trims=False)
     defaults = MapField(required=False, help_text="By variable.")
+    sensitive = serializers.ListField(child=serializers.CharField(), required=False, help_text="Variables to mask.")
 
 
 class ProjectCharts(Endpoint):

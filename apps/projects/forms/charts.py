@@ -22,3 +22,11 @@ class ChartForm(PageForm):
         example="replicas=2",
         help_text="One `name=value` a line. A variable with no default needs a value in every instance.",
     )
+    sensitive = forms.CharField(
+        label="Sensitive variables",
+        required=False,
+        help_text="Their names. Give each password a variable and name it here: plans and exports then mask it.",
+    )
+
+    def clean_sensitive(self) -> list[str]:
+        return str(self.cleaned_data["sensitive"]).replace(",", " ").split()

@@ -1,6 +1,6 @@
 """Making a template from a Helm chart and its values."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from pilotage import kyaml
@@ -27,13 +27,14 @@ class NewChart:
     release: str = ""
     values: str = ""
     defaults: Mapping[str, str] = field(default_factory=dict)
+    sensitive: Collection[str] = ()
 
 
 def add_chart(project: Project, new: NewChart) -> Tree:
     check_name("template", new.name)
     check_namespace(new.namespace)
-    found = find_references(_documents(new.values), {NAMESPACE, ENTRY, *new.defaults})
-    refuse_unused(new.defaults, found.variables, "values")
+    found = find_references(_documents(new.values), {NAMESPACE, ENTRY, *new.defaults, *new.sensitive})
+    refuse_unused([*new.defaults, *new.sensitive], found.variables, "values")
     variables = {
         name: text for name, text in {**found.variables, **new.defaults}.items() if name not in (NAMESPACE, ENTRY)
     }
@@ -42,7 +43,10 @@ def add_chart(project: Project, new: NewChart) -> Tree:
         "namespace": new.namespace and {"default": new.namespace},
         "substitute": found.has_other_text and "declared",
         "substitutions": [
-            {"name": name} | ({} if text is None else {"default": text}) for name, text in variables.items()
+            {"name": name}
+            | ({} if text is None else {"default": text})
+            | ({"sensitive": True} if name in new.sensitive else {})
+            for name, text in variables.items()
         ],
     }
     helm = {"chart": new.chart, "oci" if new.repository.startswith("oci://") else "repository": new.repository}

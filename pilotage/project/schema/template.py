@@ -157,6 +157,8 @@ class Chart(Model):
     """The release's name, if not the instance's."""
     values: tuple[str, ...] | None = None
     """Values files, from the kustomization's `path`. A later one beats an earlier. Without it, values.yaml, if any."""
+    crds: Flag = True
+    """Whether the chart's `crds` folders are deployed. Turn it off where another instance has those."""
 
 
 class Kustomization(Overlay):
