@@ -30,7 +30,7 @@ def flux(request: PageRequest, name: str) -> HttpResponse:
     except PilotageError as error:
         return render(request, "exports/flux.html", context | {"problem": str(error)})
     texts = [(path, content.decode().removeprefix(files.HEADER)) for path, content in files.layout(export).items()]
-    options = ["--cluster", cluster.declared_name, *(["--tag", tag, "--no-move"] if tag else [])]
+    options = ["--cluster", cluster.declared_name, *(["--tag", tag] if tag else [])]
     context |= {
         "export": export,
         "files": page_of(request, texts),

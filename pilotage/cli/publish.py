@@ -21,11 +21,11 @@ from pilotage.sources.folder import find_root
 @click.option("--cluster", "cluster_name", metavar="NAME", required=True, help="The cluster's name, or its code.")
 @click.option("--tag", default="", metavar="TAG", help="Use this tag in place of the one that the tag strategy gives.")
 @click.option(
-    "--move/--no-move", default=True, help="Whether to move the tag that an export follows, such as latest, too."
+    "--move/--no-move", default=None, help="Whether to move the tag that an export follows too. Without --tag, it is."
 )
 @click.option("--force", is_flag=True, help="Replace a commit's or a version's tag that holds other files.")
 @refresh_option
-def publish(folder: Path, cluster_name: str, tag: str, move: bool, force: bool, refresh: bool) -> None:
+def publish(folder: Path, cluster_name: str, tag: str, move: bool | None, force: bool, refresh: bool) -> None:
     """Push the OCI artifact that the cluster's Flux export points to, and print its address."""
     project = open_project(folder, refresh=refresh)
     cluster = project.cluster(cluster_name)
@@ -42,7 +42,8 @@ def publish(folder: Path, cluster_name: str, tag: str, move: bool, force: bool, 
     is_from_git = not tag and oci.tag_strategy in ("git-sha", "version")
     if is_from_git and checkout.has_changes:
         click.echo(f"warning: The folder has changes that are not committed, and {own} will hold them.", err=True)
-    tags = list(dict.fromkeys([own, followed] if move else [own]))
+    moves = not tag if move is None else move
+    tags = list(dict.fromkeys([own, followed] if moves else [own]))
     fixed = own if is_from_git and own != LATEST and not force else ""
     digest = publishing.publish(files, oci, local_access(), tags, commit=checkout.commit, fixed=fixed)
     click.echo(f"Pushed {len(files)} files as {' and '.join(tags)}.", err=True)

@@ -46,8 +46,7 @@ def unsettled(unit: Unit, values: Manifest) -> list[Manifest]:
         "chart": {"spec": wanted},
         "targetNamespace": "${namespace}",
         "storageNamespace": "${namespace}",
-        "install": {"crds": "CreateReplace"},
-        "upgrade": {"crds": "CreateReplace"},
+        **{action: {"crds": "CreateReplace" if chart.crds else "Skip"} for action in ("install", "upgrade")},
         "values": values,
     }
     return [

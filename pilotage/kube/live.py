@@ -59,7 +59,7 @@ class _Search:
                 if key := self.missing.get((resource, metadata.get("namespace", "")), {}).pop(metadata["name"], None):
                     self.found[key] = item
             if not labels:
-                self.missing[scope].clear()  # What a whole list lacks does not exist.
+                self.missing.get(scope, {}).clear()  # What a whole list lacks does not exist.
 
     def get(self, scope: _Scope, key: ObjectKey) -> None:
         if item := self._client.get(*scope, key.name):

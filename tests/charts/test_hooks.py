@@ -129,3 +129,17 @@ def test_a_job_that_would_vanish_as_it_ends_is_seen_to_fail(site, repository, pu
     assert site.live(job())["status"]["failed"] == 1
     assert publish("state: fine").plan().apply().changes[-1]["action"] == "delete"
     assert site.live(job()) is None
+
+
+@pytest.mark.parametrize("method", ["PATCH", "DELETE"])
+def test_a_lost_answer_runs_no_hook_twice(watched, proxy, repository, publish, method):
+    repository.add(WEB | {"a.yaml": hook(job(), "pre-install,post-install", delete_policy="hook-succeeded")})
+    plan = publish().plan()
+    proxy.drop(after=True, method=method, when=lambda each: "/jobs/" in each.path and each.is_write)
+
+    plan.apply()
+
+    events = watched.kubectl(
+        "get", "events", "--field-selector=reason=SuccessfulCreate,involvedObject.kind=Job", "-oname"
+    )
+    assert (len(events.split()), watched.live(job())) == (2, None)

@@ -121,7 +121,7 @@ def test_a_commits_tag_keeps_its_files(tmp_path, registry):
     oci = oci_in(registry, tag_strategy="git-sha")
     folder = write(tmp_path, WEB | cluster("web", oci=oci))
     assert "is in no git commit. Commit it, or give --tag" in run("publish", folder, status=1).stderr
-    run("publish", folder, "--tag=trial", "--no-move")
+    run("publish", folder, "--tag=trial")
     assert tags(registry, oci) == ["trial"]
     commit(folder)
     first = run("publish", folder).stdout

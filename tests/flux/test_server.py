@@ -59,7 +59,7 @@ def test_it_counts_overrides_and_pins_and_shows_no_secret(upload, api, admin, vi
     assert specs(texts["flux/templates/web/web-app.yaml"]) == specs(client.get("/clusters/prod/export/stream/").text)
     for words in ("to which the cluster is pinned", "web-app-values", "&lt;b&gt;hi", "publish shop --cluster prod"):
         assert words in page.text
-    assert "--cluster prod --tag v2 --no-move" in client.get("/clusters/prod/export/?tag=v2").text
+    assert "--cluster prod --tag v2" in client.get("/clusters/prod/export/?tag=v2").text
     assert "hunter" not in summary.text + page.text + "".join(texts.values())
 
 
