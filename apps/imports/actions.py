@@ -14,6 +14,7 @@ from apps.base.names import require_name
 from apps.clusters.binding import refuse_taken
 from apps.imports import reading, working
 from apps.imports.models import Import
+from apps.imports.naming import naming
 from apps.projects.contents import store_tree, stored_tree
 from apps.projects.models import Credential, Project
 from pilotage import outbound
@@ -72,7 +73,10 @@ def confirm(
     overwrite: bool = False,
     credentials: Collection[Credential] | None = None,
 ) -> None:
-    """Have a worker make the project. `versions` are keys of offers, and `bind` is as for an upload."""
+    """Have a worker make the project. `versions` are keys of offers, and `bind` is as for an upload.
+
+    Clusters that it gives one name are merged.
+    """
     require(user, Right.ADMINISTER)
     _lock(row, (Status.READY,))
     name, bind = name or row.name, dict(bind or {})
@@ -91,7 +95,7 @@ def confirm(
         if declared not in row.cluster_names:
             raise ActionError(f"The import found no cluster {declared} to bind. Check its name.")
         require_name("cluster", alias)
-    refuse_taken(name, {declared: bind.get(declared, declared) for declared in row.cluster_names})
+    refuse_taken(name, naming(row.cluster_names, bind).names)
     choices = {"versions": offered if all_versions else list(versions), "bind": bind, "overwrite": overwrite}
     _move(row, (Status.READY,), Status.CREATING, credentials, name=name, choices=choices, confirmed_by=user)
     record(user, "import.confirmed", f"confirmed {row}, as the project {name}")

@@ -5,6 +5,7 @@ from django import forms
 from apps.base.forms import PageForm
 from apps.clusters.binding import free_names
 from apps.imports.models import Import
+from apps.imports.naming import naming
 from apps.projects.forms.sources import REF_KINDS
 from apps.projects.models import NAME_LENGTH, Credential
 from pilotage.importing.model import KINDS
@@ -76,7 +77,7 @@ class ChoicesForm(_WithCredentials):
         self._clusters = row.cluster_names
         self.fields["versions"].choices = [(each["key"], "") for each in row.found["offers"]]  # type: ignore[attr-defined]
         wanted = {name: row.choices.get("bind", {}).get(name, name) for name in self._clusters}
-        offered = free_names(row.name, wanted)
+        offered = free_names(row.name, naming(self._clusters, wanted).names)
         for index, name in enumerate(self._clusters):
             self.fields[f"cluster_{index}"] = forms.CharField(
                 label=f"Name for the cluster {name}",

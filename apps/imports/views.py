@@ -1,8 +1,6 @@
 """The guided import: give the files, read what was found, confirm, and take the next step."""
 
 from io import BytesIO
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 from django.contrib import messages
@@ -103,12 +101,21 @@ def _find(request: PageRequest, pk: int) -> Import:
 
 
 def _findings(row: Import) -> dict[str, Any]:
-    found, by_file = row.found, itemgetter("file")
+    found = row.found
     return {
         "found": found,
         "instance_count": sum(len(cluster["instances"]) for cluster in found["clusters"]),
-        "omitted": [(file, list(each)) for file, each in groupby(sorted(found["omissions"], key=by_file), by_file)],
+        "omitted": _grouped([each for each in found["omissions"] if each.get("left_out", True)]),
+        "to_check": _grouped([each for each in found["omissions"] if not each.get("left_out", True)]),
     }
+
+
+def _grouped(notes: list[dict[str, Any]]) -> list[tuple[str, list[tuple[str, list[str]]]]]:
+    """Notes are alike if they have the same advice. Under it, each reason has its files."""
+    groups: dict[str, dict[str, list[str]]] = {}
+    for note in notes:
+        groups.setdefault(note["advice"], {}).setdefault(note["reason"], []).append(note["file"])
+    return [(advice, list(reasons.items())) for advice, reasons in groups.items()]
 
 
 def _next_steps(row: Import) -> dict[str, Any]:

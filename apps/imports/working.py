@@ -15,6 +15,7 @@ from apps.base import claims, failures
 from apps.base.errors import ConflictError
 from apps.imports import reading
 from apps.imports.models import Import
+from apps.imports.naming import naming
 from apps.projects.actions import create_project, grant_credentials
 from apps.projects.contents import StoredBuilds, store_tree, stored_tree
 from apps.projects.fetching import Copy, fetch_with
@@ -71,7 +72,8 @@ def _create(row: Import, ours: QuerySet[Import]) -> None:
     user, fetch = row.confirmed_by, _fetcher(_access(row))
     if user is None:
         raise ConflictError("The user who confirmed it has been deleted. Confirm it again.")
-    result = _run(row, row.choices, fetch)
+    named = naming(row.cluster_names, row.choices["bind"])
+    result = _run(row, row.choices | {"merged": named.merged}, fetch)
     gathered = gather_anew(fetch, result.project_tree())
     subject = f"{row.subject} at {row.commit[:10]}" if row.commit else row.subject
     with transaction.atomic():
@@ -80,7 +82,7 @@ def _create(row: Import, ours: QuerySet[Import]) -> None:
         project = create_project(user, row.name)
         grant_credentials(user, project, list(row.credentials.all()))
         with locked(project):
-            commit(user, project, gathered.files, f"Import {subject}", row.choices["bind"], gathered)
+            commit(user, project, gathered.files, f"Import {subject}", named.bind, gathered)
         Import.objects.filter(pk=row.pk).update(project=project)
         record(user, "import.done", f"imported {subject} as the project {project}", project_id=project.pk)
 
@@ -109,6 +111,7 @@ def _run(row: Import, chosen: dict[str, Any], fetch: Fetcher) -> Result:
         name=row.name,
         kind=row.read_as or None,  # type: ignore[arg-type]  # The action checked it.
         versions=frozenset(chosen.get("versions", ())),
+        cluster_names=chosen.get("merged", {}),
         overwrite=chosen.get("overwrite", False),
     )
     return import_tree(stored_tree(row.digest), choices, StoredBuilds(), lambda source: fetch(source.origin).tree)

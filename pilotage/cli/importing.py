@@ -34,7 +34,14 @@ def _renames(context: click.Context, parameter: click.Parameter, given: tuple[st
 )
 @click.option("--name", help="The project's name, if not that of DIR.")
 @click.option("--kind", type=click.Choice(list(KINDS)), help="What DIR is, where the guess is wrong.")
-@click.option("--cluster", "renames", metavar="FOUND=NAME", multiple=True, callback=_renames, help="Rename a cluster.")
+@click.option(
+    "--cluster",
+    "renames",
+    metavar="FOUND=NAME",
+    multiple=True,
+    callback=_renames,
+    help="Rename a cluster. Those with one name are merged.",
+)
 @click.option("--follow", metavar="OFFER", multiple=True, help="Make a version entry of this image, chart or key.")
 @click.option("--follow-all", is_flag=True, help="Make a version entry of every image and chart that is offered.")
 @click.option("--overwrite", is_flag=True, help="Replace files in OUT, and write beside any others there.")
@@ -103,12 +110,13 @@ def _report(result: Result, replaced: list[str]) -> list[str]:
     for taken, title in ((True, "Version entries"), (False, "Offered as version entries, by --follow or --follow-all")):
         if rows := [[each.key, each.subject, each.version, each.file] for each in result.offers if each.taken == taken]:
             lines += ["", title, *_table(rows)]
-    files: dict[tuple[str, str], list[str]] = {}
-    for omission in result.omissions:
-        files.setdefault((omission.reason, omission.advice), []).append(omission.file)
-    lines += ["", "Not carried over, or different now"] if files else []
-    for (reason, advice), paths in files.items():
-        lines += [*(f"  {path}" for path in paths), f"      {reason} {advice}"]
+    for left_out, title in ((True, "Not carried over"), (False, "To check")):
+        files: dict[tuple[str, str], list[str]] = {}
+        for omission in (each for each in result.omissions if each.left_out == left_out):
+            files.setdefault((omission.reason, omission.advice), []).append(omission.file)
+        lines += ["", title] if files else []
+        for (reason, advice), paths in files.items():
+            lines += [*(f"  {path}" for path in paths), f"      {reason} {advice}"]
     return lines
 
 

@@ -8,6 +8,17 @@ _ENVIRONMENT = re.compile(
     re.IGNORECASE,
 )
 _SHARED = {"base", "bases", "common", "shared", "_base", "components"}
+_SAMPLES = {"samples", "examples", "testdata", "fixtures", "e2e"}
+_USUAL = {"devel": "dev", "development": "dev", "testing": "test", "stage": "staging", "stg": "staging"}
+_USUAL |= {"production": "prod", "prd": "prod"}
+
+
+def usual_name(cluster: str) -> str:
+    return _USUAL.get(cluster.lower(), cluster.lower())
+
+
+def is_sample(folder: str) -> bool:
+    return any(step.lower() in _SAMPLES for step in split_cluster(folder)[1])
 
 
 def is_shared(step: str) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from pilotage.importing import checking, leftovers
+from pilotage.importing import checking, leftovers, merging
 from pilotage.importing.documents import is_ours
 from pilotage.importing.flux.artifacts import COPIES
 from pilotage.importing.flux.repository import import_flux
@@ -20,13 +20,13 @@ from pilotage.importing.offers import Offers
 from pilotage.importing.overlays import import_overlays
 from pilotage.importing.plain import import_manifests
 from pilotage.importing.survey import is_kustomization, is_within
-from pilotage.importing.units import Clusters, Unit, slug
+from pilotage.importing.units import Unit, slug
 from pilotage.importing.workshop import Fetch, Workshop, resources_of
 from pilotage.importing.writing import Writer, Written, written_path
 from pilotage.project import layout, mounts
 from pilotage.project.schema.base import NAME
 from pilotage.render.cache import BuildCache, MemoryCache
-from pilotage.sources.collecting import PROJECT_FILES, is_left_out
+from pilotage.sources.collecting import PROJECT_FILES
 from pilotage.sources.tree import Tree
 from pilotage.wording import listed
 
@@ -49,7 +49,10 @@ def import_tree(tree: Tree, choices: Choices, cache: BuildCache | None = None, f
     _refuse_nothing(shop, kind, units, tree)
     _keep_our_files_out(shop, units, tree, kind)
 
-    clusters = _renamed(found, choices)
+    clusters, found_as = merging.renamed(found, choices)
+    units = [unit for each in clusters.values() for unit in each]
+    if kind != "flux":
+        merging.note_alike(shop, clusters)
     writer = Writer(shop, tree, choices.name, beside_flux=kind == "flux")
     _drop_disabled_needs(shop, units)
     checking.check_renders(shop, checking.load(shop, tree, clusters, writer.write(clusters)), clusters)
@@ -65,8 +68,8 @@ def import_tree(tree: Tree, choices: Choices, cache: BuildCache | None = None, f
         added=written.files,
         overwritten=tuple(path for path, data in written.files.items() if tree.get(path, data) != data),
         clusters=tuple(
-            ImportedCluster(name, found_as, tuple(_instance(unit, written) for unit in clusters[name]))
-            for name, found_as in zip(clusters, found, strict=True)
+            ImportedCluster(name, found_as[name], tuple(_instance(unit, written) for unit in clusters[name]))
+            for name in clusters
         ),
         offers=offers.listed(written.templates),
         omissions=tuple(sorted(shop.omissions)),
@@ -99,7 +102,14 @@ def _refuse_nothing(shop: Workshop, kind: TreeKind, units: list[Unit], tree: Tre
     if any(not unit.failure and (unit.objects or not unit.is_whole) for unit in units):
         return
     causes = [unit.failure for unit in units if unit.failure]
-    ranked = sorted(shop.omissions, key=lambda each: (each.advice.startswith(("It stays", "If it should")), each))
+    ranked = sorted(
+        shop.omissions,
+        key=lambda each: (
+            "from its root" not in each.advice,
+            each.advice.startswith(("It stays", "If it should")),
+            each,
+        ),
+    )
     causes += [(each.file, f"{each.reason} {each.advice}") for each in ranked]
     lines = list(dict.fromkeys(cause if file in cause else f"{file}: {cause}" for file, cause in causes))
     if not lines:
@@ -122,17 +132,6 @@ def _keep_our_files_out(shop: Workshop, units: list[Unit], tree: Tree, kind: Tre
                 shop.note(unit.file, reason, "While Flux runs, name the added folders in .sourceignore.")
 
 
-def _renamed(found: Clusters, choices: Choices) -> Clusters:
-    if unknown := [name for name in choices.cluster_names if name not in found]:
-        raise CannotImportError(f"There is no cluster {unknown[0][:80]!r} to rename. The tree has {listed(found)}.")
-    clusters = {choices.cluster_names.get(name, name): units for name, units in found.items()}
-    if len(clusters) < len(found):
-        raise CannotImportError("Two clusters would have one name. Give each its own.")
-    if hidden := next((name for name in clusters if is_left_out(name)), None):
-        raise CannotImportError(f"A project leaves out a folder called {hidden}. Give the cluster another name.")
-    return clusters
-
-
 def _drop_disabled_needs(shop: Workshop, units: list[Unit]) -> None:
     for unit in (each for each in units if each.enabled):
         if off := [each for each in unit.needs if not each.enabled]:
@@ -146,11 +145,12 @@ def _note_outcome(shop: Workshop, units: list[Unit], written: Written) -> None:
         if unit.failure:
             file, cause = unit.failure
             advice = "Once that is mended, import again, or remove `enabled: false` in cluster.yaml."
-            shop.note(file, f"The instance {unit.name} is switched off. {cause}", advice)
+            shop.omit(file, f"The instance {unit.name} is switched off. {cause}", advice)
     for file, unit in written.listings.items():
         if unit.listing != [unit.folder]:
             where = posixpath.normpath(unit.folder)
-            reason = f"{'The tree' if where == '.' else where} cannot be built as a whole, so this lists its manifests."
+            where = "The tree" if where == "." else where
+            reason = f"{where} cannot be built as a whole, so the import adds this list of its manifests."
             shop.note(file, reason, "Add each new manifest to it.")
     for file in written.stale:
         advice = "Delete it, or take it out of `ignore` in kustodian.yaml."

@@ -22,10 +22,10 @@ def note_unused(shop: Workshop, units: list[Unit]) -> None:
     for chart in survey.charts:
         if (file := join(chart, "Chart.yaml")) not in read:
             advice = "Publish the chart and make it a template's `chart`, unless a HelmRelease installs it from here."
-            shop.note(file, "This folder is a Helm chart, which an import does not render.", advice)
+            shop.omit(file, "This folder is a Helm chart, which an import does not render.", advice)
     for path, data in survey.tree.items():
         if path not in read and survey.chart_of(path) is None and (said := _of_unused(survey, path, data)):
-            shop.note(path, *said)
+            shop.omit(path, *said)
 
 
 def _of_unused(survey: Survey, path: str, data: bytes) -> tuple[str, str] | None:

@@ -38,7 +38,7 @@ class Choices:
     all_versions: bool = False
     """Take every offer."""
     cluster_names: Mapping[str, str] = field(default_factory=dict)
-    """Other names for clusters, by `ImportedCluster.found_as`."""
+    """Other names for clusters, by `ImportedCluster.found_as`. Those that get one name are merged."""
     overwrite: bool = False
     """Whether our files may replace files of the tree."""
 
@@ -62,7 +62,7 @@ class ImportedInstance:
 class ImportedCluster:
     name: str
     found_as: str
-    """Its name before any was chosen."""
+    """Its name before any was chosen: of several that were merged, the first."""
     instances: tuple[ImportedInstance, ...]
 
 
@@ -91,6 +91,8 @@ class Omission:
     file: str
     reason: str
     advice: str
+    left_out: bool = False
+    """It is not deployed, or no longer in force. Otherwise this is a guess or a difference to check."""
 
 
 @dataclass(frozen=True)

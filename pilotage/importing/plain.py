@@ -2,11 +2,12 @@
 
 import posixpath
 
-from pilotage.importing.environments import split_cluster
+from pilotage.importing.environments import is_sample, split_cluster
 from pilotage.importing.survey import folder_of, is_kustomization
 from pilotage.importing.units import DEFAULT_CLUSTER, Clusters, Unit, free_name, slug
 from pilotage.importing.workshop import Workshop, resources_of
 from pilotage.objects import NODE, Manifest, ObjectKey, group_kind
+from pilotage.wording import listed
 
 
 def import_manifests(shop: Workshop, name: str) -> Clusters:
@@ -15,9 +16,16 @@ def import_manifests(shop: Workshop, name: str) -> Clusters:
     for file in files:
         groups.setdefault(split_cluster(folder_of(file))[0], []).append(file)
     common = groups.pop("", [])
-    keys = [{_key(each) for file in group for each in shop.survey.content(file).objects} for group in groups.values()]
+    # Namespaces are left aside: dev/ and prod/ mostly have the same things, each in a namespace of its own.
+    names = [{_key(each)._replace(namespace="") for each in _objects(shop, group)} for group in groups.values()]
     are_named = len(groups) > 1 and all("clusters" in group[0].split("/") for group in groups.values())
-    if not are_named and sum(map(len, keys)) == len(set[ObjectKey]().union(*keys)):
+    are_apart = are_named or _repeat(names)
+    if len(groups) > 1 and not are_named:
+        _note_guess(shop, groups, are_apart=are_apart)
+    for file in (each for each in files if is_sample(folder_of(each))):
+        advice = "If it should not be, import the folder that holds only what you run."
+        shop.note(file, "It lies among samples or tests, and is deployed like the rest.", advice)
+    if not are_apart:
         clusters = {DEFAULT_CLUSTER: [unit_of(shop, name, files)]} if files else {}
     else:
         clusters = {}
@@ -28,6 +36,29 @@ def import_manifests(shop: Workshop, name: str) -> Clusters:
             units[1].needs.append(units[0])
     shop.build(unit for units in clusters.values() for unit in units)
     return clusters
+
+
+def _objects(shop: Workshop, files: list[str]) -> list[Manifest]:
+    return [each for file in files for each in shop.survey.content(file).objects]
+
+
+def _repeat(keys: list[set[ObjectKey]]) -> bool:
+    return sum(map(len, keys)) > len(set[ObjectKey]().union(*keys))
+
+
+def _note_guess(shop: Workshop, groups: dict[str, list[str]], *, are_apart: bool) -> None:
+    first, second, *_ = (slug(each, DEFAULT_CLUSTER) for each in groups)
+    file = next(iter(groups.values()))[0]
+    if not are_apart:
+        reason = f"The folders {listed(groups)} have no object in common, so one cluster gets them all."
+        shop.note(file, reason, "If they are several clusters, move them under clusters/ and import again.")
+    elif not _repeat([set(map(_key, _objects(shop, group))) for group in groups.values()]):
+        reason = f"The folders {listed(groups)} have the same objects in other namespaces, and are taken for clusters."
+        shop.note(
+            file,
+            reason,
+            f"If they share a cluster, give them one name: `--cluster {second}={first}` on the command line.",
+        )
 
 
 def manifests_among(shop: Workshop, paths: list[str]) -> list[str]:

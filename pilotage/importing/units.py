@@ -19,10 +19,13 @@ class Variable:
     """It has a `text`, or the fields of a substitution that reads a `store`. With neither, someone must give it one."""
 
     text: str | None = field(default=None, repr=False)
-    store: Mapping[str, str] | None = None
+    store: Mapping[str, str | bool] | None = None
     is_shared: bool = False
     is_unset: bool = False
     is_sensitive: bool = False
+    is_assumed: bool = False
+    """No file says that its store has the key."""
+    is_yaml: bool = False
 
 
 @dataclass(eq=False)

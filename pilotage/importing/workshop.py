@@ -55,8 +55,12 @@ class Workshop:
     def note(self, file: str, reason: str, advice: str) -> None:
         self.omissions.add(Omission(file, reason, advice))
 
+    def omit(self, file: str, reason: str, advice: str) -> None:
+        """Note what is not carried over."""
+        self.omissions.add(Omission(file, reason, advice, left_out=True))
+
     def leave_out(self, file: str, reason: str, advice: str) -> None:
-        self.note(file, reason, advice)
+        self.omit(file, reason, advice)
         self.explained.add(file)
 
     def fail(self, unit: Unit, error: RenderError) -> None:

@@ -171,5 +171,9 @@ def _fixed(unit: Unit, namespace: str | None = "") -> dict[str, Any]:
 
 
 def _declaration(name: str, variable: Variable) -> dict[str, Any]:
-    fields = {"default": "" if variable.is_unset else None, "sensitive": variable.is_sensitive or None}
+    fields = {
+        "default": "" if variable.is_unset else None,
+        "as": "yaml" if variable.is_yaml else None,
+        "sensitive": variable.is_sensitive or None,
+    }
     return {"name": name, **(variable.store or {}), **filled(fields)}

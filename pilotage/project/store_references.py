@@ -57,7 +57,8 @@ def reference_of(own: StoreSubstitution, template: Template, cluster: Cluster) -
         case _:
             return plugin_reference(own) if isinstance(own, PluginSubstitution) else None
     connector = own.connector or (store and store.connector) or ""
-    return Reference(type=own.type, connector=connector, address=address, default=own.default)
+    must_exist = isinstance(own, KubernetesSubstitution) and own.must_exist
+    return Reference(type=own.type, connector=connector, address=address, default=own.default, must_exist=must_exist)
 
 
 def plugin_reference(own: PluginSubstitution) -> Reference | None:

@@ -11,6 +11,7 @@ from pilotage.secrets.extensions import Registry, blaming
 from pilotage.secrets.references import (
     Address,
     Data,
+    MissingPathError,
     MissingSecretError,
     Outcome,
     Reference,
@@ -112,6 +113,8 @@ class Connector(ABC, Generic[S]):
 
 
 def _or_default(reference: Reference, outcome: Outcome) -> Outcome:
+    if isinstance(outcome, MissingPathError) and reference.must_exist:
+        return outcome
     if isinstance(outcome, MissingSecretError) and reference.default is not None:
         return Default(reference.default.encode())
     return outcome

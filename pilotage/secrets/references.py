@@ -25,6 +25,10 @@ class MissingSecretError(SecretError):
     """The store answered, and said that there is no such secret. Only this lets a default be used."""
 
 
+class MissingPathError(MissingSecretError):
+    """Not only the key is missing, but all that would hold it."""
+
+
 class StoreError(SecretError):
     """The store is down, sealed, throttled or refusing. `retry_after` is how many seconds it asked us to wait."""
 
@@ -101,6 +105,8 @@ class Reference(Data):
     connector: str = ""
     type: str = ""
     default: str | None = Field(default=None, repr=False)
+    must_exist: bool = Field(default=False, exclude_if=lambda given: not given)
+    """The default stands in only for a key, never for its whole path."""
 
     @property
     def id(self) -> str:
@@ -114,6 +120,7 @@ class Reference(Data):
             address.version,
             address.ciphertext,
             self.default,
+            *([True] if self.must_exist else []),
         ]
         return hashlib.sha256(canonical(parts)).hexdigest()[:32]
 

@@ -77,12 +77,13 @@ def test_what_is_no_manifest_is_listed_and_the_rest_is_imported():
 def test_folders_are_clusters_only_where_they_repeat_objects():
     shared = {"namespace.yaml": thing("Namespace", "shop")}
     apart = Imported({**shared, "staging/a.yaml": config(a="s"), "production/a.yaml": config(a="p")})
-    together = Imported({"staging/a.yaml": config(namespace="s"), "production/a.yaml": config(namespace="p")})
+    together = Imported({"staging/a.yaml": config(namespace="s"), "production/a.yaml": config("other", "p")})
 
     assert apart.instances == {"production": ["common", "shop"], "staging": ["common", "shop"]}
     assert apart.render("staging").keys() == {"Namespace shop", "ConfigMap default/settings"}
     assert apart.render("staging")["ConfigMap default/settings"]["data"] == {"a": "s"}
     assert together.instances == {"default": ["shop"]}
+    assert "one cluster gets them all" in together.said("production/a.yaml")
 
 
 def test_the_trees_own_folders_may_have_our_names():

@@ -87,7 +87,7 @@ def test_a_parents_variables_reach_its_children():
     imported = Imported({FILE: parent, "children/all.yaml": children, "apps/web/a.yaml": config(a="${v}")})
 
     assert imported.render()["ConfigMap plain/settings"]["data"] == {"a": "x1"}
-    assert place(imported, "v", "alias") == ("kubernetes", "secret/flux-system/keys", "PIN", None)
+    assert place(imported, "v", "alias") == ("kubernetes", "secret/flux-system/keys", "PIN", "")
     assert "mixed is switched off" in imported.said("children/all.yaml")
     assert "gets its `path` from a secret" in imported.said("children/all.yaml")
 
@@ -104,6 +104,37 @@ def test_a_variable_called_namespace_is_kept_only_where_it_can_be():
 
     files = using(config(a="${namespace}"), other="1")
     assert "its variable `namespace`" in Imported(files).said(FILE)
+
+
+def test_assumed_keys_and_the_objects_to_allow_are_listed_once():
+    names = ("one", "two")
+    entries = {"substituteFrom": [{"kind": "Secret", "name": "keys"}]}
+    files = {f"apps/{name}/a.yaml": config(name, a="${DS_PROM} ${DOMAIN}") for name in names}
+
+    said = Imported(files | {FILE: [ks(name, namespace=name, postBuild=entries) for name in names]}).said(FILE)
+
+    assert said.count("DOMAIN, DS_PROM") == said.count("may read `secret/one/keys`, `secret/two/keys`") == 1
+
+
+@pytest.mark.slow
+def test_a_missing_key_is_empty_text_and_a_missing_object_only_if_it_is_optional(site):
+    namespace, files = site.namespace, {}
+    for name in ("vars", "gone", "maybe"):
+        entries = {"substituteFrom": [{"kind": "ConfigMap", "name": name, "optional": name == "maybe"}]}
+        files[f"clusters/lab/{name}.yaml"] = ks(name, None, namespace, targetNamespace=namespace, postBuild=entries)
+        files[f"apps/{name}/a.yaml"] = thing("Secret", name, stringData={"all": "a${ZONE}-${DS_PROM}"})
+    site.kubectl_apply(live_config("vars", ZONE="north"))
+    add_connector(site, "kubernetes", {"allowed": [f"configmap/{namespace}/*"]})
+    site.upload(dict(Imported(files).tree))
+    site.connect(site.kubeconfig)
+
+    plan = site.plan()
+    plan.apply()
+
+    assert f"The cluster has no `configmap/{namespace}/gone`" in str(plan.causes)
+    assert not site.live(thing("Secret", "gone"))
+    made = [base64.b64decode(site.live(thing("Secret", name))["data"]["all"]) for name in ("vars", "maybe")]
+    assert made == [b"anorth-", b"a-"]
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.importing.trees import config
 from tests.imports.trees import OVERLAYS, PLAIN, archive_of, contents, web
 
 START = "/projects/-/import/"
@@ -46,6 +47,24 @@ def test_a_failure_shows_its_cause_and_can_be_read_as_another_kind_or_discarded(
     assert "My Shop.tar.gz" in visit(admin, START).text("#recent")
     visit(admin, f"{path}discard/").submit("Discard")
     assert visit(admin, path).status == 404
+
+
+def test_clusters_given_one_name_are_merged_and_notes_are_split_and_grouped(visit, admin, fleet, importing):
+    files = {f"{name}/a.yaml": config(namespace=name) for name in ("dev", "prod")}
+    path = f"{START}{importing.start(files | {f'{number}.yaml': 'a: 1' for number in range(6)})['id']}/"
+
+    review = visit(admin, path)
+    assert review.text("#omissions").count("It holds no Kubernetes object.") == 1
+    assert ("taken for clusters" in review.text("#to-check"), "dev/a.yaml" in review.text("#omissions")) == (
+        True,
+        False,
+    )
+    review.submit("Create project", cluster_0="live", cluster_1="live")
+    fleet.work()
+
+    done = visit(admin, path)
+    assert "1 cluster and 2 instances" in done.text("#made")
+    assert done.texts("#step-connect .button") == ["Connect live"]
 
 
 def test_a_broken_archive_is_refused_on_the_form(visit, admin):

@@ -44,6 +44,7 @@ class OmissionSerializer(serializers.Serializer[Any]):
     file = serializers.CharField()
     reason = serializers.CharField()
     advice = serializers.CharField()
+    left_out = serializers.BooleanField(default=True, help_text="If not, it is a guess or a difference to check.")
 
 
 class ImportSummarySerializer(serializers.ModelSerializer[Import]):
@@ -63,7 +64,9 @@ class ImportSerializer(ImportSummarySerializer):
     kind = serializers.CharField(source="found.kind", help_text=_KIND)
     clusters = ImportedClusterSerializer(source="found.clusters", many=True)
     offers = ImportOfferSerializer(source="found.offers", many=True, help_text="What could be version entries.")
-    omissions = OmissionSerializer(source="found.omissions", many=True, help_text="What is not carried over.")
+    omissions = OmissionSerializer(
+        source="found.omissions", many=True, help_text="What is not carried over, or is to check."
+    )
     added = _texts("The files that it adds.", source="found.added")
     overwritten = _texts("Those of them that the tree has with other content.", source="found.overwritten")
 

@@ -98,7 +98,7 @@ def unit_of(shop: Workshop, node: Node, folder: str, *, is_here: bool) -> Unit:
         if _is_valid(key, value):
             unit.settings[key] = value
         else:
-            shop.note(
+            shop.omit(
                 node.file, f"{node} goes without its `{key}`, which is not valid here.", "Add it to the template."
             )
     _note_differences(shop, node, unit)
@@ -190,14 +190,14 @@ def _note_differences(shop: Workshop, node: Node, unit: Unit) -> None:
         reason, advice = _DIFFERENCES.get(
             key, (f"has `{key}`, which has no counterpart", "Check that it can do without.")
         )
-        shop.note(node.file, f"{node} {reason}.", advice)
+        shop.omit(node.file, f"{node} {reason}.", advice)
     if node.flag("suspend"):
         unit.enabled = False
         reason = f"{node} is suspended, so its instance is switched off, and its objects are left alone."
         shop.note(node.file, reason, "To deploy it, remove `enabled: false` in cluster.yaml.")
     if node.spec.get("deletionPolicy") == "Orphan" and node.flag("prune"):
         reason = f"{node} has `deletionPolicy: Orphan`, and removing its instance plans to delete its objects."
-        shop.note(node.file, reason, "List the kinds that must stay under `preservation` in its template.")
+        shop.omit(node.file, reason, "List the kinds that must stay under `preservation` in its template.")
     if any(each.get("readyExpr") for each in node.items("dependsOn")):
         reason = f"{node} waits for its dependencies to be healthy, and no longer for their `readyExpr`."
-        shop.note(node.file, reason, "Say when they are ready with their own `health_check_exprs`.")
+        shop.omit(node.file, reason, "Say when they are ready with their own `health_check_exprs`.")

@@ -38,6 +38,14 @@ class CannotCarryError(Exception):
         self.reason, self.advice = reason, advice
 
 
+class NoFolderError(CannotCarryError):
+    """Its path leads nowhere, as every path does if only a part of the repository was given."""
+
+    def __init__(self, path: str, where: str) -> None:
+        advice = "Correct the path, or import the whole repository from its root."
+        super().__init__(f"has the path {path}, and {where} has no such folder", advice)
+
+
 @dataclass(eq=False)
 class Node:
     """`spec` is as its parent applies it: patched, and with the parent's variables in."""
@@ -49,6 +57,7 @@ class Node:
     is_implied: bool = False
     """No file declares it: it stands for a cluster's folder."""
     unit: Unit | None = None
+    lacks_folder: bool = False
     children: list["Node"] = field(default_factory=list, repr=False)
 
     def __str__(self) -> str:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pilotage.importing.flux import artifacts
 from pilotage.importing.flux.artifacts import Layout
 from pilotage.importing.flux.ignoring import SourceIgnore
-from pilotage.importing.flux.nodes import SYSTEM, CannotCarryError, Index, Node, Ref, items_at, spec_of
+from pilotage.importing.flux.nodes import SYSTEM, CannotCarryError, Index, Node, NoFolderError, Ref, items_at, spec_of
 from pilotage.importing.flux.own import Checkout, checkout_of, git_ref, repository_of, without_credentials
 from pilotage.importing.flux.roots import tree_path
 from pilotage.importing.survey import is_within
@@ -95,9 +95,9 @@ class Origins:
             advice = "Check it with `pilotage validate --build`. Any Kustomization in it stays Flux's to run."
             self._shop.note(node.file, reason, advice)
         elif not self._shop.tree.is_folder(folder):
-            where = "this tree" if root == "." else str(node.source)
-            advice = "Correct the path, or import the whole repository from its root."
-            raise CannotCarryError(f"has the path {path}, and {where} has no such folder", advice)
+            if root == ".":
+                raise NoFolderError(path, "this tree")
+            raise CannotCarryError(f"has the path {path}, and {node.source} has no such folder", "Correct the path.")
         return folder, not cause
 
     def _root(self, node: Node, ref: Ref, path: str) -> tuple[str, str]:
@@ -175,7 +175,7 @@ class Origins:
     def _in_artifact(self, node: Node, path: str, components: list[str]) -> str:
         layout = self._layout(node, node.source)
         if not any(is_within(each, path) and each != path for each in layout):
-            raise CannotCarryError(f"has the path {path}, and {node.source} has no such folder", "Correct the path.")
+            raise NoFolderError(path, str(node.source))
         tree = self._shop.tree
         if original := artifacts.original_folder(tree, layout, path, components):
             return original

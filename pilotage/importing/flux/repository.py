@@ -3,15 +3,18 @@
 from collections import Counter
 
 from pilotage.importing.flux import fields, variables
+from pilotage.importing.flux.metadata import keep_literal
 from pilotage.importing.flux.nodes import GROUP, Node, is_kustomization
 from pilotage.importing.flux.ordering import link
-from pilotage.importing.flux.own import Checkout, note_differing
+from pilotage.importing.flux.own import note_differing
+from pilotage.importing.flux.remarks import Remarks
 from pilotage.importing.flux.roots import find_roots, is_gotk, operator_checkouts
 from pilotage.importing.flux.walking import Walk
 from pilotage.importing.removing import deletion, remove
 from pilotage.importing.units import Clusters, Unit, free_name, slug
 from pilotage.importing.workshop import Workshop
 from pilotage.objects import Manifest, dig
+from pilotage.project import mounts
 from pilotage.render.result import RenderError
 
 _PART_OF = "app.kubernetes.io/part-of"
@@ -19,15 +22,30 @@ _PART_OF = "app.kubernetes.io/part-of"
 
 def import_flux(shop: Workshop, name: str) -> Clusters:
     checkouts = operator_checkouts(shop)
-    clusters = {cluster: _cluster(shop, cluster, folders, checkouts) for cluster, folders in find_roots(shop).items()}
+    clusters: Clusters = {}
+    nodes: list[Node] = []
+    for cluster, folders in find_roots(shop).items():
+        walk = Walk(shop, cluster)
+        walk.run(folders)
+        checkouts |= walk.origins.checkouts()
+        nodes += walk.nodes.values()
+        clusters[cluster] = _cluster(shop, walk)
     note_differing(shop, checkouts)
-    return clusters
+    return {} if _is_only_a_part(nodes) else clusters
 
 
-def _cluster(shop: Workshop, cluster: str, folders: list[str], checkouts: set[Checkout]) -> list[Unit]:
-    walk = Walk(shop, cluster)
-    walk.run(folders)
-    checkouts |= walk.origins.checkouts()
+def _is_only_a_part(nodes: list[Node]) -> bool:
+    """Whether no path leads anywhere in the tree, and it is a cluster's own folder or has only Flux's objects."""
+    here = [(node, node.unit) for node in nodes if node.unit and not mounts.source_of(node.unit.folder)]
+    if not any(node.lacks_folder for node in nodes) or any(node.parent for node, _ in here):
+        return False
+    return all(
+        "/" not in unit.folder or all(".fluxcd." in each["apiVersion"] for each in unit.objects) for _, unit in here
+    )
+
+
+def _cluster(shop: Workshop, walk: Walk) -> list[Unit]:
+    remarks = Remarks(shop)
     units: dict[Node, Unit] = {}
     for node in walk.nodes.values():
         if (unit := node.unit) is None:
@@ -38,7 +56,9 @@ def _cluster(shop: Workshop, cluster: str, folders: list[str], checkouts: set[Ch
             scope = walk.scopes.of(node)
             for name in fields.inherited_names(node):
                 scope.variables.setdefault(name, walk.scopes.inherited(name, node.parent))
-            variables.declare(shop, node, unit, scope)
+            variables.declare(shop, node, unit, scope, remarks)
+            keep_literal(shop, unit)
+    remarks.note()
     _name(units)
     variables.note_shown_elsewhere(shop, list(units.values()))
     link(shop, walk.nodes, units)
@@ -50,7 +70,7 @@ def _leave_flux_out(shop: Workshop, unit: Unit) -> bool:
     own: set[tuple[str, str]] = set()
     for file in filter(is_gotk, unit.read):
         own |= set(map(_identity, shop.survey.content(file, shop.tree).objects))
-        shop.note(
+        shop.omit(
             file, "It is a part of Flux's own installation, which is left as it is.", "Go on upgrading it with Flux."
         )
     is_parent = any(map(is_kustomization, unit.objects))

@@ -44,7 +44,18 @@ class Scope:
     def lookup(self, name: str) -> Variable | None:
         if name in self.variables or not self.unseen:
             return self.variables.get(name)
-        return from_cluster(self.likely_holder(name), name)
+        return self.assumed(name)
+
+    def assumed(self, name: str, *, has_default: bool = False) -> Variable:
+        """Flux gives empty text for a missing key, and fails for a missing object that is not optional.
+
+        Where another object may have the key, empty text could hide a wrong choice, so the plan is left to say so.
+        """
+        holder = self.likely_holder(name)
+        store, is_optional = dict(from_cluster(holder, name).store or {}), self.unseen[holder]
+        if has_default or is_optional or len(self.unseen) == 1:
+            store |= {"default": ""} if is_optional else {"default": "", "must_exist": True}
+        return Variable(store=store, is_assumed=True)
 
     def substituted(self, manifest: Manifest) -> Manifest:
         return self.into(manifest) if self and not is_exempt(manifest) else manifest

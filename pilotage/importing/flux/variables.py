@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from pilotage import kyaml
 from pilotage.importing.flux.nodes import Node
+from pilotage.importing.flux.remarks import Remarks
 from pilotage.importing.flux.scopes import Scope
+from pilotage.importing.flux.shapes import declare_collections, is_collection, texts
 from pilotage.importing.units import Unit, Variable
 from pilotage.importing.workshop import Workshop
 from pilotage.objects import SECRET, FieldPath, group_kind
@@ -37,7 +37,7 @@ class _Use:
     """It stands somewhere that is not a Secret's value."""
 
 
-def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
+def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope, of_cluster: Remarks) -> None:
     if not scope:
         return
     unit.substitute = "flux"
@@ -49,9 +49,13 @@ def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
         remarks[remark].append(name)
     if "namespace" in unit.variables and not _settle_namespace(unit):
         reason = f"{node} is switched off: its variable `namespace` is not its namespace, as Pilotage's always is."
-        shop.note(node.file, reason, "Rename the variable, and import again.")
+        shop.omit(node.file, reason, "Rename the variable, and import again.")
     _mask(shop, node, unit, uses)
-    _note_sources(shop, node, unit, scope, remarks["guessed"])
+    declare_collections(shop, unit)
+    of_cluster.add(node, unit, scope)
+    if (guessed := listed(remarks["guessed"], most=50)) and len(scope.unseen) > 1:
+        reason = f"Only the cluster knows which of {listed(map(str, scope.unseen))} gives {guessed} to {node}."
+        shop.note(node.file, reason, 'Check the `path` of each in its template. If none has it, add `default: ""`.')
     if unset := listed(remarks["unset"]):
         reason = f"{node} uses {unset} with no value. Flux puts empty text there, and so does its template."
         shop.note(node.file, reason, f"If a script is meant, annotate its object with `{EXEMPTION}: disabled`.")
@@ -65,7 +69,7 @@ def declare(shop: Workshop, node: Node, unit: Unit, scope: Scope) -> None:
             "cluster, and here such a value cannot be in a name, a key, a number or another value."
         )
         advice = "Set it under the instance's `values` in cluster.yaml, and remove `enabled: false`."
-        shop.note(node.file, reason, advice)
+        shop.omit(node.file, reason, advice)
 
 
 def _mask(shop: Workshop, node: Node, unit: Unit, uses: dict[str, _Use]) -> None:
@@ -94,12 +98,12 @@ def _mask(shop: Workshop, node: Node, unit: Unit, uses: dict[str, _Use]) -> None
 
 def _masked(name: str, use: _Use, plain: dict[str, Variable]) -> Variable | None:
     """Return it so that its Secrets stay the same, if that can be. Only a plain value loses the quotes around it."""
-    variable, texts = plain[name], {key: each.text or "" for key, each in plain.items()}
+    variable, values = plain[name], {key: each.text or "" for key, each in plain.items()}
     with suppress(SubstitutionError, kyaml.YamlError):
-        made = [literal_text(each, None, texts) for each in use.in_secrets if not each.startswith(_QUOTES)]
+        made = [literal_text(each, None, values) for each in use.in_secrets if not each.startswith(_QUOTES)]
         if not any(each.startswith(_QUOTES) and each.rstrip().endswith(each[0]) for each in made):
             return replace(variable, is_sensitive=True)
-        if use.in_secrets == {f"${{{name}}}"} and isinstance(bare := kyaml.load_all(texts[name])[0], str):
+        if use.in_secrets == {f"${{{name}}}"} and isinstance(bare := kyaml.load_all(values[name])[0], str):
             return Variable(bare, is_sensitive=True)
     return None
 
@@ -130,8 +134,7 @@ def _declared(name: str, use: _Use, scope: Scope) -> tuple[Variable, str]:
         return Variable(), "lacking"
     if is_seen or variable.store is None:
         return variable, ""
-    may_be_missing = use.has_default or scope.unseen[scope.likely_holder(name)]
-    return replace(variable, store={**variable.store, "default": ""}) if may_be_missing else variable, "guessed"
+    return scope.assumed(name, has_default=use.has_default), "guessed"
 
 
 def _settle_namespace(unit: Unit) -> bool:
@@ -142,36 +145,17 @@ def _settle_namespace(unit: Unit) -> bool:
     return text == unit.namespace
 
 
-def _note_sources(shop: Workshop, node: Node, unit: Unit, scope: Scope, guessed: list[str]) -> None:
-    """These are said once for the cluster, as a parent's patch gives every child the same entries."""
-    top = node.ancestors[-1] if node.parent else node
-    for name, variable in unit.variables.items():
-        if variable.text is not None and name in scope.copied_from:
-            reason = f"The values of {scope.copied_from[name]} are copied to cluster.yaml, and no longer read from it."
-            shop.note(top.file, reason, "Change them in cluster.yaml from now on.")
-        if name in scope.overridable:
-            reason = (
-                f"{scope.overridable[name]} is not in the repository, and Flux lets it replace values and defaults."
-            )
-            shop.note(top.file, reason, "If the cluster has it, put its values in cluster.yaml.")
-        if variable.store and variable.store["type"] == "kubernetes":
-            path = variable.store["path"]
-            advice = "Add a `kubernetes` connector that may read it, and grant it to the project."
-            shop.note(top.file, f"Variables are read from {path} in the cluster, and are masked.", advice)
-    if guessed and len(scope.unseen) > 1:
-        reason = f"Only the cluster knows which of {listed(map(str, scope.unseen))} gives {listed(guessed)} to {node}."
-        shop.note(node.file, reason, "Check the `path` of each in its template.")
-
-
 def _uses(unit: Unit) -> dict[str, _Use]:
     uses: dict[str, _Use] = {}
     for manifest in (each for each in unit.objects if not is_exempt(each)):
         model = model_of(manifest)
-        for path, text, is_key in _texts(manifest, ()):
+        for path, text, is_key in texts(manifest):
             with suppress(SubstitutionError):  # The render reports it.
                 parts = envsubst.parse(text)
                 wanted = field_type(model, path)
-                is_text = wanted in ("string", "int-or-string") or (wanted == ANY and not _defaults_to_typed(parts))
+                is_text = wanted in ("string", "int-or-string") or (
+                    wanted == ANY and not _defaults_to_typed(text, parts, path)
+                )
                 is_secret = (
                     group_kind(manifest) == SECRET
                     and path[0] in ("data", "stringData")
@@ -187,19 +171,10 @@ def _uses(unit: Unit) -> dict[str, _Use]:
     return uses
 
 
-def _defaults_to_typed(parts: envsubst.Parts) -> bool:
-    """Whether it is such as `${PORT:=80}`, which is meant to be a number."""
+def _defaults_to_typed(source: str, parts: envsubst.Parts, path: FieldPath) -> bool:
+    """Whether it is such as `${PORT:=80}` or `${HOSTS:=[]}`, which is not meant to be text."""
     try:
-        return not isinstance(kyaml.plain("".join(envsubst.expand(parts, lambda name: None))), str | None)
+        result = "".join(envsubst.expand(parts, lambda name: None))
     except SubstitutionError:
         return False
-
-
-def _texts(node: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str, bool]]:
-    for step, value in node.items() if isinstance(node, dict) else enumerate(node):
-        if isinstance(step, str) and "${" in step:
-            yield (*path, step), step, True
-        if isinstance(value, dict | list):
-            yield from _texts(value, (*path, step))
-        elif isinstance(value, str) and "${" in value:
-            yield (*path, step), value, False
+    return not isinstance(kyaml.plain(result), str | None) or is_collection(source, result, path)

@@ -8,6 +8,7 @@ from pilotage.importing.flux.nodes import (
     Index,
     Known,
     Node,
+    NoFolderError,
     Ref,
     is_kustomization,
     spec_of,
@@ -94,7 +95,8 @@ class Walk:
                 node.unit = fields.unit_of(self._shop, node, folder, is_here=is_here)
                 self._choose_files(node, node.unit)
             except CannotCarryError as error:
-                self._shop.note(node.file, f"{node} is not carried over: it {error.reason}.", error.advice)
+                node.lacks_folder = isinstance(error, NoFolderError)
+                self._shop.omit(node.file, f"{node} is not carried over: it {error.reason}.", error.advice)
         built = {node: node.unit for node in nodes if node.unit}
         self._shop.build(unit for unit in built.values() if unit.is_whole)
         for node, unit in built.items():
@@ -163,7 +165,7 @@ class Walk:
             reason = (
                 "A Kustomization is not carried over: it gets its name from a secret, or from a value in the cluster."
             )
-            self._shop.note(child.file, reason, "Leave it to Flux, or give it a plain name and import again.")
+            self._shop.omit(child.file, reason, "Leave it to Flux, or give it a plain name and import again.")
         elif first is None:
             self.nodes[child.ref] = child
             child.parent.children.append(child)
@@ -171,7 +173,7 @@ class Walk:
             reason = (
                 f"{child} is declared twice, in different ways. The one that {first.parent.ref.name} applies counts."
             )
-            self._shop.note(child.file, reason, "Remove one of the two.")
+            self._shop.omit(child.file, reason, "Remove one of the two.")
         if len(self.nodes) > MAX_KUSTOMIZATIONS:
             message = f"A cluster has more than {MAX_KUSTOMIZATIONS:,} Kustomizations. Import it in parts."
             raise CannotImportError(message, child.file)

@@ -202,6 +202,8 @@ class KubernetesSubstitution(StoreSubstitution):
     """The object, as `secret/NAMESPACE/NAME` or `configmap/NAMESPACE/NAME`."""
     key: str | None = None
     """The key in its data, if not the variable's name."""
+    must_exist: Flag = False
+    """Fail if the object is missing, so that `default` stands in only for a missing key."""
 
 
 class PluginSubstitution(StoreSubstitution):

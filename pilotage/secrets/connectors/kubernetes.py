@@ -11,7 +11,7 @@ from pilotage.errors import PilotageError
 from pilotage.objects import Manifest
 from pilotage.secrets.connector import Connector, Settings
 from pilotage.secrets.documents import keys_of, listing, pick, read_each, refuse_version
-from pilotage.secrets.references import Address, MissingSecretError, Outcome, StoreError, UnavailableError
+from pilotage.secrets.references import Address, MissingPathError, Outcome, StoreError, UnavailableError
 
 _KINDS = {"secret": "Secret", "configmap": "ConfigMap"}
 _PATH = re.compile(r"(secret|configmap)/([a-z0-9][a-z0-9-]*)/([a-z0-9][a-z0-9.-]*)")
@@ -81,5 +81,5 @@ class KubernetesConnector(Connector[KubernetesSettings]):
         except PilotageError as error:
             raise UnavailableError(str(error)) from None
         if found is None:
-            raise MissingSecretError(f"The cluster has no `{path}`. Create it, or correct the path.")
+            raise MissingPathError(f"The cluster has no `{path}`. Create it, or correct the path.")
         return found
