@@ -30,8 +30,10 @@ class Package:
     files: dict[str, bytes]
     unchecked: tuple[str, ...]
 
-    def mentions(self, text: str) -> bool:
-        return any(text.encode() in content for content in self.files.values())
+    def names_a_kind_of(self, api: str) -> bool:
+        """Whether it has `group/version/Kind`, as a test of the cluster's APIs does, or the start of one to format."""
+        pattern = re2.compile(re2.escape(api).encode() + rb'/[A-Z%"]')
+        return any(map(pattern.search, self.files.values()))
 
     @cached_property
     def looks_up(self) -> bool:

@@ -6,7 +6,7 @@ from pilotage.kube.errors import KubeError
 
 
 def capabilities_of(client: KubeClient) -> Capabilities:
-    """An aggregated API that is down, as a metrics server often is, holds back only the charts that name it."""
+    """An API that is down, as a metrics server often is, holds back only the charts that ask for its kinds."""
     groups = client.request("GET", "/apis").get("groups") or ()
     versions = [version["groupVersion"] for group in groups for version in group["versions"]]
 

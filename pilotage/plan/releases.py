@@ -27,10 +27,9 @@ class Releases:
                 self._standing[each.owners[0]].append(each)
 
     def is_hook(self, wanted: Wanted) -> bool:
-        """One that someone asks to run again is a Job like any other. One that stays is put back like any object."""
+        """One that someone asks to run again is a Job like any other. One that stays is repaired like any object."""
         request = self._request
-        is_put_back = wanted.key in request.inventory and (request.puts_back or wanted.key not in self._live)
-        return is_hook(wanted.manifest) and not request.restart and not (is_put_back and stays(wanted.manifest))
+        return is_hook(wanted.manifest) and not request.restart and not (request.puts_back and stays(wanted.manifest))
 
     def may_write(self, wanted: Wanted) -> bool:
         """A hook of another event is left as it is, and so is any hook when drift is repaired."""
@@ -41,15 +40,13 @@ class Releases:
     ) -> list[Change]:
         """Return the writes of the hooks that are due, given the plan's other changes."""
         changed = {each.owner for each in others if each.action is not Action.MOVE and not keeps_content(each)}
-        by_release = defaultdict(list)
-        for sighting in hooks:
-            by_release[sighting.wanted.owners[0]].append(sighting)
         return [
             change
-            for ref, own in by_release.items()
-            if ref in changed or self._is_unfinished(ref)
-            for sighting in own
+            for sighting in hooks
             if not sighting.is_left_alone
+            if (ref := sighting.wanted.owners[0]) in changed
+            or self._is_unfinished(ref)
+            or self._is_lost(sighting.wanted)
             for change in self._run(_compared(survey, sighting), configuration)
         ]
 
@@ -91,7 +88,12 @@ class Releases:
 
     def _moments(self, wanted: Wanted) -> list[str]:
         hook, event = hook_of(wanted.manifest), self._event(wanted.owners[0])
-        return [each for each in (f"pre-{event}", f"post-{event}") if hook and each in hook.moments]
+        moments = [each for each in (f"pre-{event}", f"post-{event}") if hook and each in hook.moments]
+        return moments or ([f"pre-{event}"] if self._is_lost(wanted) else [])
+
+    def _is_lost(self, wanted: Wanted) -> bool:
+        """Whether it should have stayed, and has gone. Other hooks may need it, so it comes back as one of them."""
+        return stays(wanted.manifest) and wanted.key in self._request.inventory and wanted.key not in self._live
 
     def _is_unfinished(self, ref: KustomizationRef) -> bool:
         """Whether the release has yet to be applied whole as it is now, as when a hook failed or alone differs."""

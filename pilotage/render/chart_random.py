@@ -1,19 +1,25 @@
 """What a chart's random fields depend on. One keeps its value for as long as that stays the same."""
 
 import base64
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from Crypto.Protocol.KDF import bcrypt_check
 from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from pilotage.objects import FieldPath, Manifest, canonical, dig
+from pilotage.objects import FieldPath, Manifest, dig, texts_in
 from pilotage.render.chart_output import plain_text
 from pilotage.render.chart_recipe import ChartRun, Slot
 from pilotage.secrets.masking import MASK
 
+MOST_HASHES = 4
+MOST_PASSWORDS = 30
+
+_HELMS_HASH = re.compile(r"\$2a\$10\$[./A-Za-z0-9]{53}")
 _PEM = re.compile(r"(?s)-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|\Z)")
 _WORD = re.compile(r"[\w.+=-]{4,}")
 _BCRYPT = re.compile(r"\$2[abxy]\$\d\d\$")
@@ -28,31 +34,44 @@ class Renders(NamedTuple):
 
 
 def random_slots(run: ChartRun, renders: Renders, paths: Sequence[FieldPath]) -> Iterator[Slot]:
-    texts = {path: plain_text(renders.first, path) for path in paths}
-    # Keys, certificates and their authority are made anew together, when any of the names in them changes.
-    names = set.intersection(
-        *(
-            {name for path in paths for name in _names(plain_text(each, path))}
-            for each in (renders.first, renders.again)
+    # Certificates and their keys are made anew together, when any of the names in them changes.
+    first, other, again = ([each for path in paths for each in _certificates(_text(one, path))] for one in renders)
+    names = _names(first) & _names(again)
+    for path in paths:
+        text = _text(renders.first, path)
+        steady = _parts(run.masked(text)) & _parts(run.masked(_text(renders.again, path)))
+        is_certified, hashed = _is_certified(text, first), _hashed_in(text, run)
+        holds = run.masked(text) != text
+        follows_secrets = (
+            not steady <= _parts(run.masked(_text(renders.other, path), 1))
+            or (is_certified and not names <= _names(other))
+            or any(run.masked(each) != each for each in hashed)
         )
-    )
-    passwords = {path[0] for path, text in texts.items() if not (_blocks(text) or _BCRYPT.search(text))}
-    for path, text in texts.items():
-        steady = _parts(run.masked(text)) & _parts(run.masked(plain_text(renders.again, path)))
-        other = plain_text(renders.other, path) if isinstance(dig(renders.other, *path), str) else ""
-        is_hash, holds = bool(_BCRYPT.search(text)), run.masked(text) != text
-        follows = sorted(names) if _blocks(text) else []
-        # A salted hash does not tell which value it is of, unless that is a random one beside it.
-        if is_hash and path[0] not in passwords:
-            follows.append(hashlib.sha256(canonical(run.values)).hexdigest())
         yield Slot(
             path=path,
-            uses_secrets=bool(run.texts) and (holds or is_hash or not steady <= _parts(run.masked(other, 1))),
+            uses_secrets=bool(run.texts) and (holds or follows_secrets),
             holds_secrets=holds,
             steady=tuple(sorted(steady)),
             place=tuple(_named(renders.first, path)),
-            follows=tuple(follows),
+            follows=(*(sorted(names) if is_certified else ()), *hashed),
         )
+
+
+def _text(objects: list[Manifest], path: FieldPath) -> str:
+    return plain_text(objects, path) if isinstance(dig(objects, *path), str) else ""
+
+
+def _hashed_in(text: str, run: ChartRun) -> list[str]:
+    """Return the values of which a text has a salted hash. Each try is slow by design, so passwords go first."""
+    found = []
+    for hashed in _HELMS_HASH.findall(text)[:MOST_HASHES]:
+        values = sorted(texts_in(run.values_standing_in()), key=lambda each: "pass" not in str(each[0]).lower())
+        for value in [*dict.fromkeys(value for _, value in values)][:MOST_PASSWORDS]:
+            with suppress(ValueError):
+                bcrypt_check(value.encode(), hashed.encode())
+                found.append(value)
+                break
+    return found
 
 
 def _named(objects: list[Manifest], path: FieldPath) -> Iterator[str]:
@@ -73,10 +92,26 @@ def _blocks(text: str) -> list[str]:
     return _PEM.findall(text)
 
 
-def _names(text: str) -> Iterator[str]:
+def _certificates(text: str) -> Iterator[x509.Certificate]:
     for block in _blocks(text):
-        with suppress(ValueError, x509.ExtensionNotFound):
-            certificate = x509.load_pem_x509_certificate(block.encode())
-            yield certificate.subject.rfc4514_string()
+        with suppress(ValueError):
+            yield x509.load_pem_x509_certificate(block.encode())
+
+
+def _is_certified(text: str, certificates: list[x509.Certificate]) -> bool:
+    """Whether it holds a certificate or the key of one, and not just a key for signing or encrypting."""
+    for block in _blocks(text):
+        with suppress(ValueError, TypeError, UnsupportedAlgorithm):
+            key = load_pem_private_key(block.encode(), None, unsafe_skip_rsa_key_validation=True).public_key()
+            if any(each.public_key() == key for each in certificates):
+                return True
+    return any(_certificates(text))
+
+
+def _names(certificates: list[x509.Certificate]) -> set[str]:
+    names = {each.subject.rfc4514_string() for each in certificates}
+    for certificate in certificates:
+        with suppress(x509.ExtensionNotFound):
             hosts = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-            yield from (str(host.value) for host in hosts)
+            names |= {str(host.value) for host in hosts}
+    return names

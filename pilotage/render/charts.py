@@ -63,7 +63,7 @@ class ChartRenderer:
         except (SubjectError, ChartError) as error:
             raise RenderError(str(error), may_pass=isinstance(error, ChartError)) from None
         # To a chart, an API that could not be read would be absent, and the plan would delete what it makes for it.
-        if asked := [api for api in self.capabilities.unread if package.mentions(api.partition("/")[0])]:
+        if asked := [api for api in self.capabilities.unread if package.names_a_kind_of(api)]:
             cause = f"the cluster did not list the kinds of {listed(asked)}, which the chart {chart.chart} names."
             raise RenderError(f"{cause} Plan again once that API answers.", may_pass=True)
         capabilities = self.capabilities_for(package)

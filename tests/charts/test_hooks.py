@@ -109,13 +109,13 @@ def test_a_volume_that_was_left_makes_no_upgrade_and_a_new_name_no_install(site,
 
 
 def test_a_hook_that_workloads_read_is_missed_and_put_back(site, repository, publish):
-    repository.add(WEB | {"a.yaml": hook(config(), "pre-install"), "b.yaml": hook(job(), "pre-install")})
+    repository.add(WEB | {"a.yaml": hook(config(), "pre-install"), "b.yaml": hook(job(), "pre-install,pre-upgrade")})
     publish().plan().apply()
     site.delete(config())
     site.delete(job())
 
     assert site.check()["drift"] == "drifted"
-    assert site.plan().actions == {"ConfigMap settings": "create"}
+    assert step_names(site.plan()) == ["pre-upgrade hooks of weight 0", ""]
     assert site.plan("clusters/lab/repair/").apply().actions == {"ConfigMap settings": "create"}
 
 

@@ -75,13 +75,18 @@ def test_a_secret_hidden_in_a_random_field_is_still_rotated(site, repository, pu
 
 def test_a_certificate_follows_its_host_and_a_hash_its_password(site, repository, publish):
     pair = "{{ $c := genSelfSignedCert .Values.host nil (list .Values.host) 30 }}"
-    login = secret(auth='htpasswd "admin" .Values.password')
+    login = secret(auth='htpasswd "admin" .Values.password', token="randAlpha 20")
+    login += "---\n" + secret("other", auth='htpasswd "admin" (randAlpha 20)', signing='genPrivateKey "ecdsa"')
     repository.add({"keys.yaml": login, "tls.yaml": pair + secret("tls", crt="$c.Cert", key="$c.Key")})
     publish("{password: first, host: a.example}").plan().apply()
+    unrelated = live_values(site, "other")
 
     assert publish("{password: second, host: a.example}").plan().actions == {"Secret keys": "update"}
-    publish("{password: second, host: b.example}").plan().apply()
+    host = {"name": "host", "sensitive": True}
+    for name in ("c.example", "b.example"):
+        moved = publish('{password: second, host: "${host}"}', host | {"default": name}).plan().apply()
 
+    assert (moved.actions, live_values(site, "other")) == ({"Secret tls": "update"}, unrelated)
     made = live_values(site, "tls")
     certificate = x509.load_pem_x509_certificate(made["crt"])
     assert certificate.subject.rfc4514_string() == "CN=b.example"

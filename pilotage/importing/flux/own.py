@@ -17,7 +17,6 @@ _NOT_IN_THE_TREE = {
     "sparseCheckout": ("has `sparseCheckout`, and here every file is read", "Check that no build takes in more."),
     "verify": ("has `verify`, and no signature of the tree is checked", "Protect the branch instead."),
 }
-_PASSWORD = re.compile(r"^(?P<start>(?:\w+://)?[^/@:\[]*):(?!//|\d+/)[^@]*@(?:[^/?#]*@)?")
 
 
 @dataclass(frozen=True, order=True)
@@ -32,8 +31,11 @@ class Checkout:
 
 def without_credentials(url: str) -> str:
     """SSH needs its user, whereas that of any other address may be a token."""
-    url = re.split(r"[?#]", _PASSWORD.sub(r"\g<start>@", url))[0]
-    return re.sub(r"(?i)^(?!ssh:)(\w+://)[^/]*@", r"\1", url)
+    scheme, _, rest = url.partition("://") if "://" in url else ("", "", url)
+    # A password may have any character that ends a host, so all is cut up to the last @ before the query.
+    user, at, address = re.split(r"\?\w+=", rest)[0].rpartition("@")
+    kept = f"{user.partition(':')[0]}@" if at and scheme.lower() in ("ssh", "") else ""
+    return f"{scheme and scheme + '://'}{kept}{re.split('[?#]', address)[0]}"
 
 
 def repository_of(spec: Any) -> str:
