@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.clusters.models import Cluster, Connection, Environment, Instance
-from apps.plans.instances import hold_rollback
+from apps.plans.instances import hold_automation
 from apps.plans.models import IgnoreRule, Plan, PlannedInstance
 from tests.support.people import make_user
 
@@ -103,7 +103,7 @@ def test_a_released_instance_is_managed_again(visit, operator, staging):
 def test_the_pause_of_a_rollback_says_what_resuming_does(visit, operator, staging, stored_plan):
     rollback = stored_plan({}, purpose="rollback", rollback_to=stored_plan({}, status="applied"))
     PlannedInstance.objects.create(plan=rollback, name="web", changed=True, writes_version=0)
-    hold_rollback(rollback)
+    hold_automation(rollback)
     assert "Resuming plans the rolled-back change again" in visit(operator, INSTANCE).text()
 
 
