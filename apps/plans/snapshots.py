@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from apps.base import blobs
@@ -31,54 +32,54 @@ class Taken:
 def take(cluster: Cluster, inputs: Inputs, charts: ChartRenderer, *, saves: bool = True) -> Taken:
     """Unless it `saves`, nothing is stored, and a snapshot that is new has no row."""
     enabled = [each for each in inputs.cluster.instances if each.enabled]
-    taken, take_round = Taken(), _take if saves else _try_out
-    take_round(cluster, inputs, [each for each in enabled if not each.has_charts], None, taken)
+    taken = Taken()
+    take_round = partial(_take, cluster, inputs, taken, saves=saves)
+    take_round([each for each in enabled if not each.has_charts], None)
     seen: set[str] = set()
     for instance in (each for each in enabled if each.has_charts):
         charts.expect(manifest for name in taken.rendered.keys() - seen for manifest in taken.rendered[name].manifests)
         seen |= taken.rendered.keys()
-        take_round(cluster, inputs, [instance], charts, taken)
+        take_round([instance], charts)
     names = [each.name for each in enabled if each.name in taken.rendered]
     in_order = {name: taken.snapshots[name] for name in names}
     return replace(taken, snapshots=in_order, rendered={name: taken.rendered[name] for name in names})
 
 
 def _take(
-    cluster: Cluster, inputs: Inputs, instances: list[ResolvedInstance], charts: ChartRenderer | None, taken: Taken
+    cluster: Cluster,
+    inputs: Inputs,
+    taken: Taken,
+    instances: list[ResolvedInstance],
+    charts: ChartRenderer | None,
+    *,
+    saves: bool,
 ) -> None:
     digests, capabilities = {each.name: inputs.digest(each) for each in instances}, charts.digest if charts else ""
     stored = _stored(cluster, digests, capabilities)
     missing = [each for each in instances if each.name not in stored]
-    for batch in batches(missing):
-        rendered = _render(renderer_of(inputs.revision), batch, charts, taken)
-        rows = [
-            Snapshot(
-                cluster=cluster,
-                instance_name=each.spec.name,
-                inputs_digest=digests[each.spec.name],
-                capabilities=capabilities,
-                revision=inputs.revision,
-                content=content,
-            )
-            for each, content in zip(rendered, _store_contents(rendered), strict=True)
-        ]
-        Snapshot.objects.bulk_create(rows, ignore_conflicts=True)  # Another plan may have taken the same ones.
-    stored = _stored(cluster, digests, capabilities) if missing else stored
+    if not saves:
+        for each in _render(previewing_renderer(inputs.revision.digest), missing, charts, taken):
+            name = each.spec.name
+            taken.snapshots[name] = Snapshot(instance_name=name, inputs_digest=digests[name])
+            taken.rendered[name] = each
+    elif missing:
+        for batch in batches(missing):
+            rendered = _render(renderer_of(inputs.revision), batch, charts, taken)
+            rows = [
+                Snapshot(
+                    cluster=cluster,
+                    instance_name=each.spec.name,
+                    inputs_digest=digests[each.spec.name],
+                    capabilities=capabilities,
+                    revision=inputs.revision,
+                    content=content,
+                )
+                for each, content in zip(rendered, _store_contents(rendered), strict=True)
+            ]
+            Snapshot.objects.bulk_create(rows, ignore_conflicts=True)  # Another plan may have taken the same ones.
+        stored = _stored(cluster, digests, capabilities)
     taken.snapshots |= stored
     taken.rendered |= rendered_of(stored.values())
-
-
-def _try_out(
-    cluster: Cluster, inputs: Inputs, instances: list[ResolvedInstance], charts: ChartRenderer | None, taken: Taken
-) -> None:
-    digests = {each.name: inputs.digest(each) for each in instances}
-    stored = _stored(cluster, digests, charts.digest if charts else "")
-    taken.snapshots |= stored
-    taken.rendered |= rendered_of(stored.values())
-    missing = [each for each in instances if each.name not in stored]
-    for each in _render(previewing_renderer(inputs.revision.digest), missing, charts, taken):
-        name = each.spec.name
-        taken.snapshots[name], taken.rendered[name] = Snapshot(instance_name=name, inputs_digest=digests[name]), each
 
 
 def rendered_of(snapshots: Iterable[Snapshot]) -> dict[str, RenderedInstance]:

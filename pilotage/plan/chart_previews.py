@@ -37,7 +37,7 @@ def add_previews(
 ) -> None:
     """Each goes on its HelmRelease's change or, if that has none, on a change of what it reads."""
     previewer, deadline = _Previewer(client, keys, request, changes, charts), time.monotonic() + MOST_SECONDS
-    for count, (key, change) in enumerate(dict(_affected(request, _of_content(changes))).items()):
+    for count, (key, change) in enumerate(dict(_affected(request, previewer.changed)).items()):
         preview = ChartPreview(release=f"{key.namespace}/{key.name}")
         if count >= MOST_RELEASES or time.monotonic() > deadline:
             preview.problem = (
@@ -80,10 +80,7 @@ class _Previewer:
     ) -> None:
         self._client, self._keys, self._request, self._changes, self._charts = client, keys, request, changes, charts
         self._before = cache(self._live)
-
-    @cached_property
-    def _changed(self) -> dict[ObjectKey, Change]:
-        return _of_content(self._changes)
+        self.changed = _of_content(changes)
 
     @cached_property
     def _wanted(self) -> dict[ObjectKey, list[Manifest]]:
@@ -120,9 +117,9 @@ class _Previewer:
         return veil.masked(veil.over(live), None, MASK) if veil else live
 
     def _after(self, key: ObjectKey) -> Manifest | None:
-        if key not in self._changed:
+        if key not in self.changed:
             return self._before(key)
-        change = self._changed[key]
+        change = self.changed[key]
         return None if change.action is Action.DELETE else readable(change.intent.manifest or {})
 
     def _version(self, wish: Wish, running: str) -> str:

@@ -116,8 +116,13 @@ class Releases:
             yield first
         if first and runs and moments[1:]:
             yield _clearing(sighting, Turn(moments[0], hook.weight, clears=True))
-            intent = Intent(action=Action.CREATE, key=first.key, api_version=first.intent.api_version, is_sequel=True)
-            intent = intent.model_copy(update={"manifest": first.intent.manifest})
+            intent = Intent(
+                action=Action.CREATE,
+                key=first.key,
+                api_version=first.intent.api_version,
+                manifest=first.intent.manifest,
+                is_sequel=True,
+            )
             notes = [f"It runs again, as a {moments[1]} hook."]
             yield Change(intent, owner, None, first.after, notes=notes, turn=Turn(moments[1], hook.weight))
         if _is_cleared(sighting, hook):
